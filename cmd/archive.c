@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/repro/archive.h"
+#include "util/archive/bundle.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -20,13 +20,13 @@ static const struct option_spec own_options[] = {
 
 static bool pack(struct session *session, struct error *err)
 {
-	SCOPED(archive_plan) plan = { 0 };
+	SCOPED(bundle_plan) plan = { 0 };
 	SCOPED(output) out = { 0 };
 
 	if (!session_check_output(session, output_path, err) ||
 	    !output_open(&out, output_path, MODE_PRIVATE, err) ||
-	    !archive_plan_make(&plan, session, with_all, err) ||
-	    !archive_plan_spares(&plan, output_path, err) || !archive_pack(&plan, &out, err) ||
+	    !bundle_plan_make(&plan, session, with_all, err) ||
+	    !bundle_plan_spares(&plan, output_path, err) || !bundle_pack(&plan, &out, err) ||
 	    !output_commit(&out, err))
 		return false;
 	if (be_verbose) {
@@ -54,7 +54,7 @@ static enum exit_status run(void)
 	return conclude(ok, &err);
 }
 
-const struct command archive_command = {
+const struct command command_archive = {
 	.name = "archive",
 	.usage = "[-i IN] -o OUT [OPTION]...",
 	.summary = "pack a recording with all that another machine needs",

@@ -33,7 +33,7 @@ static enum exit_status run(void)
 			&err);
 }
 
-const struct command build_command = {
+const struct command command_build = {
 	.name = "build",
 	.usage = "-i TEXT -o OUT",
 	.summary = "make a recording or a jitdump from text",

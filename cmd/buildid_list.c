@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/recording.h"
+#include "format/base/escape.h"
 #include "format/io/path.h"
-#include "format/text/escape.h"
 
 static const struct option_spec own_options[] = {
 	INPUT_OPTION,
@@ -46,7 +46,7 @@ static enum exit_status run(void)
 	return conclude(open_perf_file(&file, &err) && list_ids(&file, &err), &err);
 }
 
-const struct command buildid_list_command = {
+const struct command command_buildid_list = {
 	.name = "buildid-list",
 	.usage = "[-i IN]",
 	.summary = "list the build ids that a recording holds",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/repro/check.h"
+#include "util/check/check.h"
 
 #include "cmd/recording.h"
 #include "format/io/path.h"
@@ -151,7 +151,7 @@ static enum exit_status run(void)
 	return errors || (warnings && be_strict) ? STATUS_FAILED : status;
 }
 
-const struct command check_command = {
+const struct command command_check = {
 	.name = "check",
 	.usage = "[-i IN] [--perf VERSION] [--json] [OPTION]...",
 	.summary = "say what is wrong with a recording or a jitdump",

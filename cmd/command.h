@@ -21,10 +21,10 @@ struct command {
 
 #define OPTION_GROUPS(...) ((const struct option_spec *const[]){ __VA_ARGS__, NULL })
 
-extern const struct command buildid_list_command, export_command, inject_command, report_command,
-	script_command;
-extern const struct command archive_command, build_command, check_command, dump_command,
-	reduce_command;
+extern const struct command command_buildid_list, command_export, command_inject, command_report,
+	command_script;
+extern const struct command command_archive, command_build, command_check, command_dump,
+	command_reduce;
 
 /* Says what is wrong with the running command's arguments, and returns STATUS_USAGE. */
 PRINTF_LIKE(1, 2) enum exit_status usage_error(const char *format, ...);

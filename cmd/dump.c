@@ -27,7 +27,7 @@ static enum exit_status run(void)
 			&err);
 }
 
-const struct command dump_command = {
+const struct command command_dump = {
 	.name = "dump",
 	.usage = "[-i IN] [--expand]",
 	.summary = "print a recording or a jitdump as text, without loss",

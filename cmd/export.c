@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/view/export.h"
+#include "util/export/export.h"
 
 #include <unistd.h>
 
@@ -92,7 +92,7 @@ static enum exit_status run(void)
 	return conclude(ok, &err);
 }
 
-const struct command export_command = {
+const struct command command_export = {
 	.name = "export",
 	.usage = "[-i IN] [-f FORMAT] [-o OUT] [OPTION]...",
 	.summary = "write a flame graph, or a profile for another tool",

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "util/session/filter.h"
+#include "util/filter/filter.h"
 
 static struct filter filter;
 
@@ -30,7 +30,7 @@ static bool parse_times(void *target, const char *argument, struct error *err)
 static bool parse_plugin_argument(void *arguments, const char *argument, struct error *err)
 {
 	(void)err;
-	paths_add(arguments, "%s", argument);
+	strings_add(arguments, "%s", argument);
 	return true;
 }
 

@@ -77,7 +77,7 @@ static enum exit_status run(void)
 	return conclude(ok, &err);
 }
 
-const struct command inject_command = {
+const struct command command_inject = {
 	.name = "inject",
 	.usage = "[-i IN] -o OUT [OPTION]...",
 	.summary = "write a recording in which stock perf finds the JIT code",

@@ -9,8 +9,8 @@
 #include "cmd/watcher.h"
 
 static const struct command *const commands[] = {
-	&report_command, &script_command, &export_command, &inject_command, &buildid_list_command,
-	&dump_command,	 &build_command,  &reduce_command, &check_command,  &archive_command,
+	&command_report, &command_script, &command_export, &command_inject, &command_buildid_list,
+	&command_dump,	 &command_build,  &command_reduce, &command_check,  &command_archive,
 };
 
 static const struct command *running;

@@ -6,16 +6,16 @@
 #include <stdarg.h>
 
 #include "cmd/watcher.h"
+#include "format/base/escape.h"
 #include "format/io/path.h"
-#include "format/text/escape.h"
-#include "util/repro/archive.h"
+#include "util/archive/bundle.h"
 
 /* A recording from another machine can lack hundreds of files. */
 #define FILES_NAMED 3
 
 struct diagnostics diagnostics = DIAGNOSTICS_INIT;
 bool be_verbose, be_quiet, be_strict;
-static const char *unpacked_directory, *unpacked_archive;
+static const char *unpacked_directory, *unpacked_bundle;
 
 const struct option_spec message_options[] = {
 	{ 'v', "verbose", NULL, "also show notes, and what was done", option_flag, &be_verbose },
@@ -41,7 +41,7 @@ void say(const char *format, ...)
 void show_as_members(const char *directory, const char *archive)
 {
 	unpacked_directory = directory;
-	unpacked_archive = archive;
+	unpacked_bundle = archive;
 }
 
 char *shown_path(const char *path)
@@ -49,9 +49,9 @@ char *shown_path(const char *path)
 	if (!unpacked_directory || !starts_with(path, unpacked_directory))
 		return must_strdup(path);
 
-	SCOPED_FREE char *member = archive_member_name(path + strlen(unpacked_directory));
+	SCOPED_FREE char *member = bundle_member_name(path + strlen(unpacked_directory));
 
-	return member ? must_format("%s(%s)", unpacked_archive, member) : must_strdup(path);
+	return member ? must_format("%s(%s)", unpacked_bundle, member) : must_strdup(path);
 }
 
 void buffer_finding(struct buffer *b, const struct finding *finding)

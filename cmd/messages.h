@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "format/io/buffer.h"
-#include "format/io/diagnostics.h"
+#include "format/base/buffer.h"
+#include "format/base/diagnostics.h"
 
 extern struct diagnostics diagnostics;
 extern bool be_verbose, be_quiet, be_strict;

@@ -4,8 +4,8 @@
 #include <getopt.h>
 #include <unistd.h>
 
-#include "format/io/buffer.h"
-#include "util/symbol/search.h"
+#include "format/base/buffer.h"
+#include "util/locate/search.h"
 
 /* getopt's value for an option without a letter is this plus its index. */
 #define FIRST_LONG_VALUE 256
@@ -67,7 +67,7 @@ bool option_existing(void *text, const char *argument, struct error *err)
 
 bool option_existing_list(void *paths, const char *argument, struct error *err)
 {
-	paths_add(paths, "%s", argument);
+	strings_add(paths, "%s", argument);
 	return exists(argument, err);
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "format/io/error.h"
+#include "format/base/error.h"
 
 struct option_spec {
 	char letter;	      /* may be 0 */
@@ -22,7 +22,8 @@ bool option_text(void *text, const char *argument, struct error *err);	   /* con
 bool option_count(void *count, const char *argument, struct error *err);   /* uint32_t, above 0 */
 bool option_percent(void *share, const char *argument, struct error *err); /* double */
 bool option_existing(void *text, const char *argument, struct error *err); /* a path, as text */
-bool option_existing_list(void *paths, const char *argument, struct error *err); /* struct paths */
+bool option_existing_list(void *paths, const char *argument,
+			  struct error *err); /* struct strings */
 bool option_ignored(void *nothing, const char *argument, struct error *err);
 bool option_refused(void *reason, const char *argument, struct error *err); /* a string itself */
 

@@ -6,7 +6,7 @@
 #include "cmd/watcher.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
-#include "util/repro/archive.h"
+#include "util/archive/bundle.h"
 
 #define MOST_THREADS 256
 
@@ -72,13 +72,13 @@ const struct option_spec name_options[] = {
 
 static char *home_cache;
 static struct input opened;
-static struct unpacked_archive archive;
+static struct unpacked_bundle archive;
 static bool has_fetched;
 
 static void release_recording(void)
 {
 	input_free(&opened);
-	unpacked_archive_free(&archive);
+	unpacked_bundle_free(&archive);
 	search_free(&session_options.search);
 }
 
@@ -90,7 +90,7 @@ static bool enter_archive(struct error *err)
 		return fail_at(err, FINDING_NONE, whole_file(opened.name),
 			       "an archive has its own --symfs and --buildid-dir; "
 			       "name further files with --debug-dir");
-	if (!archive_unpack(&archive, &opened, search, err))
+	if (!bundle_unpack(&archive, &opened, search, err))
 		return false;
 	show_as_members(archive.directory, archive.name);
 	input_free(&opened);
@@ -112,7 +112,7 @@ struct input *fetch_recording(struct error *err)
 	bool ok = input_open_stream(&opened, path, err);
 
 	watcher_expect_writer(false);
-	return ok && (!archive_has_magic(&opened) || enter_archive(err)) ? &opened : NULL;
+	return ok && (!bundle_has_magic(&opened) || enter_archive(err)) ? &opened : NULL;
 }
 
 bool open_perf_file(struct perf_file *file, struct error *err)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/repro/reduce.h"
+#include "util/reduce/reduce.h"
 
 #include <inttypes.h>
 
@@ -87,7 +87,7 @@ static enum exit_status run(void)
 	return status;
 }
 
-const struct command reduce_command = {
+const struct command command_reduce = {
 	.name = "reduce",
 	.usage = "[-i IN] -o DIR --test 'COMMAND {}' [OPTION]...",
 	.summary = "shrink a recording to what shows a fault",

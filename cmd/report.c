@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/view/report.h"
+#include "util/report/report.h"
 
 #include <unistd.h>
 
@@ -106,7 +106,7 @@ static enum exit_status run(void)
 	return is_misused ? usage_error("--sort: %s", err.text) : conclude(ok, &err);
 }
 
-const struct command report_command = {
+const struct command command_report = {
 	.name = "report",
 	.usage = "[-i IN] [--callchain] [OPTION]...",
 	.summary = "list the hottest functions, and their call paths",

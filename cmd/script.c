@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/view/script.h"
+#include "util/script/script.h"
 
 #include "cmd/filters.h"
 #include "cmd/recording.h"
@@ -56,7 +56,7 @@ static enum exit_status run(void)
 	return conclude(ok, &err);
 }
 
-const struct command script_command = {
+const struct command command_script = {
 	.name = "script",
 	.usage = "[-i IN] [-F FIELDS | --json] [OPTION]...",
 	.summary = "print every sample with its stack",

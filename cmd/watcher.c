@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "format/io/memory.h"
+#include "format/base/memory.h"
 #include "format/io/progress.h"
 #include "format/io/temporary.h"
 

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "format/io/compiler.h"
+#include "format/base/compiler.h"
 
 /* Call before any other thread starts. */
 void watcher_start(void);

@@ -16,7 +16,7 @@ AIM_jitdump := $(filter-out %/perf_map.c,$(wildcard format/jit/*.[ch]))
 AIM_perf_map := format/jit/perf_map.[ch] format/jit/code.h
 AIM_text_dump := format/text/dump*.c format/text/printer*.c
 AIM_text_build := format/text/build*.c format/text/assembler*.c
-AIM_expression := util/unwind/expression.c util/unwind/state.h
+AIM_expression := util/cfi/expression.c util/cfi/state.h
 AIM_inject := util/inject util/process
 AIM_report := util/process util/profile util/unwind \
 	$(addprefix util/view/,report* script* histogram.c call_paths.c account.c)

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "format/io/compiler.h"
+#include "format/base/compiler.h"
 
 struct cursor {
 	const uint8_t *data;

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "format/io/memory.h"
+#include "format/base/memory.h"
 #include "format/io/spool.h"
 
 /* Small files are copied: a process may hold only some 65,000 mappings. */

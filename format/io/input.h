@@ -4,9 +4,9 @@
 
 #include <sys/stat.h>
 
+#include "format/base/error.h"
+#include "format/base/vector.h"
 #include "format/io/cursor.h"
-#include "format/io/error.h"
-#include "format/io/vector.h"
 
 struct input {
 	char *name; /* for messages */

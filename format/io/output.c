@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "format/io/temporary.h"
-#include "format/io/write_behind.h"
+#include "util/task/write_behind.h"
 
 #define MOST_HELD_BACK (7 * MIB)
 #define SMALLEST_HOLE 0x10000

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "format/io/buffer.h"
-#include "format/io/error.h"
+#include "format/base/buffer.h"
+#include "format/base/error.h"
 
 #define MODE_PRIVATE 0600
 #define MODE_SHARED 0666 /* less the umask */

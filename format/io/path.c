@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "format/io/memory.h"
+#include "format/base/memory.h"
 
 const char *path_name(const char *path)
 {
@@ -102,14 +102,12 @@ bool path_is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-bool starts_with(const char *text, const char *prefix)
+bool file_key_of(const char *path, struct file_key *key)
 {
-	return !strncmp(text, prefix, strlen(prefix));
-}
+	struct stat status;
 
-bool ends_with(const char *text, const char *suffix)
-{
-	size_t length = strlen(text), wanted = strlen(suffix);
-
-	return length >= wanted && !strcmp(text + length - wanted, suffix);
+	if (stat(path, &status))
+		return false;
+	*key = (struct file_key){ status.st_dev, status.st_ino };
+	return true;
 }

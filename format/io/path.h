@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include "format/io/compiler.h"
+#include "format/base/strings.h"
 
 /* The part after the last slash. */
 const char *path_name(const char *path);
@@ -23,6 +23,11 @@ char *path_absolute(const char *path);
 /* Whether it begins with `directory`, and no ".." then climbs above that. Follows no link. */
 bool path_stays_in(const char *path, const char *directory);
 
+/* What tells a file from all others, by whichever path it is reached. */
+struct file_key {
+	uint64_t device, inode;
+};
+
+/* False if the path leads nowhere. */
+bool file_key_of(const char *path, struct file_key *key);
 bool path_is_same_file(const char *a, const char *b);
-bool starts_with(const char *text, const char *prefix);
-bool ends_with(const char *text, const char *suffix);

@@ -2,7 +2,7 @@
 /* How far the work has come. Workers post it; the command decides whether to show it. */
 #pragma once
 
-#include "format/io/compiler.h"
+#include "format/base/compiler.h"
 
 struct progress {
 	const char *stage; /* a string constant; NULL when there is nothing to show */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
 #include "format/io/input.h"
 
 /* Starts zeroed. */

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "format/base/vector.h"
 #include "format/io/path.h"
-#include "format/io/vector.h"
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static VECTOR(char *) paths;

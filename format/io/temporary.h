@@ -2,7 +2,7 @@
 /* Files and directories that must not outlive the run, however it ends. */
 #pragma once
 
-#include "format/io/error.h"
+#include "format/base/error.h"
 
 /* $TMPDIR, or /var/tmp: /tmp is often memory. */
 const char *temporary_root(void);

@@ -2,8 +2,8 @@
 /* The one model of JIT code, whether a jitdump or a perf map describes it. */
 #pragma once
 
-#include "format/io/buffer.h"
-#include "format/io/diagnostics.h"
+#include "format/base/buffer.h"
+#include "format/base/diagnostics.h"
 #include "format/io/input.h"
 
 /* A function at an address, from a moment on. A move makes a second one. */
@@ -11,12 +11,9 @@ struct jit_code {
 	/* Those that each sample needs come first, to share a cache line. */
 	const struct jit_listing *listing;
 	uint64_t addr;
-	struct frame_hint {
-		uint32_t number, offset;
-	} frame_hints[2]; /* see util/profile/frames.c */
 	uint32_t size;
 	bool is_move;
-	bool is_reused; /* other code had some of its addresses; see util/process/jit_source.h */
+	bool is_reused; /* other code had some of its addresses; see util/catalog/log.h */
 	const char *name;
 	uint64_t time; /* on the dump's clock; 0 in a perf map */
 	int32_t pid, tid;

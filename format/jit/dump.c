@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/io/path.h"
 #include "format/jit/lines.h"
 #include "format/jit/resync.h"

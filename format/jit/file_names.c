@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <pthread.h>
 
-#include "format/text/escape.h"
+#include "format/base/escape.h"
 
 #define JUNK_SIZE 16
 #define LONGEST_PATH 4096

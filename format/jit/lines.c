@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "format/base/escape.h"
 #include "format/jit/file_names.h"
-#include "format/text/escape.h"
 
 #define SMALLEST_ENTRY 17
 #define FUNCTIONS_POLLED 256

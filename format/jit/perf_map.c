@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/jit/perf_map.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 
 static const char *parse_line(struct cursor *line, struct jit_code *code)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/jit/record.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 
 bool jit_has_magic(const struct input *input)
 {

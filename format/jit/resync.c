@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/jit/resync.h"
 
-#include "format/io/limits.h"
-#include "format/text/escape.h"
+#include "format/base/escape.h"
+#include "format/base/limits.h"
 
 /* A load has at most a debug and an unwinding record before it. */
 #define MOST_BEFORE_LOAD 2

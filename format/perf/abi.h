@@ -2,7 +2,7 @@
 /* The numbers of perf.data. They are the recording's, so they do not come from host headers. */
 #pragma once
 
-#include "format/io/compiler.h"
+#include "format/base/compiler.h"
 
 #define PERF_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" when little-endian */
 #define PERF_FILE_HEADER_SIZE 104

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
+#include "format/base/diagnostics.h"
 #include "format/io/cursor.h"
-#include "format/io/diagnostics.h"
 #include "format/perf/abi.h"
 
 #define BUILD_ID_MAX 20

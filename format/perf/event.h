@@ -2,7 +2,7 @@
 /* An event: a perf_event_attr, with the ids that its records carry. */
 #pragma once
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
 #include "format/io/cursor.h"
 #include "format/perf/abi.h"
 

@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/io/spool.h"
 
 /* Holds the start of any record that the kernel can write, many times over. */

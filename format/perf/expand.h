@@ -2,7 +2,7 @@
 /* `perf record -z`. */
 #pragma once
 
-#include "format/io/diagnostics.h"
+#include "format/base/diagnostics.h"
 #include "format/perf/record.h"
 
 static inline bool record_is_compressed(const struct perf_record *record)

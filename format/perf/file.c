@@ -3,7 +3,7 @@
 
 #include <dirent.h>
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/io/path.h"
 #include "format/perf/features.h"
 #include "format/perf/header.h"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "format/io/diagnostics.h"
+#include "format/base/diagnostics.h"
 #include "format/perf/sample.h"
 #include "format/perf/side_band.h"
 

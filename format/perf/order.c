@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/perf/order.h"
 
-#include "format/io/heap.h"
+#include "format/base/heap.h"
 
 /* Each frame tells where the next is, so an unwinder too would wait for each. */
 #define USUAL_STACK_USE 2048

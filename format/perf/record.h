@@ -2,7 +2,7 @@
 /* The framing of a record. */
 #pragma once
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
 #include "format/io/input.h"
 #include "format/perf/abi.h"
 

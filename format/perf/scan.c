@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/perf/scan.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/io/progress.h"
 #include "format/perf/expand.h"
 #include "format/perf/features.h"

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "format/io/buffer.h"
-#include "format/io/error.h"
+#include "format/base/buffer.h"
+#include "format/base/error.h"
 #include "format/text/layout.h"
 
 struct assembler {

@@ -6,7 +6,7 @@
  */
 #include "format/text/dump.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/perf/header.h"
 #include "format/text/perf_layout.h"
 

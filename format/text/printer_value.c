@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/text/printer.h"
 
+#include "format/base/escape.h"
 #include "format/io/progress.h"
-#include "format/text/escape.h"
 #include "format/text/text.h"
 
 /* Many JSON readers keep numbers as doubles. */

@@ -2,7 +2,7 @@
 /* The lossless text form of perf.data and jitdump. Documentation/pjit-text.5 describes it. */
 #pragma once
 
-#include "format/io/diagnostics.h"
+#include "format/base/diagnostics.h"
 #include "format/io/input.h"
 #include "format/io/output.h"
 

@@ -220,7 +220,7 @@ class Output(CheckTest):
         self.assertFinds(self.write("perf.data", "plain text, and enough of it"), "perf-magic")
 
     def test_the_manual_lists_every_finding_with_its_severity(self):
-        defined = re.findall(r'^FINDING\(\w+, "(.*?)", (\w+),', (ROOT / "format/io/findings.def").read_text(), re.M)
+        defined = re.findall(r'^FINDING\(\w+, "(.*?)", (\w+),', (ROOT / "format/base/findings.def").read_text(), re.M)
         page = (ROOT / "Documentation/pjit-check.1").read_text().replace("\\-", "-")
         listed = re.findall(r'^\.BR ([\w-]+) " \((note|warning|error)\)"', page, re.M)
         self.assertGreater(len(listed), 50)

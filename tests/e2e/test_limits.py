@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The limits of format/io/limits.h, and inputs of modest size that would otherwise cost their square."""
+"""The limits of format/base/limits.h, and inputs of modest size that would otherwise cost their square."""
 
 import resource
 import struct

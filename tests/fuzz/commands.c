@@ -6,11 +6,11 @@
 #include <jansson.h>
 
 #include "tests/fuzz/targets.h"
+#include "util/check/check.h"
+#include "util/export/export.h"
 #include "util/inject/inject.h"
-#include "util/repro/check.h"
-#include "util/view/export.h"
-#include "util/view/report.h"
-#include "util/view/script.h"
+#include "util/report/report.h"
+#include "util/script/script.h"
 
 #define SEPARATOR "<next file>"
 

@@ -5,8 +5,8 @@
  */
 #include <gelf.h>
 
+#include "format/image/image.h"
 #include "format/jit/dump.h"
-#include "format/jit/image.h"
 #include "format/jit/lines.h"
 #include "format/jit/perf_map.h"
 #include "tests/fuzz/targets.h"
@@ -63,7 +63,7 @@ static void use_listing(const struct jit_listing *listing)
 	struct jit_image image = { .target = { listing->machine, address_size, listing->swap } };
 	SCOPED(jit_lines) lines = { 0 };
 	SCOPED(output) out = { 0 };
-	uint64_t next = ELF_TEXT_START;
+	uint64_t next = IMAGE_TEXT_START;
 	struct error err;
 
 	vector_each(code, &listing->codes) {

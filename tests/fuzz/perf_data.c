@@ -2,8 +2,8 @@
 /* The reader, every record's parser, and the writer, whose file must read back the same. */
 #include "format/perf/features.h"
 #include "format/perf/order.h"
-#include "format/perf/tracing.h"
 #include "format/perf/writer.h"
+#include "format/trace/tracing.h"
 #include "tests/fuzz/targets.h"
 
 static const char *name_address(void *context, uint64_t addr, uint64_t *start)

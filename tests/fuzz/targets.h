@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
 
 typedef void fuzz_target(const uint8_t *data, size_t size);
 

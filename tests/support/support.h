@@ -4,7 +4,7 @@
 
 #include <criterion/criterion.h>
 
-#include "format/io/buffer.h"
+#include "format/base/buffer.h"
 
 /* A suite whose tests each run in an empty directory of their own, which is also $TMPDIR. */
 #define SCRATCH_SUITE(name) TestSuite(name, .init = scratch_enter, .fini = scratch_leave)

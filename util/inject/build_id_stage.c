@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "util/symbol/kernel.h"
+#include "util/object/kallsyms.h"
 
 static struct build_id_stage *stage_of(struct tool *tool)
 {
@@ -15,13 +15,13 @@ static struct build_id_stage *stage_of(struct tool *tool)
 static struct build_id_entry with_size(const struct session *session, struct build_id_entry entry)
 {
 	SCOPED_FREE char *path = must_format("%s%s", session->options->search.symfs, entry.path);
-	SCOPED(elf_file) elf = { 0 };
+	SCOPED(binary) elf = { 0 };
 	struct error err;
 
 	entry.has_size_byte |= cursor_u32_at(cursor_over(entry.id.bytes, BUILD_ID_MAX, false),
 					     BUILD_ID_MAX - 4) != 0;
-	if (!entry.has_size_byte && search_open_elf(&session->options->search, &elf, path, &err)) {
-		struct build_id actual = elf_build_id(&elf);
+	if (!entry.has_size_byte && binary_open(&elf, session->objects.locator, path, &err)) {
+		struct build_id actual = binary_build_id(&elf);
 
 		entry.has_size_byte = build_id_matches(&entry.id, &actual);
 		entry.id = entry.has_size_byte ? actual : entry.id;
@@ -58,7 +58,7 @@ static bool begin(struct tool *tool, struct error *err)
 /* Given the vDSO's id, perf looks only in its cache, and no longer uses its own vDSO. */
 static bool perf_has_cached(const struct object *vdso)
 {
-	SCOPED(paths) copies = { 0 };
+	SCOPED(strings) copies = { 0 };
 
 	if (vdso->file.path)
 		paths_add_by_id(&copies, vdso->objects->search->cache, vdso->file.id_text, "/vdso");

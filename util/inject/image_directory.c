@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format/image/image.h"
 #include "format/io/path.h"
 #include "format/io/temporary.h"
-#include "format/jit/image.h"
 
 bool image_directory_init(struct image_directory *directory, const char *path, struct error *err)
 {

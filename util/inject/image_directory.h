@@ -2,8 +2,8 @@
 /* OUT.jit/. Images are written beside it, and enter it only when all has gone well. */
 #pragma once
 
-#include "format/io/error.h"
-#include "util/base/pool.h"
+#include "format/base/error.h"
+#include "format/base/pool.h"
 
 /* Starts zeroed. */
 struct image_directory {

@@ -28,8 +28,8 @@ void images_start(struct images *images)
 	}
 }
 
-static struct elf_target target_for(const struct session *session,
-				    const struct jit_listing *listing)
+static struct image_target target_for(const struct session *session,
+				      const struct jit_listing *listing)
 {
 	const struct arch *arch = session->stacks.arch;
 	uint16_t machine = listing->machine && listing->machine <= UINT16_MAX ? listing->machine
@@ -37,13 +37,13 @@ static struct elf_target target_for(const struct session *session,
 									      : EM_NONE;
 	bool is_32_bit = machine == EM_386 || machine == EM_ARM || machine == EM_PPC;
 
-	return (struct elf_target){ machine, is_32_bit ? 4 : 8, session->file.swap };
+	return (struct image_target){ machine, is_32_bit ? 4 : 8, session->file.swap };
 }
 
 static void name_image(struct image_set *set, struct planned_image *planned)
 {
 	struct images *images = set->images;
-	const struct jit_source *source = set->source;
+	const struct jit_log *source = set->source;
 	const struct jit_code *first = planned->image.placements.items[0].code;
 	bool is_like_perfs = images->layout == LAYOUT_PER_FUNCTION && !source->listing.is_map;
 	SCOPED_FREE char *stem =
@@ -85,8 +85,7 @@ static void write_set(struct task *task)
 	workers_for_each(&set->images->session->workers, set->plan.images.count, write_image, set);
 }
 
-struct image_set *images_of(struct images *images, const struct jit_source *source,
-			    struct error *err)
+struct image_set *images_of(struct images *images, const struct jit_log *source, struct error *err)
 {
 	struct image_set **slot = vector_slot(&images->by_source, source->id);
 

@@ -11,7 +11,7 @@
 struct image_set {
 	struct image_plan plan;
 	struct images *images;
-	const struct jit_source *source;
+	const struct jit_log *source;
 	struct task task;
 	atomic_bool has_failed;
 	struct error failure;
@@ -33,8 +33,7 @@ struct images {
 void images_start(struct images *images);
 
 /* Plans the source's images and begins to write them, unless that was done. NULL on failure. */
-struct image_set *images_of(struct images *images, const struct jit_source *source,
-			    struct error *err);
+struct image_set *images_of(struct images *images, const struct jit_log *source, struct error *err);
 
 /* Afterwards their build ids are known. */
 MUST_CHECK bool image_set_wait(struct image_set *set, struct error *err);

@@ -35,7 +35,7 @@ static bool complete_set(struct jit_stage *stage, struct image_set *set, struct 
 static struct image_set *set_for(struct jit_stage *stage, const struct jit_code *code,
 				 struct error *err)
 {
-	struct image_set *set = images_of(&stage->images, jit_source_of(code), err);
+	struct image_set *set = images_of(&stage->images, jit_log_of(code), err);
 
 	if (!set || set->is_complete || (!writes_pipe(stage) && !stage->ids_in_mmaps))
 		return set;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/inject/layout.h"
 
-#include "util/base/table.h"
+#include "format/base/table.h"
+#include "util/runtime/runtime.h"
 
 #define FUNCTION_ALIGNMENT 16
 #define LARGEST_TEXT (512 * MIB)
@@ -13,14 +14,15 @@
 struct planner {
 	struct image_plan *plan;
 	const struct jit_listing *listing;
-	struct elf_target target;
+	struct image_target target;
 };
 
 static void begin_image(struct planner *planner, const struct jit_code *first)
 {
 	vector_push(&planner->plan->images,
-		    (struct planned_image){ .image.target = planner->target,
-					    .base = first->addr - ELF_TEXT_START });
+		    (struct planned_image){ .image = { .target = planner->target,
+						       .read_lines = runtime_read_lines },
+					    .base = first->addr - IMAGE_TEXT_START });
 }
 
 static void place(struct planner *planner, const struct jit_code *code, uint64_t elf_addr)
@@ -40,7 +42,7 @@ static void plan_compact(struct planner *planner)
 	vector_each(code, &planner->listing->codes) {
 		if (!next || next > LARGEST_TEXT) {
 			begin_image(planner, code);
-			next = ELF_TEXT_START;
+			next = IMAGE_TEXT_START;
 		}
 		place(planner, code, next);
 		next = align_up(next + code->size, FUNCTION_ALIGNMENT);
@@ -99,13 +101,13 @@ static void plan_per_function(struct planner *planner)
 			continue;
 		}
 		begin_image(planner, code);
-		place(planner, code, ELF_TEXT_START);
+		place(planner, code, IMAGE_TEXT_START);
 		*known = slot;
 	}
 	table_free(&loads);
 }
 
-void plan_images(struct image_plan *plan, const struct jit_source *source, struct elf_target target,
+void plan_images(struct image_plan *plan, const struct jit_log *source, struct image_target target,
 		 enum jit_layout layout, bool keep_distances)
 {
 	struct planner planner = { plan, &source->listing, target };

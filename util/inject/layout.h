@@ -2,9 +2,9 @@
 /* Which image each JIT function goes into, and where in it. */
 #pragma once
 
-#include "format/jit/image.h"
-#include "util/base/range_map.h"
-#include "util/process/jit_source.h"
+#include "format/base/range_map.h"
+#include "format/image/image.h"
+#include "util/catalog/log.h"
 
 enum jit_layout {
 	LAYOUT_PACKED,
@@ -33,7 +33,7 @@ struct image_plan {
 	struct code_slot *slots; /* parallel to the source's codes */
 };
 
-void plan_images(struct image_plan *plan, const struct jit_source *source, struct elf_target target,
+void plan_images(struct image_plan *plan, const struct jit_log *source, struct image_target target,
 		 enum jit_layout layout, bool keep_distances);
 
 /* Finds the image's tables a place above its code that is not in `taken`, and adds it there. */

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "format/io/compiler.h"
+#include "format/base/compiler.h"
 
 #define CHANGE_GRAIN_BITS 7
 #define CHANGE_SLOTS 0x8000

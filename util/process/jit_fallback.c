@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/process/jit_fallback.h"
 
-#include "util/process/jit_feed.h"
+#include "util/process/feed.h"
 
 /* A runtime can let code run before it logs it. */
 #define LONGEST_LEAD (NS_PER_SECOND / 10)
@@ -20,12 +20,12 @@ static void clip(struct addr_range *span, const struct range_map *map, uint64_t 
 }
 
 static const struct jit_code *adopt(struct machine *machine, struct process *process,
-				    struct jit_source *source, const struct jit_code *code,
+				    struct jit_log *source, const struct jit_code *code,
 				    uint64_t addr)
 {
 	struct addr_range span = { code->addr, jit_code_end(code) };
 
-	clip(&span, jit_source_coverage(source), addr);
+	clip(&span, jit_log_coverage(source), addr);
 	clip(&span, &process->regions, addr);
 	clip(&span, &process->jit, addr);
 	machine_map_code(machine, process, code, span.start, span.end);
@@ -38,8 +38,7 @@ static const struct jit_code *imminent_load(struct machine *machine, struct proc
 	machine->effort += process->feeds.count;
 	vector_each(entry, &process->feeds) {
 		const struct jit_feed *feed = *entry;
-		const struct jit_code *code =
-			range_map_get(jit_source_coverage(feed->source), addr);
+		const struct jit_code *code = range_map_get(jit_log_coverage(feed->source), addr);
 
 		if (code && !code->is_reused && jit_feed_serves(feed, code, process) &&
 		    jit_clock_convert(machine->file, feed->clock, code->time) - machine->now <=
@@ -49,9 +48,9 @@ static const struct jit_code *imminent_load(struct machine *machine, struct proc
 	return NULL;
 }
 
-static struct jit_source *perf_map_of(struct machine *machine, struct process *process)
+static struct jit_log *perf_map_of(struct machine *machine, struct process *process)
 {
-	const struct jit_source *own_dump = NULL;
+	const struct jit_log *own_dump = NULL;
 
 	if (process->looked_for_map)
 		return process->perf_map;
@@ -81,9 +80,9 @@ const struct jit_code *jit_fallback(struct machine *machine, struct process *pro
 	struct process *owner = process;
 
 	for (int i = 0; !code && owner && i <= MOST_ANCESTORS; i++, owner = owner->forked_from) {
-		struct jit_source *map = perf_map_of(machine, owner);
+		struct jit_log *map = perf_map_of(machine, owner);
 
-		code = map ? range_map_get(jit_source_coverage(map), addr) : NULL;
+		code = map ? range_map_get(jit_log_coverage(map), addr) : NULL;
 		if (code)
 			adopt(machine, process, map, code, addr);
 	}

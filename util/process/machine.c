@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/process/machine.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
+#include "util/process/feed.h"
 #include "util/process/jit_fallback.h"
-#include "util/process/jit_feed.h"
 #include "util/process/mapping.h"
 
 void machine_start(struct machine *machine)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "format/perf/file.h"
+#include "util/catalog/catalog.h"
 #include "util/process/changes.h"
-#include "util/process/jit_catalog.h"
 #include "util/process/process.h"
 
 /* A process comes to have code at [start, end), which may be only a part of it. */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/process/mapping.h"
 
+#include "format/image/image.h"
 #include "format/io/path.h"
-#include "format/jit/image.h"
-#include "util/process/jit_feed.h"
-#include "util/symbol/kernel.h"
+#include "util/object/kallsyms.h"
+#include "util/process/feed.h"
 
 static bool is_always_shared(const char *path)
 {
@@ -160,7 +160,7 @@ bool machine_apply_mmap(struct machine *machine, const struct perf_record *recor
 	set_region(machine, process, map.start, end, &region);
 	process->has_jit_images |= object->kind == OBJECT_JIT_IMAGE;
 
-	struct jit_source *source = jit_catalog_dump_for(machine->catalog, record);
+	struct jit_log *source = jit_catalog_dump_for(machine->catalog, record);
 
 	if (source)
 		jit_feed_attach(machine, process, source);

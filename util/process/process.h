@@ -2,9 +2,9 @@
 /* A process's address space at the current moment of the recording. */
 #pragma once
 
+#include "format/base/range_map.h"
 #include "format/jit/code.h"
-#include "util/base/range_map.h"
-#include "util/symbol/object.h"
+#include "util/object/object.h"
 
 /* One mapping. It never changes, so frames and forked children can refer to it. */
 struct region {
@@ -25,7 +25,7 @@ struct process {
 	struct range_map jit;
 	VECTOR(struct jit_feed *) feeds; /* its own dumps and those it inherited */
 	struct process *forked_from;	 /* NULL after exec */
-	struct jit_source *perf_map;
+	struct jit_log *perf_map;
 	bool looked_for_map;
 	bool has_had_dump; /* outlasts exec and the reuse of its pid, unlike `feeds` */
 	bool has_jit_images;

@@ -2,7 +2,7 @@
 /* Samples counted by event, thread and stack. Nothing is named until a view asks. */
 #pragma once
 
-#include "util/profile/frames.h"
+#include "util/process/frames.h"
 #include "util/session/tool.h"
 
 /* A thread under one name. */

@@ -15,7 +15,7 @@ void doubts_count(struct session *session, const struct sample *sample)
 		const struct frame *frame = frame_at(&session->frames, stack.frames[i]);
 
 		if (frame_is_uncertain(frame)) {
-			jit_source_of(frame_code(frame))->uncertain_samples++;
+			jit_log_of(frame_code(frame))->uncertain_samples++;
 			break;
 		}
 	}
@@ -30,7 +30,7 @@ void doubts_report(struct session *session)
 			 "%" PRIu64 " samples were lost while recording, and %" PRIu64 " kept",
 			 lost, session->file.record_counts[RECORD_SAMPLE]);
 	vector_each(slot, &session->catalog.sources) {
-		const struct jit_source *source = slot->source;
+		const struct jit_log *source = slot->source;
 
 		if (source->uncertain_samples)
 			diagnose_many(

@@ -3,12 +3,12 @@
 
 #include <sys/utsname.h>
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 #include "format/io/path.h"
 #include "format/io/progress.h"
 #include "format/perf/features.h"
 #include "format/perf/order.h"
-#include "util/process/jit_feed.h"
+#include "util/process/feed.h"
 #include "util/session/doubts.h"
 
 #define RECORDS_PER_PROGRESS 4096
@@ -54,6 +54,7 @@ static void connect_parts(struct session *session)
 
 	session->objects = (struct objects){
 		.search = &options->search,
+		.locator = locator_new(&options->search),
 		.diagnostics = session->diagnostics,
 		.workers = &session->workers,
 		.is_this_kernel = is_this_kernel(file),
@@ -112,6 +113,7 @@ void session_close(struct session *session)
 	machine_free(&session->machine);
 	jit_catalog_free(&session->catalog);
 	objects_free(&session->objects);
+	locator_free(session->objects.locator);
 	tracing_free(session->tracing);
 	perf_file_free(&session->file);
 	free(session);

@@ -2,9 +2,9 @@
 /* One pass over a recording in time order, with the model of the machine kept up to date. */
 #pragma once
 
-#include "format/perf/tracing.h"
+#include "format/trace/tracing.h"
 #include "util/session/tool.h"
-#include "util/symbol/symbolizer.h"
+#include "util/symbolize/symbolizer.h"
 #include "util/unwind/stack_builder.h"
 
 struct session_options {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "util/process/machine.h"
-#include "util/profile/stack.h"
+#include "util/stack/stack.h"
 
 /* What a sample adds to one event. */
 struct sample_count {

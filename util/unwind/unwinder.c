@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/unwinder.h"
 
-#include "format/io/limits.h"
+#include "format/base/limits.h"
 
 struct walk {
 	struct rules *rules;

@@ -2,7 +2,7 @@
 /* From a sample's registers and copy of the stack to its user frames. */
 #pragma once
 
-#include "util/unwind/rules.h"
+#include "util/unwind/rule_cache.h"
 
 /* Starts zeroed. */
 struct frame_list {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/view/json.h"
 
-#include "format/text/escape.h"
+#include "format/base/escape.h"
 
 static void put_key(struct buffer *b, const char *key)
 {

@@ -2,7 +2,7 @@
 /* The JSON that script and report share. */
 #pragma once
 
-#include "util/symbol/symbolizer.h"
+#include "util/symbolize/symbolizer.h"
 
 /* Each appends a member to the open object. A NULL text is left out. */
 void json_text(struct buffer *b, const char *key, const char *text);

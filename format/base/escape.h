@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Names from a recording are arbitrary bytes. These keep them text wherever they are shown. */
+#pragma once
+
+#include "format/base/buffer.h"
+
+/* Valid UTF-8 with no control character. */
+bool is_plain_text(const void *bytes, size_t size);
+
+/* For a terminal or a line of text: controls and invalid bytes become \xNN. */
+void buffer_visible(struct buffer *b, const char *text);
+
+/* The same, padded with spaces to `width` columns; a negative width pads on the right. */
+void buffer_visible_padded(struct buffer *b, const char *text, int width);
+size_t visible_width(const char *text);
+
+/* A quoted JSON string that is also safe in a terminal and in HTML. Invalid bytes become U+FFFD. */
+void buffer_json(struct buffer *b, const char *text);

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Lists of strings, and tests of a string's ends. */
+#pragma once
+
+#include "format/base/vector.h"
+
+/* A list that owns its strings. Starts zeroed. */
+struct strings {
+	char **items;
+	size_t count, capacity;
+};
+
+PRINTF_LIKE(2, 3) void strings_add(struct strings *strings, const char *format, ...);
+void strings_free(struct strings *strings);
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Growable arrays. A zeroed one is empty; growing moves the items. */
+#pragma once
+
+#include <string.h>
+
+#include "format/base/memory.h"
+
+#define VECTOR(type)             \
+	struct {                 \
+		type *items;     \
+		size_t count;    \
+		size_t capacity; \
+	}
+
+/* Returns storage for at least `wanted` items. */
+NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+
+#define vector_reserve(v, wanted)                                \
+	((v)->items =                                            \
+		 likely((wanted) <= (v)->capacity && (v)->items) \
+			 ? (v)->items                            \
+			 : vector_grow((v)->items, &(v)->capacity, (wanted), sizeof(*(v)->items)))
+
+#define vector_push(v, ...)                             \
+	do {                                            \
+		vector_reserve(v, (v)->count + 1);      \
+		(v)->items[(v)->count] = (__VA_ARGS__); \
+		(v)->count++;                           \
+	} while (0)
+
+/* Points to an item, first adding zeroed ones if the vector is too short to have it. */
+#define vector_slot(v, index)                                                   \
+	({                                                                      \
+		size_t slot_ = (index);                                         \
+		if (unlikely(slot_ >= (v)->count)) {                            \
+			vector_reserve(v, slot_ + 1);                           \
+			memset((v)->items + (v)->count, 0,                      \
+			       (slot_ + 1 - (v)->count) * sizeof(*(v)->items)); \
+			(v)->count = slot_ + 1;                                 \
+		}                                                               \
+		&(v)->items[slot_];                                             \
+	})
+
+#define vector_last(v) (&(v)->items[(v)->count - 1])
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared
+#define vector_each(item, v)                                                                     \
+	for (__typeof__(&*(v)->items) item = (v)->items; item && item < (v)->items + (v)->count; \
+	     item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define vector_sort(v, compare) \
+	((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
+
+#define vector_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
+
+/* In a vector sorted by the integer `member`: how many items have one of at most `key`. */
+#define vector_count_up_to(v, member, key)                                                    \
+	({                                                                                    \
+		size_t low_ = 0, left_ = (v)->count;                                          \
+		/* Without a branch on the outcome, which no processor can predict. */        \
+		for (; left_ > 1; left_ -= left_ / 2)                                         \
+			low_ += (v)->items[low_ + left_ / 2].member <= (key) ? left_ / 2 : 0; \
+		low_ + (left_ && (v)->items[low_].member <= (key));                           \
+	})

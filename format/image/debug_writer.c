@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/image/debug_writer.h"
+
+#include <dwarf.h>
+#include <elf.h>
+
+#define VERSION 4
+#define FUNCTIONS_IN_UNIT 64
+#define FILES_SEARCHED 64
+#define LINE_BASE (-3)
+#define LINE_RANGE 12
+#define OPCODE_BASE 13
+
+enum abbreviation {
+	ABBREVIATION_UNIT = 1,
+	ABBREVIATION_FUNCTION,
+};
+
+// clang-format off
+static const uint8_t abbreviations[] = {
+	ABBREVIATION_UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes,
+		DW_AT_producer, DW_FORM_string,
+		DW_AT_name, DW_FORM_string,
+		DW_AT_low_pc, DW_FORM_addr,
+		DW_AT_high_pc, DW_FORM_data4,
+		DW_AT_stmt_list, DW_FORM_sec_offset,
+		0, 0,
+	ABBREVIATION_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no,
+		DW_AT_name, DW_FORM_string,
+		DW_AT_low_pc, DW_FORM_addr,
+		DW_AT_high_pc, DW_FORM_data4,
+		0, 0,
+	0,
+};
+// clang-format on
+
+static size_t begin_length(struct buffer *b)
+{
+	buffer_u32(b, 0);
+	return b->size;
+}
+
+static void end_length(struct buffer *b, size_t start)
+{
+	buffer_set_uint(b, start - sizeof(uint32_t), b->size - start, sizeof(uint32_t));
+}
+
+static void put_file(struct buffer *b, const struct jit_file_name *file)
+{
+	if (file->length)
+		buffer_file_name(b, file);
+	else
+		buffer_text(b, JIT_IMAGE_NO_FILE);
+	buffer_u8(b, 0);
+}
+
+static void put_line_table(struct debug_writer *dwarf)
+{
+	static const uint8_t operand_counts[OPCODE_BASE - 1] = {
+		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1
+	};
+	struct buffer *b = &dwarf->line;
+	size_t table = begin_length(b);
+
+	buffer_u16(b, VERSION);
+
+	size_t header = begin_length(b);
+
+	buffer_u8(b, 1); /* bytes in an instruction */
+	buffer_u8(b, 1); /* operations in an instruction */
+	buffer_u8(b, 1); /* each row is a statement */
+	buffer_u8(b, (uint8_t)LINE_BASE);
+	buffer_u8(b, LINE_RANGE);
+	buffer_u8(b, OPCODE_BASE);
+	buffer_bytes(b, operand_counts, sizeof(operand_counts));
+	buffer_u8(b, 0); /* no directories */
+	vector_each(file, &dwarf->files) {
+		put_file(b, file);
+		buffer_zeros(b, 3); /* directory, time, size */
+	}
+	buffer_u8(b, 0);
+	end_length(b, header);
+	buffer_bytes(b, dwarf->program.data, dwarf->program.size);
+	end_length(b, table);
+}
+
+static void put_address_range(struct debug_writer *dwarf)
+{
+	struct buffer *b = &dwarf->aranges;
+	size_t word = dwarf->target.address_size;
+	size_t start = begin_length(b);
+
+	buffer_u16(b, 2);
+	buffer_u32(b, dwarf->info.size);
+	buffer_u8(b, word);
+	buffer_u8(b, 0);
+	buffer_pad(b, start - sizeof(uint32_t), 2 * word);
+	buffer_uint(b, dwarf->start, word);
+	buffer_uint(b, dwarf->end - dwarf->start, word);
+	buffer_zeros(b, 2 * word);
+	end_length(b, start);
+}
+
+static void end_unit(struct debug_writer *dwarf)
+{
+	struct buffer *b = &dwarf->info;
+
+	if (!dwarf->function_count)
+		return;
+	b->swap = dwarf->line.swap = dwarf->aranges.swap = dwarf->target.swap;
+	put_address_range(dwarf);
+
+	size_t start = begin_length(b);
+
+	buffer_u16(b, VERSION);
+	buffer_u32(b, 0);
+	buffer_u8(b, dwarf->target.address_size);
+	buffer_u8(b, ABBREVIATION_UNIT);
+	buffer_string(b, JIT_IMAGE_PRODUCER);
+	put_file(b, dwarf->files.items);
+	buffer_uint(b, dwarf->start, dwarf->target.address_size);
+	buffer_u32(b, dwarf->end - dwarf->start);
+	buffer_u32(b, dwarf->line.size);
+	buffer_bytes(b, dwarf->functions.data, dwarf->functions.size);
+	buffer_u8(b, 0);
+	end_length(b, start);
+
+	put_line_table(dwarf);
+	dwarf->functions.size = dwarf->program.size = 0;
+	dwarf->files.count = dwarf->function_count = 0;
+}
+
+/* A file may be listed twice, so looking only at the latest ones is safe. */
+static size_t file_number(struct debug_writer *dwarf, const struct jit_file_name *file)
+{
+	size_t count = dwarf->files.count;
+
+	for (size_t number = count; number && count - number < FILES_SEARCHED; number--) {
+		if (jit_file_name_equals(&dwarf->files.items[number - 1], file))
+			return number;
+	}
+	vector_push(&dwarf->files, *file);
+	return dwarf->files.count;
+}
+
+static void put_row(struct buffer *b, uint64_t addr_step, int64_t line_step)
+{
+	if (line_step < LINE_BASE || line_step >= LINE_BASE + LINE_RANGE) {
+		buffer_u8(b, DW_LNS_advance_line);
+		buffer_sleb(b, line_step);
+		line_step = 0;
+	}
+	if (addr_step >= (UINT8_MAX - OPCODE_BASE) / LINE_RANGE) {
+		buffer_u8(b, DW_LNS_advance_pc);
+		buffer_uleb(b, addr_step);
+		addr_step = 0;
+	}
+	buffer_u8(b, OPCODE_BASE + addr_step * LINE_RANGE + (line_step - LINE_BASE));
+}
+
+static void put_extended(struct buffer *b, uint8_t opcode, size_t operand_size)
+{
+	buffer_u8(b, 0);
+	buffer_u8(b, 1 + operand_size);
+	buffer_u8(b, opcode);
+}
+
+static void put_sequence(struct debug_writer *dwarf, const struct jit_code *code, uint64_t addr,
+			 const struct jit_lines *lines)
+{
+	struct buffer *b = &dwarf->program;
+	const struct jit_file_name *file = NULL;
+	int64_t offset = 0, line = 1;
+
+	put_extended(b, DW_LNE_set_address, dwarf->target.address_size);
+	buffer_uint(b, addr, dwarf->target.address_size);
+	vector_each(row, &lines->rows) {
+		/* libdw drops a whole table for one line that is no int. */
+		int64_t next_line = row->line <= INT32_MAX ? row->line : 0;
+
+		if (!file || !jit_file_name_equals(file, &row->file)) {
+			file = &row->file;
+			buffer_u8(b, DW_LNS_set_file);
+			buffer_uleb(b, file_number(dwarf, file));
+		} else if (next_line == line) {
+			continue;
+		}
+		put_row(b, row->offset - offset, next_line - line);
+		offset = row->offset;
+		line = next_line;
+	}
+	buffer_u8(b, DW_LNS_advance_pc);
+	buffer_uleb(b, code->size - offset);
+	put_extended(b, DW_LNE_end_sequence, 0);
+}
+
+void debug_writer_add_function(struct debug_writer *dwarf, const struct jit_code *code,
+			       uint64_t addr, const struct jit_lines *lines)
+{
+	struct buffer *b = &dwarf->functions;
+
+	b->swap = dwarf->program.swap = dwarf->target.swap;
+	if (!dwarf->function_count++)
+		dwarf->start = addr;
+	dwarf->end = addr + code->size;
+	buffer_u8(b, ABBREVIATION_FUNCTION);
+	buffer_string(b, code->name);
+	buffer_uint(b, addr, dwarf->target.address_size);
+	buffer_u32(b, code->size);
+	put_sequence(dwarf, code, addr, lines);
+	if (dwarf->function_count == FUNCTIONS_IN_UNIT)
+		end_unit(dwarf);
+}
+
+static void add_section(struct image_writer *elf, const char *name, const struct buffer *content)
+{
+	image_add_section(elf, (struct image_section){ name, SHT_PROGBITS, .alignment = 1 },
+			  content);
+}
+
+void debug_writer_add_sections(struct debug_writer *dwarf, struct image_writer *elf)
+{
+	SCOPED(buffer) abbrev = { 0 };
+
+	end_unit(dwarf);
+	if (!dwarf->info.size)
+		return;
+	buffer_bytes(&abbrev, abbreviations, sizeof(abbreviations));
+	add_section(elf, ".debug_info", &dwarf->info);
+	add_section(elf, ".debug_abbrev", &abbrev);
+	add_section(elf, ".debug_line", &dwarf->line);
+	add_section(elf, ".debug_aranges", &dwarf->aranges);
+}
+
+void debug_writer_free(struct debug_writer *dwarf)
+{
+	buffer_free(&dwarf->info);
+	buffer_free(&dwarf->line);
+	buffer_free(&dwarf->aranges);
+	buffer_free(&dwarf->functions);
+	buffer_free(&dwarf->program);
+	vector_free(&dwarf->files);
+}

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* JIT code as an ELF file, with symbols, lines, unwind tables and a build id. */
+#pragma once
+
+#include "format/image/writer.h"
+#include "format/io/output.h"
+#include "format/jit/eh_frame.h"
+#include "format/jit/lines.h"
+#include "format/perf/build_id.h"
+
+struct jit_placement {
+	const struct jit_code *code;
+	uint64_t elf_addr; /* also its offset in the file */
+};
+
+struct jit_image {
+	struct image_target target;
+	/* At least one. They rise from IMAGE_TEXT_START on, apart from each other, and end below 2
+	 * GiB. */
+	VECTOR(struct jit_placement) placements;
+	/* 0, or an ELF address for the unwind tables other than their offset, within 2 GiB. */
+	uint64_t tables_addr;
+	void (*read_lines)(struct jit_lines *lines, const struct jit_code *code);
+	struct build_id build_id; /* set by writing */
+};
+
+/* Whether perf inject or pjit inject would have given a file this name. */
+bool jit_is_image_path(const char *path);
+
+/* The unwind tables follow the code in the file. */
+uint64_t jit_image_tables_offset(const struct jit_image *image);
+uint64_t jit_image_tables_size(const struct jit_image *image); /* 0 if they hold no FDE */
+
+void jit_image_write(struct jit_image *image, struct output *out);
+
+/* An ELF file that holds only these FDEs, for code at IMAGE_TEXT_START: libdw takes no less. */
+void jit_image_of_fdes(struct image_target target, const struct jit_fdes *fdes,
+		       struct buffer *file);

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Tracepoint samples as libtraceevent and its plugins print them. A print format is a program, and
+ * the library runs it on trust: it divides by zero, indexes anywhere and loops. So it gets a
+ * process of its own, with little time and memory. That one walks the recording too, and works
+ * ahead.
+ */
+#pragma once
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "format/trace/format.h"
+
+/* Names a kernel address for %pS and its like. Returns NULL, or the name and where it starts. */
+typedef const char *kernel_namer(void *context, uint64_t addr, uint64_t *start);
+
+/* Starts zeroed, but for the first four fields. */
+struct trace_printer {
+	const struct perf_file *file;
+	const struct trace_formats *formats;
+	kernel_namer *namer;
+	void *context;
+
+	pid_t helper;	 /* -1 if it could not start */
+	FILE *stream;	 /* NULL once it has failed */
+	uint64_t sample; /* the one that `text` is of */
+	struct buffer text;
+};
+
+/* Samples must fit their formats, and come in time order. After one failure, all fail. */
+MUST_CHECK bool trace_printer_print(struct trace_printer *printer, const struct perf_sample *sample,
+				    struct buffer *out);
+void trace_printer_free(struct trace_printer *printer);
+
+/* Between the two processes. A text, or the name that answers a question, follows its header. */
+struct trace_message {
+	uint64_t subject; /* where a sample's raw bytes are; or a kernel address */
+	uint32_t size;
+	uint32_t is_question;
+};
+
+struct tep_handle;
+
+/* The helper's side. */
+_Noreturn void trace_helper_run(const struct trace_printer *printer, struct tep_handle *tep,
+				int fd);

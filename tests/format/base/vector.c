@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/base/vector.h"
+
+#include "tests/support/support.h"
+
+struct keyed {
+	uint64_t key;
+};
+
+Test(vector, a_slot_past_the_end_adds_zeros)
+{
+	VECTOR(int) v = { 0 };
+	int sum = 0;
+
+	vector_push(&v, 5);
+	*vector_slot(&v, 999) = 7;
+	vector_each(item, &v)
+		sum += *item;
+	cr_expect(v.count == 1000 && sum == 12 && *vector_last(&v) == 7);
+	vector_free(&v);
+}
+
+Test(vector, binary_search_counts_equal_keys)
+{
+	VECTOR(struct keyed) v = { 0 };
+
+	cr_expect_eq(vector_count_up_to(&v, key, 5), 0);
+	for (uint64_t i = 0; i < 99; i++)
+		vector_push(&v, (struct keyed){ 1 + i / 3 });
+	for (uint64_t wanted = 0; wanted < 40; wanted++)
+		cr_expect_eq(vector_count_up_to(&v, key, wanted), min_u64(3 * wanted, 99));
+	vector_free(&v);
+}

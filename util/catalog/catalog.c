@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/catalog/catalog.h"
+
+#include "format/io/path.h"
+#include "format/jit/dump.h"
+#include "format/jit/perf_map.h"
+#include "util/catalog/clock.h"
+
+static void read_listing(struct task *task)
+{
+	struct jit_log *source = container_of(task, struct jit_log, reading);
+	struct jit_listing *listing = &source->listing;
+	struct error err;
+
+	source->is_usable = input_open(&listing->input, source->path, &err) &&
+			    (listing->is_map || jit_dump_read(listing, source->line_bias, &err));
+	if (!source->is_usable)
+		diagnose_error(listing->diagnostics, FINDING_JIT_MISSING, &err);
+	else if (listing->is_map)
+		perf_map_read(listing);
+}
+
+/* The one source for a file, however it is reached; not read yet. */
+static struct jit_log *source_at(struct jit_catalog *catalog, const char *path, bool is_map)
+{
+	struct file_key key = { 0 };
+
+	file_key_of(path, &key);
+	key.device ^= is_map ? UINT64_MAX : 0;
+
+	struct source_slot *slot = table_get(&catalog->sources, key);
+
+	if (!slot->source) {
+		slot->source = must_calloc(1, sizeof(*slot->source));
+		slot->source->id = catalog->sources.count - 1;
+		slot->source->reading.run = read_listing;
+		slot->source->line_bias = catalog->line_bias;
+		slot->source->inode = key.inode;
+		slot->source->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
+		slot->source->listing.is_map = slot->source->is_timeless = is_map;
+		catalog->any_timeless |= is_map;
+		slot->source->listing.diagnostics = catalog->file->diagnostics;
+	}
+	return slot->source;
+}
+
+static struct jit_log *read_source(const struct jit_catalog *catalog, struct jit_log *source)
+{
+	task_wait_helping(catalog->workers, &source->reading);
+	return source;
+}
+
+static bool is_marker(const struct perf_mmap *map)
+{
+	return map->cpumode <= CPUMODE_USER && jit_is_dump_path(map->path);
+}
+
+/* Without " (deleted)". Allocates. */
+static char *dump_path(const struct perf_mmap *marker)
+{
+	const char *end = strstr(path_name(marker->path), ".dump") + strlen(".dump");
+
+	return must_strndup(marker->path, end - marker->path);
+}
+
+void jit_catalog_foresee(void *context, const struct perf_mmap *map)
+{
+	struct jit_catalog *catalog = context;
+
+	if (!is_marker(map))
+		return;
+
+	SCOPED_FREE char *path = dump_path(map);
+	SCOPED(strings) candidates = { 0 };
+
+	jit_paths_of(catalog->search, map->pid, path, &candidates);
+	if (candidates.count)
+		task_submit(catalog->workers,
+			    &source_at(catalog, candidates.items[0], false)->reading);
+}
+
+static void add_marker(struct jit_catalog *catalog, const struct timed_mmap *mmap)
+{
+	struct jit_marker *marker = table_get(&catalog->markers, mmap->record);
+	SCOPED_FREE char *path = dump_path(&mmap->map);
+
+	marker->mmap = mmap;
+	jit_paths_of(catalog->search, mmap->map.pid, path, &marker->candidates);
+	if (marker->candidates.count)
+		marker->source = source_at(catalog, marker->candidates.items[0], false);
+	else
+		diagnose(catalog->file->diagnostics, FINDING_JIT_MISSING, whole_file(path),
+			 "process %d wrote this dump, but it cannot be found", mmap->map.pid);
+}
+
+static void choose(struct jit_catalog *catalog, struct jit_marker *marker, size_t choice)
+{
+	marker->choice = choice;
+	marker->source = NULL;
+	if (choice < marker->candidates.count)
+		marker->source = read_source(
+			catalog, source_at(catalog, marker->candidates.items[choice], false));
+}
+
+static bool fits_in_time(const struct jit_catalog *catalog, const struct jit_marker *marker)
+{
+	return marker->source->is_usable &&
+	       jit_clock_choose(catalog->file, &marker->source->listing, marker->mmap->time) !=
+		       JIT_CLOCK_NONE;
+}
+
+/* A dump from an earlier run can have the same name, above all jit-1.dump. */
+static void pass_over_stale(struct jit_catalog *catalog, struct jit_marker *marker)
+{
+	while (marker->source && !fits_in_time(catalog, marker))
+		choose(catalog, marker, marker->choice + 1);
+	if (!marker->source)
+		choose(catalog, marker, 0);
+}
+
+static const struct range_map *memory_of(struct jit_catalog *catalog, int32_t pid)
+{
+	if (!catalog->memory.count) {
+		vector_each(timed, &catalog->file->mmaps)
+			range_map_set(&table_get(&catalog->memory, timed->map.pid)->ranges,
+				      timed->map.start, perf_mmap_end(&timed->map), timed);
+	}
+	return &table_get(&catalog->memory, pid)->ranges;
+}
+
+static bool has_memory_for(struct jit_catalog *catalog, const struct jit_marker *marker)
+{
+	const struct jit_listing *listing = &marker->source->listing;
+
+	return listing->codes.count && range_map_get(memory_of(catalog, marker->mmap->map.pid),
+						     vector_last(&listing->codes)->addr);
+}
+
+static uint64_t time_to_first_load(const struct jit_marker *marker)
+{
+	const struct jit_listing *listing = &marker->source->listing;
+
+	/* It wraps for a load before the marker, which fits worst. */
+	return listing->codes.count ? listing->codes.items[0].time - marker->mmap->time : 0;
+}
+
+/* Positive if the file that both have chosen is rather `a`'s. */
+static int compare_claims(struct jit_catalog *catalog, const struct jit_marker *a,
+			  const struct jit_marker *b)
+{
+	uint64_t inode = a->source->inode;
+
+	return compare_u64(a->mmap->map.file.inode == inode, b->mmap->map.file.inode == inode)
+		       ?: compare_u64(has_memory_for(catalog, a), has_memory_for(catalog, b))
+		       ?: compare_u64(time_to_first_load(b), time_to_first_load(a));
+}
+
+static bool announce_one_file(const struct perf_mmap *a, const struct perf_mmap *b)
+{
+	return a->pid == b->pid ||
+	       (!strcmp(a->path, b->path) && a->file.inode == b->file.inode &&
+		a->file.major == b->file.major && a->file.minor == b->file.minor);
+}
+
+static void give_way(struct jit_catalog *catalog, struct jit_marker *marker)
+{
+	const struct jit_log *source = marker->source;
+
+	choose(catalog, marker, marker->choice + 1);
+	if (!marker->source)
+		diagnose(catalog->file->diagnostics, FINDING_JIT_NOT_ITS_OWN,
+			 whole_file(source->path), "process %d wrote another dump of this name",
+			 marker->mmap->map.pid);
+}
+
+/* Two containers can both have written jit-1.dump. Returns whether a choice changed. */
+static bool settle_claims(struct jit_catalog *catalog)
+{
+	VECTOR(struct jit_marker *) holders = { 0 };
+	bool changed = false;
+
+	vector_each(marker, &catalog->markers) {
+		struct jit_log *source = marker->source;
+		struct jit_marker *holder = source ? *vector_slot(&holders, source->id) : NULL;
+
+		if (source && !holder)
+			holders.items[source->id] = marker;
+		if (!holder || announce_one_file(&holder->mmap->map, &marker->mmap->map))
+			continue;
+
+		int order = compare_claims(catalog, marker, holder);
+		bool holder_has_more = holder->choice + 1 < holder->candidates.count;
+		bool marker_has_more = marker->choice + 1 < marker->candidates.count;
+
+		/* On a tie, whoever has another file to turn to takes that. */
+		if (order > 0 || (!order && holder_has_more)) {
+			give_way(catalog, holder);
+			holders.items[source->id] = NULL;
+		}
+		if (order < 0 || (!order && (marker_has_more || !holder_has_more)))
+			give_way(catalog, marker);
+		changed = true;
+	}
+	vector_free(&holders);
+	return changed;
+}
+
+void jit_catalog_start(struct jit_catalog *catalog)
+{
+	vector_each(timed, &catalog->file->mmaps) {
+		if (is_marker(&timed->map))
+			add_marker(catalog, timed);
+	}
+	vector_each(slot, &catalog->sources)
+		read_source(catalog, slot->source);
+	vector_each(marker, &catalog->markers)
+		pass_over_stale(catalog, marker);
+	while (settle_claims(catalog))
+		continue;
+	vector_each(marker, &catalog->markers) {
+		if (marker->source && !marker->source->owner_pid)
+			marker->source->owner_pid = marker->mmap->map.pid;
+	}
+}
+
+void jit_catalog_free(struct jit_catalog *catalog)
+{
+	vector_each(slot, &catalog->sources) {
+		jit_listing_free(&slot->source->listing);
+		range_map_free(&slot->source->coverage);
+		free(slot->source->path);
+		free(slot->source);
+	}
+	vector_each(marker, &catalog->markers)
+		strings_free(&marker->candidates);
+	vector_each(memory, &catalog->memory)
+		range_map_free(&memory->ranges);
+	table_free(&catalog->memory);
+	table_free(&catalog->sources);
+	table_free(&catalog->markers);
+}
+
+struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
+				     const struct perf_record *record)
+{
+	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
+
+	return marker && marker->source && marker->source->is_usable ? marker->source : NULL;
+}
+
+bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record)
+{
+	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
+
+	return marker && (marker->source ? marker->source->is_usable : marker->candidates.count);
+}
+
+struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
+				     const struct jit_log *dump)
+{
+	SCOPED(strings) candidates = { 0 };
+
+	jit_paths_of_map(catalog->search, pid, dump, &candidates);
+	vector_each(candidate, &candidates) {
+		struct jit_log *source = read_source(catalog, source_at(catalog, *candidate, true));
+
+		if (source->is_usable) {
+			source->owner_pid = source->owner_pid ?: pid;
+			return source;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A dump or a perf map that was found and read. */
+#pragma once
+
+#include "format/base/range_map.h"
+#include "format/jit/code.h"
+#include "util/task/workers.h"
+
+struct jit_log {
+	struct jit_listing listing;
+	char *path;
+	uint32_t id; /* counts from 0 */
+	uint64_t inode;
+	int32_t owner_pid; /* in the recording, of the first process to use it */
+	int32_t line_bias; /* as asked for */
+	struct task reading;
+	bool is_usable;
+	bool has_coverage;
+	struct range_map coverage;
+	/* Times do not say which of the functions at a reused address ran. */
+	bool is_timeless;
+	uint64_t uncertain_samples;
+};
+
+static inline struct jit_log *jit_log_of(const struct jit_code *code)
+{
+	return container_of(code->listing, struct jit_log, listing);
+}
+
+/* Whether it may be the wrong name, as its address was reused at an unknown time. */
+static inline bool jit_code_is_uncertain(const struct jit_code *code)
+{
+	return code->is_reused && jit_log_of(code)->is_timeless;
+}
+
+/* Each address with the last code that it ever had. Making it sets each code's `is_reused`. */
+const struct range_map *jit_log_coverage(struct jit_log *source);

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The registers of the frame being unwound, and the only memory there is: the sampled stack. */
+#pragma once
+
+#include "util/arch/arch.h"
+#include "util/stack/stack.h"
+
+struct unwind_state {
+	const struct arch *arch;
+	struct cursor stack;
+	uint64_t stack_addr;
+	bool stack_is_full;
+	enum stop failure; /* why the last read failed */
+
+	uint64_t known;
+	/*
+	 * Of those, the ones whose value is still an address on the stack:
+	 * most are never needed.
+	 */
+	uint64_t unread;
+	uint64_t values[MOST_REGISTERS];
+};
+
+static inline uint64_t state_wrap(const struct unwind_state *state, uint64_t value)
+{
+	return state->arch->address_size == 4 ? (uint32_t)value : value;
+}
+
+static inline bool state_fail(struct unwind_state *state, enum stop why)
+{
+	state->failure = why;
+	return false;
+}
+
+MUST_CHECK static ALWAYS_INLINE bool state_read(struct unwind_state *state, uint64_t addr,
+						size_t size, uint64_t *value)
+{
+	struct cursor c = cursor_from(state->stack, addr - state->stack_addr);
+
+	*value = cursor_uint(&c, size);
+	if (likely(!c.overrun))
+		return true;
+	return state_fail(state, state->stack_is_full && addr >= state->stack_addr
+					 ? STOP_STACK_COPY
+					 : STOP_STACK_UNREADABLE);
+}
+
+static inline void state_set(struct unwind_state *state, unsigned number, uint64_t value)
+{
+	state->values[number] = value;
+	state->known |= REGISTER_BIT(number);
+	state->unread &= ~REGISTER_BIT(number);
+}
+
+/* The values of these registers are where on the stack they were saved. */
+static inline void state_mark_saved(struct unwind_state *state, uint64_t registers)
+{
+	state->known |= registers;
+	state->unread |= registers;
+}
+
+static inline void state_set_saved_at(struct unwind_state *state, unsigned number, uint64_t addr)
+{
+	state->values[number] = addr;
+	state_mark_saved(state, REGISTER_BIT(number));
+}
+
+MUST_CHECK static ALWAYS_INLINE bool state_get(struct unwind_state *state, uint64_t number,
+					       uint64_t *value)
+{
+	if (unlikely(number > state->arch->pc || !(state->known & REGISTER_BIT(number))))
+		return state_fail(state, STOP_BAD_CFI);
+	if (state->unread & REGISTER_BIT(number))
+		return state_read(state, state->values[number], state->arch->address_size, value);
+	*value = state->values[number];
+	return true;
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What is right in a recording, and still too much for some versions of perf. */
+#include <inttypes.h>
+
+#include "format/perf/expand.h"
+#include "format/perf/header.h"
+#include "util/check/check.h"
+
+/* The newest that was tried; none is known to be free of the fault. */
+#define LAST_WITH_JIT_FAULTS PERF_VERSION(7, 2)
+#define VERSION_PARTS(version) (version) >> 16, (version) % 0x10000
+
+static const uint32_t first_to_read[RECORD_TYPE_END] = {
+	[RECORD_CALLCHAIN_DEFERRED] = PERF_VERSION(6, 19),
+	[RECORD_COMPRESSED2] = PERF_VERSION(6, 16),
+	[RECORD_BPF_METADATA] = PERF_VERSION(6, 17),
+	[RECORD_SCHEDSTAT_CPU] = PERF_VERSION(7, 0),
+	[RECORD_SCHEDSTAT_DOMAIN] = PERF_VERSION(7, 0),
+};
+
+enum severity check_severity(enum finding_id id, uint32_t perf_version)
+{
+	bool is_refusal = id == FINDING_OLD_PERF_ATTR || id == FINDING_OLD_PERF_RECORD ||
+			  id == FINDING_OLD_PERF_FEATURE || id == FINDING_OLD_PERF_COMPRESSED;
+
+	return is_refusal && perf_version != ANY_PERF ? SEVERITY_ERROR : finding_kinds[id].severity;
+}
+
+/*
+ * perf report takes the numbers that it knows, and the next one, which ends the features. That mark
+ * is an empty record, and counts too. From 7.1 on it takes any number.
+ */
+static void check_pipe_feature(const struct session *session, const struct perf_record *record,
+			       uint32_t perf_version)
+{
+	uint64_t number = cursor_u64_at(record->body, 0);
+	uint32_t needed = number > 34 ? PERF_VERSION(7, 1) : number > 32 ? PERF_VERSION(7, 0) : 0;
+
+	if (perf_version < needed)
+		diagnose(session->diagnostics, FINDING_OLD_PERF_FEATURE, record_place(record),
+			 "`perf report` before %u.%u stops at feature %" PRIu64 " of a pipe",
+			 VERSION_PARTS(needed), number);
+}
+
+void check_record_support(const struct session *session, const struct perf_record *record,
+			  uint32_t perf_version)
+{
+	const char *name = record_type_name(record->type);
+	uint32_t needed = record->type < RECORD_TYPE_END ? first_to_read[record->type] : 0;
+
+	if (!name)
+		diagnose(session->diagnostics, FINDING_PERF_UNKNOWN_RECORD, record_place(record),
+			 "record type %" PRIu32
+			 " is unknown; pjit passes it on, and perf may stop at it",
+			 record->type);
+	else if (perf_version < needed)
+		diagnose(session->diagnostics, FINDING_OLD_PERF_RECORD, record_place(record),
+			 "perf before %u.%u stops at a %s record", VERSION_PARTS(needed), name);
+	else if (record->type == RECORD_HEADER_FEATURE)
+		check_pipe_feature(session, record, perf_version);
+}
+
+static void check_attrs(const struct perf_file *file, uint32_t perf_version)
+{
+	vector_each(event, &file->events) {
+		struct cursor attr = (*event)->attr;
+		uint32_t needed = attr.left > 136   ? PERF_VERSION(6, 19)
+				  : attr.left > 128 ? PERF_VERSION(6, 3)
+						    : 0;
+
+		if (perf_version < needed)
+			diagnose(file->diagnostics, FINDING_OLD_PERF_ATTR,
+				 input_place(file->inputs.items[0], attr.data),
+				 "perf before %u.%u refuses a file with an event of %zu bytes",
+				 VERSION_PARTS(needed), attr.left);
+	}
+}
+
+/* No tool sees a compressed record, so the first of each stored input is looked up here. */
+static void check_compression(const struct session *session, uint32_t perf_version)
+{
+	const struct perf_file *file = &session->file;
+	const struct input *stored = file->inputs.items[0];
+	struct cursor whole = input_cursor(stored, file->swap);
+	uint64_t offset =
+		file->is_pipe ? PERF_PIPE_HEADER_SIZE : cursor_u64_at(whole, HEADER_AT_DATA);
+
+	if (file->inputs.count == file->stored_inputs)
+		return;
+	for (size_t i = 0; i < file->stored_inputs; i++) {
+		struct perf_record record = { .input = file->inputs.items[i] };
+		struct cursor c =
+			cursor_from(input_cursor(record.input, file->swap), i ? 0 : offset);
+
+		while (record_frame(&c, &record) == FRAMING_OK) {
+			if (record_is_compressed(&record)) {
+				check_record_support(session, &record, perf_version);
+				break;
+			}
+		}
+	}
+	if (session->catalog.markers.count && perf_version <= LAST_WITH_JIT_FAULTS)
+		diagnose(
+			file->diagnostics, FINDING_OLD_PERF_COMPRESSED, whole_file(file->name),
+			"it is compressed, so `perf inject --jit` of %u.%u and older adds nothing, "
+			"and does not say so",
+			VERSION_PARTS(LAST_WITH_JIT_FAULTS));
+}
+
+void check_perf_support(const struct session *session, uint32_t perf_version)
+{
+	if (!session->file.is_pipe)
+		check_attrs(&session->file, perf_version);
+	check_compression(session, perf_version);
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/dwarf/debug_info.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+
+#include "format/io/path.h"
+#include "util/dwarf/die_name.h"
+#include "util/dwarf/supplement.h"
+#include "util/dwarf/unit.h"
+
+static void open_supplement(struct debug_info *debug)
+{
+	const struct debug_context *context = &debug->context;
+	struct supplement_link link;
+	struct debug_file *file = &debug->supplement;
+	struct error err;
+
+	if (!binary_supplement_link(&debug->main.elf, &link))
+		return;
+	/* Else libdw would open whatever it names, unverified. */
+	debug_file_hide(link.section);
+	SCOPED_FREE char *path = find_supplement(context, debug->path, link.name, link.id);
+	if (!path) {
+		diagnose(context->diagnostics, FINDING_DEBUG_PART_MISSING, whole_file(debug->path),
+			 "the part that dwz moved to %s cannot be found", link.name);
+	} else if (!debug_file_open(file, path, USE_SOURCE, context, &err)) {
+		diagnose_error(context->diagnostics, FINDING_DEBUG_INFO_DAMAGED, &err);
+	} else {
+		/* libdw 0.188 refuses one that holds strings alone, so those are read directly. */
+		debug->supplement_strings = binary_section_bytes(
+			&file->elf, binary_section(&file->elf, ".debug_str", NULL));
+		if (!debug_file_begin(file, path, &err) && binary_has_dwarf(&file->elf))
+			diagnose_error(context->diagnostics, FINDING_DEBUG_INFO_DAMAGED, &err);
+	}
+}
+
+/* By the units' own ranges, as clang writes no .debug_aranges; and past any damaged header. */
+static void index_units(struct debug_info *debug)
+{
+	Dwarf *dwarf = debug->main.dwarf;
+	Dwarf_Off offset = 0, next;
+	size_t header_size;
+	int status;
+
+	for (; !(status = dwarf_next_unit(dwarf, offset, &next, &header_size, NULL, NULL, NULL,
+					  NULL, NULL, NULL));
+	     offset = next) {
+		struct unit *unit = arena_new(&debug->arena, struct unit);
+
+		unit->offset = offset;
+		vector_push(&debug->all_units, unit);
+		if (!dwarf_offdie(dwarf, offset + header_size, &unit->die) ||
+		    !die_add_ranges(&unit->die, &debug->units, unit))
+			unit_diagnose(debug, unit);
+	}
+	if (status < 0)
+		unit_diagnose(debug, &(struct unit){ .offset = offset });
+}
+
+struct debug_info *debug_info_open(const struct debug_context *context, const char *path)
+{
+	struct debug_info *debug = must_calloc(1, sizeof(*debug));
+	struct error err;
+
+	debug->context = *context;
+	debug->path = path;
+	if (debug_file_open(&debug->main, path, USE_SOURCE, context, &err)) {
+		open_supplement(debug);
+		debug->line_section = binary_section_bytes(
+			&debug->main.elf, binary_section(&debug->main.elf, ".debug_line", NULL));
+		if (debug_file_begin(&debug->main, path, &err)) {
+			if (debug->supplement.dwarf)
+				dwarf_setalt(debug->main.dwarf, debug->supplement.dwarf);
+			index_units(debug);
+			return debug;
+		}
+	}
+	diagnose_error(context->diagnostics, FINDING_DEBUG_INFO_DAMAGED, &err);
+	debug_info_free(debug);
+	return NULL;
+}
+
+void debug_info_free(struct debug_info *debug)
+{
+	if (!debug)
+		return;
+	vector_each(subprogram, &debug->indexed)
+		range_map_free(&(*subprogram)->inlined);
+	vector_each(unit, &debug->all_units) {
+		range_map_free(&(*unit)->outer);
+		range_map_free(&(*unit)->nested);
+	}
+	vector_free(&debug->indexed);
+	vector_free(&debug->all_units);
+	range_map_free(&debug->units);
+	table_free(&debug->names);
+	pool_free(&debug->strings);
+	arena_free(&debug->arena);
+	debug_file_free(&debug->main);
+	debug_file_free(&debug->supplement);
+
+	free(debug);
+}
+
+static const char *full_path(struct debug_info *debug, struct unit *unit, const char *file)
+{
+	if (!file || *file == '/')
+		return file;
+
+	const char *directory = die_string(debug, &unit->die, DW_AT_comp_dir);
+
+	/* A relative one comes of a prefix map, which has given most files that prefix already. */
+	if (!directory ||
+	    (*directory != '/' && (!starts_with(file, "../") || starts_with(file, directory))))
+		return file;
+
+	SCOPED_FREE char *path = path_join(directory, file + (starts_with(file, "./") ? 2 : 0));
+
+	return pool_string(&debug->strings, path);
+}
+
+static void find_line(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
+		      struct source_frame *frame)
+{
+	Dwarf_Line *row =
+		unit_has_lines(debug, unit) ? dwarf_getsrc_die(&unit->die, elf_addr) : NULL;
+	int line;
+
+	if (row && !dwarf_lineno(row, &line) && line > 0) {
+		frame->file = full_path(debug, unit, row_file(row));
+		frame->line = line;
+	}
+}
+
+static void find_call_site(struct debug_info *debug, struct unit *unit, Dwarf_Die *inlined,
+			   struct source_frame *caller)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word value;
+	size_t count;
+
+	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &value))
+		caller->line = value;
+	/* A split unit's files are those of its skeleton. */
+	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &value) &&
+	    unit_has_lines(debug, unit) && !dwarf_getsrcfiles(&unit->die, &files, &count))
+		caller->file = full_path(debug, unit, dwarf_filesrc(files, value, NULL, NULL));
+}
+
+void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_lines,
+		       struct source_frames *frames)
+{
+	struct unit *unit = (struct unit *)range_map_get(&debug->units, elf_addr);
+	struct scope *scope = unit ? unit_scope_at(debug, unit, elf_addr) : NULL;
+	struct source_frame frame = { 0 };
+
+	if (unit && with_lines)
+		find_line(debug, unit, elf_addr, &frame);
+	for (; scope && scope->caller; scope = scope->caller) {
+		frame.name = die_function_name(debug, &scope->die, unit->has_namespaces);
+		frame.is_inlined = true;
+		vector_push(frames, frame);
+		frame = (struct source_frame){ 0 };
+		if (with_lines)
+			find_call_site(debug, unit, &scope->die, &frame);
+	}
+	frame.name = scope ? die_function_name(debug, &scope->die, unit->has_namespaces) : NULL;
+	vector_push(frames, frame);
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding the file into which dwz has moved what several debug files share. */
+#pragma once
+
+#include "util/dwarf/debug_file.h"
+
+/* `referrer` names it by `name` and `note`. Returns its path, allocated, or NULL. */
+char *find_supplement(const struct debug_context *context, const char *referrer, const char *name,
+		      struct cursor note);

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * PLT stubs have no symbols. Each is named after the relocation of the GOT
+ * slot it jumps through.
+ */
+#pragma once
+
+#include "format/base/arena.h"
+#include "util/elf/symbols.h"
+
+bool is_plt_section(const char *name);
+
+/* Adds NAME@plt for each stub. `named` is finished, and gives the targets of ifunc stubs. */
+void symbols_add_plt(struct symbols *stubs, const struct binary *file, const struct symbols *named,
+		     struct arena *names);

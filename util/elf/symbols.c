@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/elf/symbols.h"
+
+#include "format/io/path.h"
+
+/* Hostile nesting must not make a lookup linear. */
+#define DEEPEST_NESTING 16
+
+/* Labels that assemblers leave behind, and ARM's marks between code and data. */
+static bool is_label(const char *name)
+{
+	return !*name || *name == '$' || starts_with(name, ".L") || starts_with(name, ".annobin");
+}
+
+static void add_elf_symbol(struct symbols *symbols, const struct binary *file, size_t names,
+			   const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	GElf_Shdr home;
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
+	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
+	    !(home.sh_flags & SHF_EXECINSTR))
+		return;
+	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
+	if (file->header.e_type == ET_REL && strcmp(binary_section_name(file, &home), ".text") != 0)
+		return;
+
+	const char *name = elf_strptr(file->elf, names, entry->st_name);
+	bool marks_thumb = file->header.e_machine == EM_ARM && type == STT_FUNC;
+	uint64_t addr = entry->st_value & ~(uint64_t)marks_thumb;
+
+	if (!name || (type == STT_NOTYPE && is_label(name)) || !*name)
+		return;
+	vector_push(symbols, (struct symbol){
+				     .addr = addr,
+				     .end = entry->st_size ? saturating_add(addr, entry->st_size)
+							   : home.sh_addr + home.sh_size,
+				     .name = name,
+				     .binding = GELF_ST_BIND(entry->st_info),
+				     .is_sized = entry->st_size != 0,
+			     });
+}
+
+bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)
+{
+	GElf_Shdr header;
+	GElf_Sym entry;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != section_type)
+			continue;
+
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		for (int i = 1; data && gelf_getsym(data, i, &entry); i++)
+			add_elf_symbol(symbols, file, header.sh_link, &entry);
+		return data != NULL;
+	}
+	return false;
+}
+
+/* "cfree@GLIBC_2.2.5" is kept for old programs; the current version has "@@". */
+static bool is_obsolete(const char *name)
+{
+	const char *at = strchr(name, '@');
+
+	return at && at[1] != '@';
+}
+
+/* `write` is a weak alias of `__write`, so underscores count before strength. */
+static int compare_aliases(const struct symbol *a, const struct symbol *b)
+{
+	return compare_u64(b->is_sized, a->is_sized)
+		       ?: compare_u64(is_obsolete(a->name), is_obsolete(b->name))
+		       ?: compare_u64(strspn(a->name, "_"), strspn(b->name, "_"))
+		       ?: compare_u64(a->binding == STB_LOCAL, b->binding == STB_LOCAL)
+		       ?: compare_u64(a->binding == STB_WEAK, b->binding == STB_WEAK)
+		       ?: compare_u64(strcspn(a->name, "@"), strcspn(b->name, "@"))
+		       ?: strcmp(a->name, b->name);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return compare_u64(a->addr, b->addr) ?: compare_aliases(a, b);
+}
+
+static const struct symbol *enclosing(const struct symbols *symbols, size_t number, uint64_t addr)
+{
+	for (int depth = 0; number && depth < DEEPEST_NESTING; depth++) {
+		const struct symbol *symbol = &symbols->items[number - 1];
+
+		if (addr < symbol->end)
+			return symbol;
+		number = symbol->enclosing;
+	}
+	return NULL;
+}
+
+static void settle_sorted(struct symbols *symbols)
+{
+	size_t kept = 0;
+
+	vector_each(symbol, symbols) {
+		struct symbol *previous = kept ? &symbols->items[kept - 1] : NULL;
+
+		if (previous && previous->addr == symbol->addr) {
+			if (symbol->is_sized)
+				previous->end = max_u64(previous->end, symbol->end);
+			continue;
+		}
+		if (previous && !previous->is_sized)
+			previous->end = min_u64(previous->end, symbol->addr);
+
+		const struct symbol *outer = enclosing(symbols, kept, symbol->addr);
+
+		/* A label inside a function is no function. */
+		if (outer && !symbol->is_sized)
+			continue;
+		symbol->enclosing = outer ? outer - symbols->items + 1 : 0;
+		symbols->items[kept++] = *symbol;
+	}
+	symbols->count = kept;
+}
+
+void symbols_finish(struct symbols *symbols)
+{
+	vector_sort(symbols, compare_symbols);
+	settle_sorted(symbols);
+}
+
+void symbols_merge(struct symbols *symbols, struct symbols *more)
+{
+	size_t old = symbols->count;
+
+	vector_sort(more, compare_symbols);
+	vector_reserve(symbols, old + more->count);
+	symbols->count += more->count;
+	for (size_t at = symbols->count; more->count;) {
+		bool old_is_later = old && symbols->items[old - 1].addr >= vector_last(more)->addr;
+
+		symbols->items[--at] =
+			old_is_later ? symbols->items[--old] : more->items[--more->count];
+	}
+	vector_free(more);
+	settle_sorted(symbols);
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addr)
+{
+	return enclosing(symbols, vector_count_up_to(symbols, addr, addr), addr);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* "comm;root;leaf PERIOD" lines, as FlameGraph's collapsers write them. */
+#include <ctype.h>
+
+#include "format/base/escape.h"
+#include "util/export/export.h"
+#include "util/export/sites.h"
+
+struct folder {
+	const struct profile *profile;
+	struct sites sites;
+	VECTOR(struct pooled) texts; /* by site */
+	struct arena arena;
+	struct site_path path;
+};
+
+/* The format has no escapes of its own. */
+static void put_name(struct buffer *b, const char *name, bool keeps_spaces)
+{
+	size_t start = b->size;
+
+	buffer_visible(b, name);
+	for (uint8_t *at = b->data + start; b->size > start && at < b->data + b->size; at++) {
+		if (*at == ';')
+			*at = ':';
+		else if (*at == ' ' && !keeps_spaces)
+			*at = '_';
+	}
+}
+
+/* flamegraph.pl takes the 12 in "stub 12 5" for a count. */
+static void hide_last_number(struct buffer *b)
+{
+	size_t at = b->size - 1;
+
+	while (isdigit(b->data[at]) || b->data[at] == '.')
+		at--;
+	if (b->data[at] == ' ')
+		b->data[at] = '_';
+}
+
+static void format_sites(struct folder *folder)
+{
+	static const char *const suffixes[] = {
+		[CODE_NATIVE] = "", [CODE_KERNEL] = "_[k]", [CODE_JIT] = "_[j]"
+	};
+	SCOPED(buffer) name = { 0 };
+	SCOPED(buffer) text = { 0 };
+
+	vector_each(site, &folder->sites.all) {
+		const struct label *label = &folder->sites.labels.items[site->key.label];
+
+		name.size = text.size = 0;
+		label_name(label, &name);
+		buffer_u8(&text, ';');
+		put_name(&text, buffer_terminated(&name), true);
+		buffer_text(&text, label->key.is_inlined ? "_[i]" : suffixes[label->key.kind]);
+		hide_last_number(&text);
+		vector_push(&folder->texts,
+			    (struct pooled){ arena_copy(&folder->arena, text.data, text.size),
+					     text.size });
+	}
+}
+
+static const char *comm_of(const struct folder *folder, const struct profile_entry *entry)
+{
+	const char *comm = profile_thread(folder->profile, entry)->comm;
+
+	return comm && *comm ? comm : UNKNOWN_NAME;
+}
+
+static int compare_lines(const void *left, const void *right, void *context)
+{
+	const struct profile_entry *const *a = left, *const *b = right;
+	const struct folder *folder = context;
+
+	return strcmp(comm_of(folder, *a), comm_of(folder, *b))
+		       ?: sites_compare(&folder->sites, profile_stack(folder->profile, *a),
+					profile_stack(folder->profile, *b));
+}
+
+static void put_line(struct folder *folder, struct buffer *b, const struct profile_entry *entry,
+		     uint64_t period)
+{
+	put_name(b, comm_of(folder, entry), false);
+	sites_expand(&folder->sites, profile_stack(folder->profile, entry), &folder->path);
+	vector_each(site, &folder->path)
+		buffer_bytes(b, folder->texts.items[*site].bytes, folder->texts.items[*site].size);
+	buffer_u8(b, ' ');
+	buffer_decimal(b, period, 0, 0);
+	buffer_u8(b, '\n');
+}
+
+static void write_folded(struct exporter *exporter)
+{
+	struct folder folder = { &exporter->profile,
+				 .sites.symbolizer = &exporter->tool.session->symbolizer };
+	VECTOR(const struct profile_entry *) lines = { 0 };
+	uint64_t period = 0;
+
+	sites_fill(&folder.sites, folder.profile);
+	format_sites(&folder);
+	vector_each(entry, &folder.profile->entries) {
+		if (entry->key.event == exporter->events.items[0]->index)
+			vector_push(&lines, entry);
+	}
+	if (lines.count)
+		qsort_r(lines.items, lines.count, sizeof(*lines.items), compare_lines, &folder);
+	for (size_t i = 0; i < lines.count && !exporter->out->failure; i++) {
+		period += lines.items[i]->period;
+		if (i + 1 < lines.count &&
+		    !compare_lines(&lines.items[i], &lines.items[i + 1], &folder))
+			continue;
+		put_line(&folder, exporter->buffer, lines.items[i], period);
+		export_drain(exporter);
+		period = 0;
+	}
+	vector_free(&lines);
+	vector_free(&folder.path);
+	vector_free(&folder.texts);
+	arena_free(&folder.arena);
+	sites_free(&folder.sites);
+}
+
+const struct export_format folded_format = {
+	.name = "folded",
+	.extensions = { ".folded", ".collapsed", ".txt" },
+	.write = write_folded,
+	.has_one_event = true,
+};

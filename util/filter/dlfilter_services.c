@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a plugin can ask about the sample in hand. Outside a filter, only `args` answers. */
+#include "util/filter/dlfilter.h"
+
+#define ATTR_ROOM 512
+
+/* Kernel addresses are those of the upper half. */
+static bool is_kernel_addr(const struct dlfilter *plugin, uint64_t addr)
+{
+	const struct perf_sample *fields = &plugin->sample->fields;
+
+	return addr == fields->ip ? fields->cpumode == CPUMODE_KERNEL : addr >> 63;
+}
+
+static uint32_t frame_for(struct dlfilter *plugin, uint64_t addr)
+{
+	struct session *session = plugin->session;
+
+	return frames_resolve(&session->frames,
+			      is_kernel_addr(plugin, addr) ? &session->machine.kernel
+							   : plugin->sample->thread->process,
+			      addr, false);
+}
+
+static void add_object(struct plugin_location *location, const struct frame *frame)
+{
+	struct object *object = frame_object(frame);
+	const struct build_id *id =
+		object->recorded_id.size ? &object->recorded_id : &object_file(object)->build_id;
+	uint64_t elf_addr;
+	const struct symbol *symbol =
+		frame_elf_addr(frame, &elf_addr)
+			? symbols_find(&object_symbols(object)->names.table, elf_addr)
+			: NULL;
+
+	if (!object_is_kernel(object) && object->kind != OBJECT_ANONYMOUS)
+		location->addr -= frame_region(frame)->base;
+	location->build_id = id->bytes;
+	location->build_id_size = id->size;
+	if (symbol) {
+		location->binding = symbol->binding;
+		location->symbol_end = symbol->end - symbol->addr;
+	}
+}
+
+static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
+{
+	struct session *session = plugin->session;
+	uint32_t number = frame_for(plugin, addr);
+	const struct function *function = function_of(&session->symbolizer, number);
+	const struct frame *frame = frame_at(&session->frames, number);
+	const struct arch *arch =
+		arch_of_task(session->stacks.arch, plugin->sample->fields.regs_user.abi);
+	struct plugin_location location = {
+		.size = sizeof(location),
+		.symbol = function->name,
+		.symbol_offset = frame_offset(&session->symbolizer, number),
+		.addr = addr,
+		.dso = function->dso,
+		.is_64_bit = function->dso && (!arch || arch->address_size == 8),
+		.is_kernel = is_kernel_addr(plugin, addr),
+	};
+
+	if (frame_code(frame)) {
+		location.binding = STB_GLOBAL;
+		location.symbol_end = frame_code(frame)->size;
+	} else if (frame_object(frame)) {
+		add_object(&location, frame);
+	}
+	if (location.symbol) {
+		location.symbol_start = location.addr - location.symbol_offset;
+		location.symbol_end += location.symbol_start;
+	}
+	return location;
+}
+
+static const struct plugin_location *resolve_ip(void *context)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample)
+		return NULL;
+	plugin->at_ip = locate(plugin, plugin->sample->fields.ip);
+	plugin->at_ip.is_filtered = !plugin->passes_built_in;
+	plugin->at_ip.comm = plugin->sample->thread->comm ?: ":-1";
+	return &plugin->at_ip;
+}
+
+static const struct plugin_location *resolve_addr(void *context)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample || !perf_event_has_code_addr(plugin->sample->event))
+		return NULL;
+	plugin->at_addr = locate(plugin, plugin->sample->fields.addr);
+	return &plugin->at_addr;
+}
+
+static char **args(void *context, int *count)
+{
+	struct dlfilter *plugin = context;
+
+	if (count)
+		*count = (int)plugin->arguments.count;
+	return plugin->arguments.items;
+}
+
+static int32_t resolve_address(void *context, uint64_t addr, struct plugin_location *wanted)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample || !wanted)
+		return -1;
+
+	struct plugin_location location = locate(plugin, addr);
+
+	location.size = wanted->size;
+	memcpy(wanted, &location, min_u64(wanted->size, sizeof(location)));
+	return 0;
+}
+
+static const char *srcline(void *context, uint32_t *line)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample || !line)
+		return NULL;
+
+	uint32_t frame = frame_for(plugin, plugin->sample->fields.ip);
+	const struct source_frame *innermost =
+		frame_sources(&plugin->session->symbolizer, frame, true).items;
+
+	*line = innermost->line;
+	return innermost->file;
+}
+
+/* Padded with zeros, as the plugin may know a larger attr than was recorded. */
+static void *attr(void *context)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample || plugin->event->attr.swap)
+		return NULL;
+	plugin->attr.size = 0;
+	buffer_bytes(&plugin->attr, plugin->event->attr.data, plugin->event->attr.left);
+	buffer_pad(&plugin->attr, 0, ATTR_ROOM);
+	return plugin->attr.data;
+}
+
+static int32_t object_code(void *context, uint64_t addr, void *bytes, uint32_t size)
+{
+	struct dlfilter *plugin = context;
+
+	if (!plugin->sample)
+		return -1;
+
+	uint32_t number = frame_for(plugin, addr);
+	size_t got = frame_read_code(frame_at(&plugin->session->frames, number), addr, bytes,
+				     min_u64(size, INT32_MAX));
+
+	return got || !size ? (int32_t)got : -1;
+}
+
+/* Only where all have one length. That of any other needs a decoder, which pjit lacks. */
+static const uint8_t *insn(void *context, uint32_t *length)
+{
+	struct dlfilter *plugin = context;
+
+	if (!length)
+		return NULL;
+	*length = 0;
+	if (!plugin->sample)
+		return NULL;
+
+	const struct perf_sample *fields = &plugin->sample->fields;
+	const struct arch *arch = arch_of_task(plugin->session->stacks.arch, fields->regs_user.abi);
+	const int32_t size = sizeof(plugin->instruction);
+
+	if (!arch || arch->machine != EM_AARCH64 ||
+	    object_code(plugin, fields->ip, plugin->instruction, size) != size)
+		return NULL;
+	*length = size;
+	return plugin->instruction;
+}
+
+/* A location holds nothing that needs releasing. */
+static void al_cleanup(void *context, struct plugin_location *location)
+{
+	(void)context, (void)location;
+}
+
+const struct plugin_services dlfilter_services = {
+	resolve_ip, resolve_addr, args,	       resolve_address,		 insn,
+	srcline,    attr,	  object_code, .al_cleanup = al_cleanup,
+};

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Files from a debuginfod server: only if DEBUGINFOD_URLS names one. */
+#pragma once
+
+#include "util/locate/search.h"
+
+enum fetch_kind {
+	FETCH_EXECUTABLE,
+	FETCH_DEBUG_FILE,
+};
+
+/* Returns the path in debuginfod's cache, allocated, or NULL. */
+char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id);

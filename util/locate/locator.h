@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Opens every file that a recording leads to, and remembers which. It keeps two lists: all that
+ * was opened, which no output may replace, and what a result came to depend on, which is what an
+ * archive packs. Any thread may use it.
+ */
+#pragma once
+
+#include "format/io/input.h"
+#include "format/perf/build_id.h"
+#include "util/locate/search.h"
+
+enum file_role {
+	/* These belong to a mapped object. */
+	FILE_BINARY,
+	FILE_VDSO,
+	FILE_VMLINUX,
+	FILE_DEBUG,
+	FILE_SUPPLEMENT, /* the part that dwz took out of several debug files */
+	FILE_SPLIT,	 /* a .dwo file */
+	/* These belong to a process. */
+	FILE_DUMP,
+	FILE_PERF_MAP,
+	FILE_KALLSYMS,
+};
+
+struct used_file {
+	enum file_role role;
+	uint32_t owner;	  /* the number of its object, or the pid of its process */
+	const char *name; /* by which the recording, or the file before it, refers to it; or NULL */
+	const char *path; /* where it is now; NULL for a binary that was not found */
+	struct build_id wanted_id, id;
+	bool is_replaced; /* it is not the inode that was mapped, and there is no id to check */
+	/* The bytes that were read, for a file that may have changed since. Else NULL. */
+	const struct input *content;
+};
+
+struct used_files {
+	const struct used_file *items;
+	size_t count;
+};
+
+/* The search must outlive the locator. */
+struct locator *locator_new(const struct search *search);
+void locator_free(struct locator *locator);
+const struct search *locator_search(const struct locator *locator);
+
+/* Opens a regular file, if the search may read it. Returns -1 on failure. */
+int locator_open(struct locator *locator, const char *path, struct stat *status, struct error *err);
+MUST_CHECK bool locator_read(struct locator *locator, struct input *input, const char *path,
+			     struct error *err);
+/* For a path from the user, or one in /proc: a pipe is read to its end. */
+MUST_CHECK bool locator_read_stream(struct locator *locator, struct input *input, const char *path,
+				    struct error *err);
+
+/* Counts a file as an input without opening it. Accepts NULL, and "-" for standard input. */
+void locator_protect(struct locator *locator, const char *path);
+/* Fails if writing to `path` would replace an input. */
+MUST_CHECK bool locator_check_output(struct locator *locator, const char *path, struct error *err);
+
+/* Notes that a result depends on the file. The strings are copied. */
+void locator_use(struct locator *locator, struct used_file file);
+/* By owner, then role, whichever thread came first. Call once no task is running. */
+struct used_files locator_used(struct locator *locator);

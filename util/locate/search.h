@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where to look for the files that a recording refers to. */
+#pragma once
+
+#include "format/base/strings.h"
+#include "format/base/vector.h"
+
+struct search {
+	const char *symfs;		/* "" for this machine's root */
+	const char *kallsyms, *vmlinux; /* may be NULL */
+	const char *cache;		/* perf's ~/.debug; may be NULL */
+	const char *recording;		/* its path, or "-" */
+	struct strings debug_dirs, jit_dirs;
+	/* For an archive: nothing of this machine may count, or its results would differ. */
+	bool is_sealed;
+	const char *archive; /* what `recording` was unpacked from, or NULL */
+	struct strings
+		replaced; /* recorded paths whose file had been replaced when it was packed */
+};
+
+/* Adds DIR/.build-id/XX/REST followed by `suffix`. */
+void paths_add_by_id(struct strings *paths, const char *directory, const char *id,
+		     const char *suffix);
+
+/* The directories that were named, then the system's. */
+void search_debug_roots(const struct search *search, struct strings *roots);
+
+/* The --jit-dir directories, then that of the recording. */
+void search_jit_roots(const struct search *search, struct strings *roots);
+
+/*
+ * Any path that an input has had a part in must pass this. A sealed search reads only the archive
+ * and what the user has named.
+ */
+bool search_may_read(const struct search *search, const char *path);
+
+/* Where the debug file with this id, in hexadecimal, may be. */
+void search_debug_by_id(const struct search *search, const char *id, struct strings *paths);
+
+void search_free(struct search *search);

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/object/kallsyms.h"
+
+#include <ctype.h>
+
+#include "format/io/path.h"
+#include "util/object/find_binary.h"
+
+#define RUNNING_KALLSYMS "/proc/kallsyms"
+#define RUNNING_NOTES "/sys/kernel/notes"
+#define LAST_SYMBOL_SIZE 0x1000
+
+static const char *reference_name(const struct object *kernel)
+{
+	const char *bracket = strchr(kernel->mapping.path, ']');
+
+	return bracket && bracket[1] ? bracket + 1 : "_text";
+}
+
+static const char *take_word(struct cursor *line, struct arena *names)
+{
+	size_t length = 0;
+
+	cursor_skip_blanks(line);
+	while (length < line->left && !isblank(line->data[length]))
+		length++;
+	return length ? arena_string(names, (const char *)cursor_take(line, length).data, length)
+		      : "";
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	return compare_u64(((const struct kallsym *)left)->addr,
+			   ((const struct kallsym *)right)->addr);
+}
+
+static bool parse(struct kallsyms *kallsyms, const struct input *input)
+{
+	bool is_sorted = true;
+
+	for (struct cursor text = input_cursor(input, false); text.left;) {
+		struct cursor line = cursor_line(&text);
+		struct kallsym entry;
+
+		/* A restricted file has only zeros. */
+		if (!cursor_hex(&line, &entry.addr) || !entry.addr || !cursor_skip_blanks(&line))
+			continue;
+		entry.type = (char)cursor_u8(&line);
+		entry.name = take_word(&line, &kallsyms->names);
+		entry.module = take_word(&line, &kallsyms->names);
+		is_sorted &= !kallsyms->entries.count ||
+			     vector_last(&kallsyms->entries)->addr <= entry.addr;
+		vector_push(&kallsyms->entries, entry);
+	}
+	if (!is_sorted)
+		vector_sort(&kallsyms->entries, compare_entries);
+	return kallsyms->entries.count;
+}
+
+static bool try_file(struct kallsyms *kallsyms, const char *path, bool may_be_stream)
+{
+	SCOPED(input) input = { 0 };
+	struct error err;
+
+	if (!(may_be_stream ? input_open_stream : input_open)(&input, path, &err) ||
+	    !parse(kallsyms, &input))
+		return false;
+	kallsyms->path = must_strdup(path);
+	return true;
+}
+
+static struct build_id running_kernel_id(void)
+{
+	SCOPED(input) notes = { 0 };
+	struct error err;
+
+	if (!input_open(&notes, RUNNING_NOTES, &err))
+		return (struct build_id){ 0 };
+	for (struct cursor c = input_cursor(&notes, false); c.left;) {
+		uint32_t name_size = cursor_u32(&c), size = cursor_u32(&c), type = cursor_u32(&c);
+		struct cursor name = cursor_take(&c, align_up(name_size, 4));
+		struct cursor content = cursor_take(&c, align_up(size, 4));
+
+		if (!c.overrun && type == NT_GNU_BUILD_ID &&
+		    !strcmp(cursor_string(&name), ELF_NOTE_GNU))
+			return build_id_from(content.data, size);
+	}
+	return (struct build_id){ 0 };
+}
+
+/* Where the file has the symbol whose address the recording gives. It need not count as code. */
+static uint64_t reference_addr(const struct kallsyms *kallsyms)
+{
+	const struct object *kernel = kallsyms->kernel;
+	const char *reference = reference_name(kernel);
+
+	vector_each(entry, &kallsyms->entries) {
+		if (kernel->mapping.pgoff && !*entry->module && !strcmp(entry->name, reference))
+			return entry->addr;
+	}
+	return kernel->mapping.pgoff;
+}
+
+/* Whether the file is from the same boot as the recording. */
+static bool is_unmoved(const struct kallsyms *kallsyms)
+{
+	return reference_addr(kallsyms) == kallsyms->kernel->mapping.pgoff;
+}
+
+static void try_running_kernel(struct kallsyms *kallsyms)
+{
+	const struct object *kernel = kallsyms->kernel;
+
+	if (kernel->objects->search->is_sealed)
+		return;
+
+	struct build_id running = running_kernel_id();
+	bool has_id = kernel->recorded_id.size;
+
+	if (!(has_id ? build_id_matches(&kernel->recorded_id, &running)
+		     : kernel->objects->is_this_kernel) ||
+	    !try_file(kallsyms, RUNNING_KALLSYMS, true) || has_id || is_unmoved(kallsyms))
+		return;
+	/* With no id, a release alone could be another build. */
+	kallsyms->entries.count = 0;
+	free(kallsyms->path);
+	kallsyms->path = NULL;
+}
+
+static void load_kallsyms(struct task *task)
+{
+	struct kallsyms *kallsyms = container_of(task, struct kallsyms, task);
+	const struct search *search = kallsyms->kernel->objects->search;
+	SCOPED(strings) ids = { 0 };
+	SCOPED(strings) candidates = { 0 };
+
+	if (search->kallsyms) {
+		if (!try_file(kallsyms, search->kallsyms, true))
+			diagnose(
+				kallsyms->kernel->objects->diagnostics, FINDING_KERNEL_SYMBOLS,
+				whole_file(search->kallsyms),
+				"it cannot be read, or has no addresses, as when it was copied without privilege");
+		return;
+	}
+	strings_add(&candidates, "%s/kcore_dir/kallsyms", search->recording);
+	build_id_spellings(&kallsyms->kernel->recorded_id, &ids);
+	vector_each(id, &ids) {
+		paths_add_by_id(&candidates, search->cache, *id, "/kallsyms");
+		if (search->cache)
+			strings_add(&candidates, "%s/" KERNEL_PATH "/%s/kallsyms", search->cache,
+				    *id);
+	}
+	vector_each(path, &candidates) {
+		if (try_file(kallsyms, *path, false))
+			return;
+	}
+	try_running_kernel(kallsyms);
+}
+
+void kallsyms_prepare(struct object *kernel)
+{
+	struct kallsyms **kallsyms = &kernel->objects->kallsyms;
+
+	if (*kallsyms)
+		return;
+	*kallsyms = must_calloc(1, sizeof(**kallsyms));
+	(*kallsyms)->task.run = load_kallsyms;
+	(*kallsyms)->kernel = kernel;
+}
+
+struct build_id kernel_id_if_running(struct object *kernel)
+{
+	struct kallsyms *kallsyms = kernel->objects->kallsyms;
+
+	task_wait(kernel->objects->workers, &kallsyms->task);
+	if (!kallsyms->path || strcmp(kallsyms->path, RUNNING_KALLSYMS) != 0)
+		return (struct build_id){ 0 };
+	return running_kernel_id();
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	free(kallsyms->path);
+	vector_free(&kallsyms->entries);
+	arena_free(&kallsyms->names);
+	free(kallsyms);
+}
+
+uint64_t kernel_shift(const struct object *kernel, const struct symbols *table)
+{
+	const char *reference = reference_name(kernel);
+
+	vector_each(symbol, table) {
+		if (kernel->mapping.pgoff && !strcmp(symbol->name, reference))
+			return symbol->addr;
+	}
+	return kernel->mapping.pgoff;
+}
+
+/* "[name]", as kallsyms has it, from that or from a path such as ".../snd-pcm.ko.xz". */
+static char *module_tag(const char *path)
+{
+	const char *name = path_name(path) + (*path == '[');
+	char *tag = must_format("[%.*s]", (int)strcspn(name, ".]"), name);
+
+	for (char *dash = tag; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return tag;
+}
+
+static void add_code_symbols(const struct kallsyms *kallsyms, const char *tag,
+			     struct symbols *table)
+{
+	size_t following = 0;
+
+	vector_each(entry, &kallsyms->entries) {
+		int type = tolower((unsigned char)entry->type);
+
+		if ((type != 't' && type != 'w') || (tag && strcmp(entry->module, tag) != 0))
+			continue;
+		while (following < kallsyms->entries.count &&
+		       kallsyms->entries.items[following].addr <= entry->addr)
+			following++;
+
+		const struct kallsym *next = kallsyms->entries.items + following;
+		bool is_last = following == kallsyms->entries.count;
+		uint64_t end = is_last ? UINT64_MAX : next->addr;
+
+		if (is_last || strcmp(next->module, entry->module) != 0)
+			end = min_u64(end, saturating_add(entry->addr, LAST_SYMBOL_SIZE));
+		vector_push(table, (struct symbol){
+					   .addr = entry->addr,
+					   .end = end,
+					   .name = entry->name,
+					   .is_sized = true,
+					   .binding = type == 'w'	   ? STB_WEAK
+						      : entry->type == 'T' ? STB_GLOBAL
+									   : STB_LOCAL,
+				   });
+	}
+}
+
+bool load_from_kallsyms(struct object *object)
+{
+	struct kallsyms *kallsyms = object->objects->kallsyms;
+	struct object_symbols *symbols = &object->symbols;
+	bool is_module = object->kind == OBJECT_MODULE;
+
+	if (!is_module && object->file.path)
+		return false;
+	task_wait(object->objects->workers, &kallsyms->task);
+
+	bool is_same_boot = is_unmoved(kallsyms);
+	SCOPED_FREE char *tag = is_module ? module_tag(object->path) : NULL;
+
+	/* In the same boot, the kernel's table also serves addresses that no mapping covers. */
+	add_code_symbols(kallsyms,
+			 is_module	? tag
+			 : is_same_boot ? NULL
+					: "",
+			 &symbols->names.table);
+	if (!symbols->names.table.count)
+		return false;
+
+	uint64_t start = object->mapping.start;
+
+	if (!is_module)
+		symbols->addr_shift = reference_addr(kallsyms);
+	else if (is_same_boot && vector_count_up_to(&symbols->names.table, addr,
+						    perf_mmap_end(&object->mapping) - 1) >
+					 vector_count_up_to(&symbols->names.table, addr, start - 1))
+		symbols->addr_shift = start;
+	else
+		symbols->addr_shift = symbols->names.table.items[0].addr;
+	symbols_finish(&symbols->names.table);
+	return true;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/object/perf_image.h"
+
+#include "format/jit/file_names.h"
+#include "util/dwarf/unit.h"
+
+#define IMAGES_POLLED 64
+
+bool is_written_by_perf(struct debug_info *debug)
+{
+	return debug->all_units.count == 1 && !debug->units.branches.count;
+}
+
+/* The row's offset from the code; false past the last. Rows are sorted by address. */
+static bool get_row(struct debug_info *debug, uint64_t text, size_t index, Dwarf_Line **row,
+		    int64_t *offset)
+{
+	struct unit *unit = debug->all_units.items[0];
+	Dwarf_Lines *lines;
+	Dwarf_Addr addr;
+	size_t count;
+
+	if (!unit_has_lines(debug, unit) || dwarf_getsrclines(&unit->die, &lines, &count) ||
+	    index >= count)
+		return false;
+	*row = dwarf_onesrcline(lines, index);
+	if (dwarf_lineaddr(*row, &addr))
+		return false;
+	*offset = (int64_t)(addr - text);
+	return true;
+}
+
+static void vote(struct object *object, struct bias_votes *votes)
+{
+	struct debug_info *debug = object_debug_info(object);
+	int64_t first = INT64_MAX, last = INT64_MIN;
+	Dwarf_Line *row;
+
+	if (!debug || !is_written_by_perf(debug))
+		return;
+	for (size_t i = 0; get_row(debug, object->file.text.elf_addr, i, &row, &last); i++)
+		first = i ? first : last;
+	bias_votes_add(votes, first, last, object->file.text.size);
+}
+
+uint32_t perf_image_bias(struct perf_image_biases *biases, struct machine *machine,
+			 const struct object *image)
+{
+	size_t length = strrchr(image->path, '-') + 1 - image->path;
+	uint32_t dump = pool_intern(&biases->dumps, image->path, length);
+	struct bias_votes votes = { 0 };
+
+	if (dump < biases->by_dump.count)
+		return biases->by_dump.items[dump];
+	/* From the end, as a runtime's own stubs come first and have no lines. */
+	for (size_t i = machine->file->mmaps.count;
+	     i-- && bias_votes_count(&votes) < IMAGES_POLLED;) {
+		const struct perf_mmap *map = &machine->file->mmaps.items[i].map;
+
+		if (map->cpumode == CPUMODE_USER && !strncmp(map->path, image->path, length))
+			vote(machine_object(machine, map), &votes);
+	}
+	vector_push(&biases->by_dump, bias_votes_say_biased(&votes) ? JIT_LINE_BIAS : 0);
+	return biases->by_dump.items[dump];
+}
+
+void perf_image_biases_free(struct perf_image_biases *biases)
+{
+	pool_free(&biases->dumps);
+	vector_free(&biases->by_dump);
+}
+
+void perf_image_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr, uint32_t bias,
+		     struct source_frame *frame)
+{
+	int64_t wanted = (int64_t)(elf_addr - text + bias), offset;
+	Dwarf_Line *row, *found = NULL;
+	const char *file = NULL;
+	int line;
+
+	for (size_t i = 0; get_row(debug, text, i, &row, &offset) && offset <= wanted; i++) {
+		const char *own = row_file(row);
+
+		found = row;
+		/* perf copies the dump's mark as if it were a name. */
+		if (!own || strcmp(own, JIT_SAME_FILE) != 0)
+			file = own;
+	}
+	if (found && !dwarf_lineno(found, &line) && line > 0) {
+		frame->file = file;
+		frame->line = line;
+	}
+}

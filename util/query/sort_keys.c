@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/query/sort_keys.h"
+
+#include <stdio.h>
+
+static const struct {
+	const char *name;
+	enum sort_kind kind;
+} known[] = {
+	{ "comm", SORT_COMM },	     { "pid", SORT_PID }, { "tid", SORT_TID },
+	{ "dso", SORT_DSO },	     { "sym", SORT_SYM }, { "symbol", SORT_SYM },
+	{ "srcline", SORT_SRCLINE }, { "cpu", SORT_CPU }, { "trace", SORT_TRACE },
+};
+
+static struct sort_key key_named(const char *name)
+{
+	struct sort_key key = { .kind = SORT_FIELD };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		key.kind = strcmp(name, known[i].name) ? key.kind : known[i].kind;
+	snprintf(key.name, sizeof(key.name), "%s", key.kind == SORT_SYM ? "sym" : name);
+	return key;
+}
+
+bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err)
+{
+	SCOPED_FREE char *copy = must_strdup(list);
+
+	keys->count = 0;
+	for (char *rest = copy, *word; (word = strsep(&rest, ", "));) {
+		/* Each event has a table of its own anyway. */
+		if (!*word || !strcmp(word, "event"))
+			continue;
+		if (keys->count == MOST_SORT_KEYS)
+			return fail(err, "at most %d keys can be given", MOST_SORT_KEYS);
+		keys->items[keys->count++] = key_named(word);
+	}
+	return *list || fail(err, "no key is given");
+}
+
+const char *sort_key_field(const struct sort_key *key, const struct perf_event *event)
+{
+	const char *dot = strrchr(key->name, '.');
+
+	if (!dot)
+		return key->name;
+
+	/* The event may be named with or without its system. */
+	const char *bare = strchr(event->name, ':') ? strchr(event->name, ':') + 1 : event->name;
+	const char *name = strchr(key->name, ':') ? event->name : bare;
+	size_t length = dot - key->name;
+
+	return strlen(name) == length && !strncmp(name, key->name, length) ? dot + 1 : NULL;
+}
+
+static bool any_event_has(struct session *session, const struct sort_key *key)
+{
+	vector_each(event, &session->file.events) {
+		const char *wanted = sort_key_field(key, *event), *name;
+
+		for (size_t i = 0;
+		     wanted && (name = tracing_field_name(session->tracing, *event, i)); i++) {
+			if (!strcmp(name, wanted))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool sort_keys_check(const struct sort_keys *keys, struct session *session, struct error *err)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
+			return fail(
+				err,
+				"'%s' is no sort key; there are comm, pid, tid, cpu, dso, sym, srcline, "
+				"trace, and the fields of the recording's tracepoints",
+				keys->items[i].name);
+	}
+	return true;
+}
+
+bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		if (keys->items[i].kind == kind)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/reduce/case.h"
+
+#include "format/io/path.h"
+#include "format/jit/dump.h"
+#include "format/jit/resync.h"
+#include "format/perf/order.h"
+
+static size_t add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
+		       const struct input *input, struct cursor bytes)
+{
+	vector_push(&c->items, (struct item){ .input = input,
+					      .bytes = bytes.data,
+					      .size = bytes.left,
+					      .owner = owner,
+					      .kind = kind });
+	return c->items.count - 1;
+}
+
+bool case_has(const struct reduce_case *c, size_t item)
+{
+	while (item != NO_ITEM && !c->items.items[item].is_dropped)
+		item = c->items.items[item].owner;
+	return item == NO_ITEM;
+}
+
+struct perf_record case_record(const struct reduce_case *c, const struct item *item)
+{
+	struct cursor bytes = cursor_over(item->bytes, item->size, c->file->swap);
+	struct perf_record record = { .input = item->input };
+
+	record_frame(&bytes, &record);
+	return record;
+}
+
+struct load_by_index {
+	uint64_t key;
+	size_t item;
+};
+
+struct dump_splitter {
+	struct reduce_case *c;
+	struct case_listing *listing;
+	TABLE(struct load_by_index) loads;
+	size_t after_last_load;
+};
+
+/* Lines and unwinding data go with the next load, and a move with the load that it moves. */
+static void add_jit_record(struct dump_splitter *s, const struct jit_record *record,
+			   const struct jit_code *code)
+{
+	const struct load_by_index *moved =
+		record->id == JIT_CODE_MOVE ? table_find(&s->loads, code->index) : NULL;
+	size_t item = add_item(s->c, record->id == JIT_CODE_LOAD ? ITEM_LOAD : ITEM_JIT_RECORD,
+			       moved ? moved->item : s->listing->item, &s->listing->jit->input,
+			       cursor_over(record->bytes, record->size, false));
+
+	if (record->id != JIT_CODE_LOAD)
+		return;
+	table_get(&s->loads, code->index)->item = item;
+	for (size_t i = s->after_last_load; i < item; i++) {
+		struct item *before = &s->c->items.items[i];
+		uint32_t id = jit_record_at(s->listing->jit, before->bytes).id;
+
+		if (!before->is_damage && (id == JIT_DEBUG_INFO || id == JIT_UNWINDING_INFO))
+			before->owner = item;
+	}
+	s->after_last_load = item + 1;
+}
+
+static bool next_jit_record(struct cursor *records, struct jit_record *record,
+			    struct jit_code *code)
+{
+	struct cursor rest = *records;
+
+	if (!jit_record_frame(&rest, record) ||
+	    (record->id <= JIT_CODE_MOVE && !jit_code_parse(record, code)) ||
+	    (record->id >= JIT_RECORD_ID_END && !jit_chain_continues(rest)))
+		return false;
+	*records = rest;
+	return true;
+}
+
+/* Damage is an item too, as it may be what the test is about. */
+static void split_dump(struct reduce_case *c, struct case_listing *listing)
+{
+	struct dump_splitter s = { c, listing, .after_last_load = c->items.count };
+	const struct input *input = &listing->jit->input;
+	struct window window = { 0 };
+	struct jit_listing probe = { .input = *input };
+	struct cursor records;
+	struct error ignored;
+	uint64_t last_time = 0;
+
+	listing->header_size = jit_dump_read_header(&probe, &records, &ignored)
+				       ? input->size - records.left
+				       : min_u64(input->size, JIT_HEADER_SIZE);
+	records = cursor_from(input_cursor(input, listing->jit->swap), listing->header_size);
+	while (records.left) {
+		struct cursor damage = records;
+		struct jit_record record;
+		struct jit_code code = { 0 };
+
+		if (next_jit_record(&records, &record, &code)) {
+			window_touch(&window, input, record.bytes, record.size);
+			add_jit_record(&s, &record, &code);
+			last_time = max_u64(last_time, code.time);
+			continue;
+		}
+		if (!jit_resync(&records, last_time))
+			records.left = 0;
+		damage.left -= records.left;
+		add_item(c, ITEM_JIT_RECORD, listing->item, input, damage);
+		vector_last(&c->items)->is_damage = true;
+	}
+	window_release(&window);
+	table_free(&s.loads);
+}
+
+static void split_map(struct reduce_case *c, struct case_listing *listing)
+{
+	for (struct cursor rest = input_cursor(&listing->jit->input, false); rest.left;) {
+		struct cursor line = rest;
+
+		cursor_line(&rest);
+		line.left -= rest.left;
+		add_item(c, ITEM_LOAD, listing->item, &listing->jit->input, line);
+	}
+}
+
+static struct case_listing *add_listing(struct reduce_case *c, const struct jit_log *source,
+					int32_t pid)
+{
+	struct case_listing *listing = must_calloc(1, sizeof(*listing));
+
+	listing->jit = &source->listing;
+	listing->pid = pid;
+	listing->item = add_item(c, ITEM_LISTING, NO_ITEM, NULL, (struct cursor){ 0 });
+	(source->listing.is_map ? split_map : split_dump)(c, listing);
+	listing->end = c->items.count;
+	vector_push(&c->listings, listing);
+	return listing;
+}
+
+/* Dumps of one name, as from two containers, go where each is looked for first: under its pid. */
+static char *name_of_dump(const struct reduce_case *c, const struct case_listing *dump)
+{
+	const char *name = path_name(dump->jit->input.name);
+	bool shares_name = false;
+	size_t twins = 0;
+
+	vector_each(other, &c->listings) {
+		if (*other == dump || strcmp(path_name((*other)->jit->input.name), name) != 0)
+			continue;
+		shares_name = true;
+		twins += (*other)->pid == dump->pid && (*other)->name;
+	}
+	if (twins)
+		return must_format("%d-%zu/%s", dump->pid, twins, name);
+	return shares_name ? must_format("%d/%s", dump->pid, name) : must_strdup(name);
+}
+
+struct process_files {
+	int32_t key;
+	const struct jit_log *dump;
+};
+
+struct loader {
+	struct reduce_case *c;
+	VECTOR(struct case_listing *) dumps; /* by the id of their source */
+	TABLE(struct process_files) processes;
+};
+
+static void add_dumps(struct loader *loader)
+{
+	struct reduce_case *c = loader->c;
+
+	vector_each(marker, &c->catalog.markers) {
+		const struct jit_log *source = marker->source;
+
+		if (!source || !source->listing.input.name)
+			continue;
+		table_get(&loader->processes, marker->mmap->map.pid)->dump = source;
+		if (!*vector_slot(&loader->dumps, source->id))
+			loader->dumps.items[source->id] = add_listing(c, source, source->owner_pid);
+	}
+	vector_each(dump, &c->listings)
+		(*dump)->name = name_of_dump(c, *dump);
+}
+
+static void add_maps(struct loader *loader)
+{
+	vector_each(process, &loader->processes) {
+		const struct jit_log *map =
+			jit_catalog_find_map(&loader->c->catalog, process->key, process->dump);
+
+		if (map)
+			add_listing(loader->c, map, process->key)->name =
+				must_format("perf-%d.map", process->key);
+	}
+}
+
+static void add_record(struct loader *loader, const struct perf_record *record)
+{
+	struct reduce_case *c = loader->c;
+	const struct jit_marker *marker = table_find(&c->catalog.markers, record->bytes);
+	const struct case_listing *dump =
+		marker && marker->source ? *vector_slot(&loader->dumps, marker->source->id) : NULL;
+	const struct perf_event *event = perf_file_event_of(c->file, record);
+	struct perf_sample sample;
+
+	if (record->type == RECORD_SAMPLE && event && perf_sample_parse(event, record, &sample))
+		table_get(&loader->processes, sample.pid);
+	add_item(c, record->type == RECORD_SAMPLE ? ITEM_SAMPLE : ITEM_RECORD,
+		 dump ? dump->item : NO_ITEM, record->input,
+		 cursor_over(record->bytes, record->size, false));
+}
+
+static void add_records_and_listings(struct reduce_case *c)
+{
+	struct loader loader = { .c = c };
+	SCOPED(perf_order) order = { 0 };
+	struct perf_record record;
+	uint64_t time;
+
+	add_dumps(&loader);
+	c->first_record = c->items.count;
+	perf_order_init(&order, c->file);
+	while (perf_order_next(&order, &record, &time)) {
+		if (record.type != RECORD_FINISHED_ROUND)
+			add_record(&loader, &record);
+	}
+	c->end_of_records = c->items.count;
+	vector_each(mmap, &c->file->mmaps)
+		table_get(&loader.processes, mmap->map.pid);
+	add_maps(&loader);
+	vector_free(&loader.dumps);
+	table_free(&loader.processes);
+}
+
+void case_load(struct reduce_case *c, const struct search *search)
+{
+	struct workers workers;
+
+	workers_start(&workers, 1);
+	c->catalog = (struct jit_catalog){ .file = c->file, .search = search, .workers = &workers };
+	jit_catalog_start(&c->catalog);
+	add_records_and_listings(c);
+	workers_stop(&workers);
+	c->catalog.workers = NULL;
+	c->first_build_id = c->items.count;
+	for (size_t i = 0; i < c->file->build_ids.count; i++)
+		add_item(c, ITEM_BUILD_ID, NO_ITEM, NULL, (struct cursor){ 0 });
+	c->first_feature = c->items.count;
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		add_item(c, ITEM_FEATURE, NO_ITEM, NULL, (struct cursor){ 0 });
+		vector_last(&c->items)->is_dropped = !c->file->features[feature].present;
+	}
+}
+
+const struct case_listing *case_marked_dump(const struct reduce_case *c, const struct item *item)
+{
+	for (size_t i = 0; item->owner != NO_ITEM && i < c->listings.count; i++) {
+		if (c->listings.items[i]->item == item->owner)
+			return c->listings.items[i];
+	}
+	return NULL;
+}
+
+void reduce_case_free(struct reduce_case *c)
+{
+	vector_each(listing, &c->listings) {
+		free((*listing)->name);
+		free(*listing);
+	}
+	vector_free(&c->listings);
+	jit_catalog_free(&c->catalog);
+	vector_free(&c->items);
+	table_free(&c->secrets);
+	pool_free(&c->names);
+}

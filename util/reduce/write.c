@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes a candidate's files. */
+#include "util/reduce/case.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "format/io/path.h"
+#include "format/io/temporary.h"
+#include "format/perf/writer.h"
+
+/* Fits a record even if it does not compress, and the smallest buffer that perf expands into. */
+#define COMPRESSED_CHUNK 4096
+
+struct candidate {
+	struct reduce_case *c;
+	const char *directory, *final_directory;
+	struct reduce_size size;
+	struct window window;
+	struct buffer copy; /* of the item in hand, if it needs changes */
+
+	struct perf_file view; /* the source, with the candidate's features */
+	struct buffer features[FEATURE_COUNT];
+	struct output out;
+	struct perf_writer writer;
+	ZSTD_CCtx *compressor;
+	struct buffer plain; /* waits for the compressor */
+};
+
+static void candidate_free(struct candidate *k)
+{
+	window_release(&k->window);
+	buffer_free(&k->copy);
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		buffer_free(&k->features[feature]);
+	perf_writer_free(&k->writer);
+	output_free(&k->out);
+	ZSTD_freeCCtx(k->compressor);
+	buffer_free(&k->plain);
+}
+
+static bool commit(struct candidate *k, struct error *err)
+{
+	k->size.bytes += output_position(&k->out);
+
+	bool ok = output_commit(&k->out, err);
+
+	output_free(&k->out);
+	return ok;
+}
+
+static bool write_listing(struct candidate *k, const struct case_listing *listing,
+			  struct error *err)
+{
+	SCOPED_FREE char *path = path_join(k->directory, listing->name);
+	SCOPED_FREE char *parent = path_directory(path);
+	SCOPED_FREE char *in_tmp = path_join("/tmp", listing->name);
+	struct reduce_case *c = k->c;
+
+	/* An empty map stands in for a dropped one, lest a test find the original. */
+	if (!case_has(c, listing->item) && (!listing->jit->is_map || access(in_tmp, F_OK)))
+		return true;
+	temporary_lock();
+	mkdir(parent, 0700); /* if this fails, so does the next */
+	temporary_unlock();
+	if (!output_create(&k->out, path, err))
+		return false;
+	output_write(&k->out, listing->jit->input.data, listing->header_size);
+	for (size_t i = listing->item + 1; i < listing->end; i++) {
+		struct item item = c->items.items[i];
+
+		if (!case_has(c, i))
+			continue;
+		window_touch(&k->window, item.input, item.bytes, item.size);
+		k->size.loads += item.kind == ITEM_LOAD;
+		k->copy.size = 0;
+		k->copy.swap = listing->jit->swap;
+		if (c->hides_secrets)
+			scrub_jit_item(c, listing, i, &k->copy);
+		output_write(&k->out, c->hides_secrets ? k->copy.data : item.bytes,
+			     c->hides_secrets ? k->copy.size : item.size);
+	}
+	return commit(k, err);
+}
+
+/* As perf does: one zstd frame that never ends. */
+static void flush_compressed(struct candidate *k)
+{
+	SCOPED(buffer) packed = { .swap = k->view.swap };
+
+	for (size_t done = 0; done < k->plain.size; done += COMPRESSED_CHUNK) {
+		ZSTD_inBuffer in = { k->plain.data + done,
+				     min_u64(k->plain.size - done, COMPRESSED_CHUNK), 0 };
+		size_t room = 2 * ZSTD_compressBound(in.size);
+
+		packed.size = 0;
+		record_begin(&packed, RECORD_COMPRESSED, 0);
+
+		ZSTD_outBuffer out = { buffer_extend(&packed, room), room, 0 };
+
+		if (ZSTD_compressStream2(k->compressor, &out, &in, ZSTD_e_flush))
+			memory_exhausted();
+		packed.size -= room - out.pos;
+		record_end(&packed, 0);
+
+		struct perf_record record = record_in_buffer(&packed);
+
+		perf_writer_record(&k->writer, &record);
+	}
+	k->plain.size = 0;
+}
+
+static void put_record(struct candidate *k, const struct perf_record *record)
+{
+	bool compresses = k->compressor && record->type < RECORD_FIRST_USER_TYPE;
+
+	if (compresses)
+		buffer_bytes(&k->plain, record->bytes, record->size);
+	if (k->plain.size >= (compresses ? MIB / 16 : 1))
+		flush_compressed(k);
+	if (!compresses)
+		perf_writer_record(&k->writer, record);
+}
+
+static void write_record(struct candidate *k, struct item item)
+{
+	const struct case_listing *dump = case_marked_dump(k->c, &item);
+	struct perf_record record = case_record(k->c, &item);
+	struct perf_mmap map;
+
+	window_touch(&k->window, item.input, item.bytes, item.size);
+	k->copy.size = 0;
+	if (dump && perf_mmap_parse(&record, &map)) {
+		SCOPED_FREE char *path = path_join(k->final_directory, dump->name);
+
+		copy_record_renamed(k->c, &record, map.path, path, &k->copy);
+	} else if (k->c->hides_secrets) {
+		scrub_record(k->c, &record, &k->copy);
+	}
+	if (k->copy.size)
+		record = record_in_buffer(&k->copy);
+	put_record(k, &record);
+	k->size.samples += item.kind == ITEM_SAMPLE;
+	k->size.records += item.kind == ITEM_RECORD;
+}
+
+static void choose_features(struct candidate *k)
+{
+	for (unsigned number = 0; number < FEATURE_COUNT; number++) {
+		struct perf_feature *feature = &k->view.features[number];
+		struct buffer *copy = &k->features[number];
+
+		feature->present = case_has(k->c, k->c->first_feature + number);
+		if (!feature->present || !k->c->hides_secrets)
+			continue;
+		copy->swap = k->view.swap;
+		scrub_feature(k->c, number, copy);
+		feature->content = cursor_over(copy->data, copy->size, copy->swap);
+	}
+	/* Needed for reading, whatever the test says. */
+	k->view.features[FEATURE_COMPRESSED] = k->c->file->features[FEATURE_COMPRESSED];
+}
+
+static bool write_recording(struct candidate *k, struct error *err)
+{
+	SCOPED_FREE char *path = path_join(k->directory, "perf.data");
+	struct reduce_case *c = k->c;
+
+	k->view = *c->file;
+	k->copy.swap = k->view.swap;
+	choose_features(k);
+	if (c->is_compressed && !(k->compressor = ZSTD_createCCtx()))
+		memory_exhausted();
+	k->writer = (struct perf_writer){ .source = &k->view,
+					  .out = &k->out,
+					  .is_compressed = c->is_compressed };
+	/* To the writer a created file is a stream, which gets the pipe format. */
+	if (!(c->file->is_pipe ? output_create(&k->out, path, err)
+			       : output_open(&k->out, path, MODE_PRIVATE, err)) ||
+	    !perf_writer_begin(&k->writer, err))
+		return false;
+	for (size_t i = 0; i < c->file->build_ids.count; i++) {
+		struct build_id_entry entry = c->file->build_ids.items[i];
+
+		if (!case_has(c, c->first_build_id + i))
+			continue;
+		if (c->hides_secrets)
+			entry.path = scrub_path(c, entry.path);
+		perf_writer_build_id(&k->writer, &entry);
+	}
+	for (size_t i = c->first_record; i < c->end_of_records; i++) {
+		if (case_has(c, i))
+			write_record(k, c->items.items[i]);
+	}
+	flush_compressed(k);
+	perf_writer_end(&k->writer);
+	return commit(k, err);
+}
+
+bool case_write(struct reduce_case *c, const char *directory, const char *final_directory,
+		struct reduce_size *size, struct error *err)
+{
+	SCOPED(candidate) k = { .c = c,
+				.directory = directory,
+				.final_directory = final_directory };
+
+	vector_each(listing, &c->listings) {
+		if (!write_listing(&k, *listing, err))
+			return false;
+	}
+	if (!write_recording(&k, err))
+		return false;
+	*size = k.size;
+	return true;
+}

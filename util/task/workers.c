@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/task/workers.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "util/task/thread.h"
+
+#define MOST_BY_DEFAULT 8
+
+/* Called with the lock held, which it gives up meanwhile. */
+static void run_task(struct workers *workers, struct task *task)
+{
+	if (task->state == TASK_QUEUED) {
+		task->previous->next = task->next;
+		task->next->previous = task->previous;
+	}
+	task->state = TASK_RUNNING;
+	pthread_mutex_unlock(&workers->lock);
+	task->run(task);
+	pthread_mutex_lock(&workers->lock);
+	task->state = TASK_DONE;
+	pthread_cond_broadcast(&workers->finished);
+}
+
+static bool run_next(struct workers *workers)
+{
+	if (workers->queue.next == &workers->queue)
+		return false;
+	run_task(workers, workers->queue.next);
+	return true;
+}
+
+static void *serve(void *argument)
+{
+	struct workers *workers = argument;
+
+	pthread_mutex_lock(&workers->lock);
+	for (;;) {
+		if (run_next(workers))
+			continue;
+		if (workers->stopping)
+			break;
+		pthread_cond_wait(&workers->queued, &workers->lock);
+	}
+	pthread_mutex_unlock(&workers->lock);
+	return NULL;
+}
+
+void workers_start(struct workers *workers, unsigned threads)
+{
+	cpu_set_t cpus;
+	pthread_t thread;
+
+	*workers = (struct workers){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				     .queued = PTHREAD_COND_INITIALIZER,
+				     .finished = PTHREAD_COND_INITIALIZER };
+	workers->queue.previous = workers->queue.next = &workers->queue;
+	if (!threads && !sched_getaffinity(0, sizeof(cpus), &cpus))
+		threads = min_u64(CPU_COUNT(&cpus), MOST_BY_DEFAULT);
+	/* With fewer threads than asked for, the results are the same. */
+	while (workers->threads.count + 1 < threads && thread_start_apart(&thread, serve, workers))
+		vector_push(&workers->threads, thread);
+}
+
+void workers_stop(struct workers *workers)
+{
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping = true;
+	pthread_cond_broadcast(&workers->queued);
+	pthread_mutex_unlock(&workers->lock);
+	serve(workers);
+	vector_each(thread, &workers->threads)
+		pthread_join(*thread, NULL);
+	vector_free(&workers->threads);
+}
+
+void task_submit(struct workers *workers, struct task *task)
+{
+	if (task->state != TASK_IDLE)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	if (task->state == TASK_IDLE) {
+		task->state = TASK_QUEUED;
+		task->next = &workers->queue;
+		task->previous = workers->queue.previous;
+		task->previous->next = workers->queue.previous = task;
+		pthread_cond_signal(&workers->queued);
+	}
+	pthread_mutex_unlock(&workers->lock);
+}
+
+static void wait_for(struct workers *workers, struct task *task, bool helping)
+{
+	if (task->state == TASK_DONE)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	while (task->state != TASK_DONE) {
+		if (task->state != TASK_RUNNING)
+			run_task(workers, task);
+		else if (!helping || !run_next(workers))
+			pthread_cond_wait(&workers->finished, &workers->lock);
+	}
+	pthread_mutex_unlock(&workers->lock);
+}
+
+void task_wait(struct workers *workers, struct task *task)
+{
+	wait_for(workers, task, false);
+}
+
+void task_wait_helping(struct workers *workers, struct task *task)
+{
+	wait_for(workers, task, true);
+}
+
+struct loop {
+	atomic_size_t next;
+	size_t count;
+	void (*work)(void *, size_t);
+	void *context;
+};
+
+struct loop_share {
+	struct task task;
+	struct loop *loop;
+};
+
+static void run_share(struct task *task)
+{
+	struct loop *loop = container_of(task, struct loop_share, task)->loop;
+
+	for (size_t i; (i = loop->next++) < loop->count;)
+		loop->work(loop->context, i);
+}
+
+void workers_for_each(struct workers *workers, size_t count, void (*work)(void *, size_t),
+		      void *context)
+{
+	struct loop loop = { .count = count, .work = work, .context = context };
+	size_t share_count = min_u64(count, workers->threads.count + 1);
+	SCOPED_FREE struct loop_share *shares = must_calloc(share_count, sizeof(*shares));
+
+	for (size_t i = 0; i < share_count; i++) {
+		shares[i].task.run = run_share;
+		shares[i].loop = &loop;
+		if (i)
+			task_submit(workers, &shares[i].task);
+	}
+	for (size_t i = 0; i < share_count; i++)
+		task_wait(workers, &shares[i].task);
+}

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Background tasks. Whoever waits for a task that has not begun runs it, so a program behaves the
+ * same with no worker thread at all.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "format/base/vector.h"
+
+enum task_state {
+	TASK_IDLE,
+	TASK_QUEUED,
+	TASK_RUNNING,
+	TASK_DONE,
+};
+
+/* Part of a larger struct, which `run` finds with container_of(). */
+struct task {
+	void (*run)(struct task *task);
+	_Atomic enum task_state state;
+	struct task *previous, *next;
+};
+
+struct workers {
+	pthread_mutex_t lock;
+	pthread_cond_t queued, finished;
+	struct task queue; /* the head of a ring */
+	VECTOR(pthread_t) threads;
+	bool stopping;
+};
+
+/* `threads` counts the caller's; 0 means one for each CPU that is available, up to 8. */
+void workers_start(struct workers *workers, unsigned threads);
+
+/* Runs what is still queued. */
+void workers_stop(struct workers *workers);
+
+/* Does nothing unless the task is idle. */
+void task_submit(struct workers *workers, struct task *task);
+
+/* Returns once the task has run. Submits it if need be. */
+void task_wait(struct workers *workers, struct task *task);
+
+/* The same, but runs other tasks meanwhile. Only for a caller that is no task itself. */
+void task_wait_helping(struct workers *workers, struct task *task);
+
+/* Calls work(context, i) for each i below `count`, on all threads. */
+void workers_for_each(struct workers *workers, size_t count, void (*work)(void *, size_t),
+		      void *context);
