@@ -26,7 +26,7 @@ static bool pack(struct session *session, struct error *err)
 	if (!session_check_output(session, output_path, err) ||
 	    !output_open(&out, output_path, MODE_PRIVATE, err) ||
 	    !bundle_plan_make(&plan, session, with_all, err) ||
-	    !bundle_plan_spares(&plan, output_path, err) || !bundle_pack(&plan, &out, err) ||
+	    !session_check_output(session, output_path, err) || !bundle_pack(&plan, &out, err) ||
 	    !output_commit(&out, err))
 		return false;
 	if (be_verbose) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/recording.h"
 #include "format/base/escape.h"
+#include "format/base/pool.h"
 #include "format/io/path.h"
 
 static const struct option_spec own_options[] = {

@@ -2,10 +2,10 @@
 #include "util/check/check.h"
 
 #include "cmd/recording.h"
+#include "format/base/json.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
 #include "format/jit/perf_map.h"
-#include "util/view/json.h"
 
 static const char *const severity_names[] = { "note", "warning", "error" };
 static uint32_t perf_version = ANY_PERF;
@@ -51,7 +51,7 @@ static bool check_listing(struct input *input, bool is_map, struct error *err)
 	*input = (struct input){ 0 };
 	if (is_map)
 		perf_map_read(&listing);
-	else if (jit_dump_read(&listing, session_options.names.line_bias, err))
+	else if (jit_dump_read(&listing, session_options.line_bias, err))
 		check_dump(&listing);
 	else
 		return false;
@@ -81,17 +81,18 @@ static bool check_input(struct error *err)
 static void put_json(struct buffer *b, const struct finding *finding, enum severity severity)
 {
 	SCOPED_FREE char *file = shown_path(finding->file);
+	struct jsonw w = { .out = b };
 
-	buffer_u8(b, '{');
-	json_text(b, "id", finding_kinds[finding->id].id);
-	json_text(b, "severity", severity_names[severity]);
-	json_text(b, "file", file);
+	jsonw_object(&w, NULL);
+	jsonw_text(&w, "id", finding_kinds[finding->id].id);
+	jsonw_text(&w, "severity", severity_names[severity]);
+	jsonw_text(&w, "file", file);
 	if (finding->offset != NO_OFFSET)
-		json_number(b, "offset", finding->offset);
-	json_number(b, "count", finding->count);
-	json_text(b, "message", finding->text);
-	json_text(b, "remedy", finding_kinds[finding->id].remedy);
-	buffer_text(b, "}\n");
+		jsonw_number(&w, "offset", finding->offset);
+	jsonw_number(&w, "count", finding->count);
+	jsonw_text(&w, "message", finding->text);
+	jsonw_text(&w, "remedy", finding_kinds[finding->id].remedy);
+	jsonw_end_line(&w);
 }
 
 /* The findings are sorted, so those of one kind share a remedy. Returns how many there are. */

@@ -6,6 +6,7 @@
 #include "cmd/filters.h"
 #include "cmd/recording.h"
 #include "format/io/path.h"
+#include "util/session/collect.h"
 
 static const struct export_format *format;
 static const char *output = "-";
@@ -39,31 +40,46 @@ static const struct option_spec own_options[] = {
 };
 // clang-format on
 
-static void note_omissions(const struct exporter *exporter)
+static void note_omissions(const struct profile *profile)
 {
-	if (be_quiet)
-		return;
-	if (!exporter->events.count)
-		say(exporter->tool.session->file.record_counts[RECORD_SAMPLE]
+	const char *first = NULL;
+	size_t count = 0;
+
+	for (size_t i = profile_column_count(profile); i--;) {
+		if (profile_column(profile, i)->total.samples) {
+			first = profile_column(profile, i)->name;
+			count++;
+		}
+	}
+	if (!count)
+		say(profile_provenance(profile)->recorded
 			    ? "no samples pass the filters, so the profile is empty"
 			    : "the recording has no samples, so the profile is empty");
-	else if (format->has_one_event && exporter->events.count > 1)
+	else if (format->has_one_event && count > 1)
 		say("%s holds one event, so only %s of the %zu is written; choose another with --event",
-		    format->name, exporter->events.items[0]->name, exporter->events.count);
+		    format->name, first, count);
 }
 
 static bool write_profile(struct session *session, bool is_gzipped, struct error *err)
 {
+	struct collect_options collecting = { filter_tools(), .detail = format->detail,
+					      .keeps_timeline = format->has_timeline };
 	SCOPED(output) out = { 0 };
-	SCOPED(exporter) exporter = { .format = format, .out = &out, .is_gzipped = is_gzipped };
 
-	/* The second check is for what only the samples lead to, such as perf maps. */
-	if (!session_check_output(session, output, err) || !open_results(&out, output, err) ||
-	    !session_run(session, tool_chain(filter_tools(), export_tools(&exporter)), err) ||
-	    !session_check_output(session, output, err) || !output_commit(&out, err))
+	if (!session_check_output(session, output, err) || !open_results(&out, output, err))
 		return false;
-	note_omissions(&exporter);
-	return true;
+
+	struct profile *profile = collect_profile(session, &collecting, err);
+	/* The second check is for what only the samples lead to, such as perf maps and debug files.
+	 */
+	bool ok = profile && session_check_output(session, output, err) &&
+		  export_profile(profile, format, is_gzipped, &out, err) &&
+		  output_commit(&out, err);
+
+	if (ok && !be_quiet)
+		note_omissions(profile);
+	profile_free(profile);
+	return ok;
 }
 
 static enum exit_status run(void)
@@ -77,9 +93,10 @@ static enum exit_status run(void)
 				   format_names(&names));
 	if (format->is_gzipped && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return usage_error("%s is not for a terminal; name a file with -o", format->name);
-	session_options.prefetch = format->has_lines || !session_options.names.no_inline
-					   ? PREFETCH_DEBUG_INFO
-					   : PREFETCH_SYMBOLS;
+	session_options.prefetch =
+		format->detail == DETAIL_LINES || !session_options.names.no_inline
+			? PREFETCH_DEBUG_INFO
+			: PREFETCH_SYMBOLS;
 	if (!filters_prepare(!strcmp(output, "-"), &err))
 		return usage_error("%s", err.text);
 

@@ -12,7 +12,7 @@
 
 struct session_options session_options = {
 	.search = { .symfs = "", .recording = "perf.data" },
-	.names.line_bias = JIT_BIAS_DETECT,
+	.line_bias = JIT_BIAS_DETECT,
 };
 
 static bool parse_threads(void *threads, const char *argument, struct error *err)
@@ -45,7 +45,7 @@ const struct option_spec input_options[] = {
 const struct option_spec search_options[] = {
 	JIT_DIR_OPTION,
 	{ 0, "jit-line-bias", "N", "what the JIT added to line addresses: auto, 0 or 0x40",
-	  parse_line_bias, &session_options.names.line_bias },
+	  parse_line_bias, &session_options.line_bias },
 	{ 0, "symfs", "DIR", "look for binaries below DIR, not below /",
 	  option_existing, &session_options.search.symfs },
 	{ 0, "debug-dir", "DIR", "look for debug files here too; repeatable",

@@ -5,6 +5,8 @@
 
 #include "cmd/filters.h"
 #include "cmd/recording.h"
+#include "util/query/sort_labels.h"
+#include "util/session/collect.h"
 
 #define UNSET (-1.0)
 
@@ -65,14 +67,40 @@ static bool wants_colour(void)
 	       !(terminal && !strcmp(terminal, "dumb"));
 }
 
+static void label_sample(void *context, struct session *session, const struct sample *sample,
+			 struct buffer *labels)
+{
+	(void)context;
+	sort_labels_add(&options.rows.keys, session, sample, labels);
+}
+
+static void plan_report(void *context, const struct profile *profile, struct numbers *locations)
+{
+	struct report **report = context;
+
+	*report = report_new(profile, &options);
+	report_list_locations(*report, locations);
+}
+
 static bool print_report(struct session *session, struct error *err)
 {
+	const struct sort_keys *keys = &options.rows.keys;
+	struct report *report = NULL;
+	struct collect_options collecting = {
+		.filter = filter_tools(),
+		.detail = sort_keys_have(keys, SORT_SRCLINE) ? DETAIL_LINES : DETAIL_FUNCTION,
+		.label = sort_labels_are_needed(keys) ? label_sample : NULL,
+		.choose_lines = plan_report,
+		.context = &report,
+	};
 	SCOPED(output) out = { 0 };
-	SCOPED(report) report = { .options = &options, .out = &out };
+	struct profile *profile =
+		open_results(&out, "-", err) ? collect_profile(session, &collecting, err) : NULL;
+	bool ok = profile && report_print(report, &out, err) && output_commit(&out, err);
 
-	return open_results(&out, "-", err) &&
-	       session_run(session, tool_chain(filter_tools(), report_tools(&report)), err) &&
-	       output_commit(&out, err);
+	report_free(report);
+	profile_free(profile);
+	return ok;
 }
 
 static enum exit_status run(void)
@@ -98,7 +126,7 @@ static enum exit_status run(void)
 		return usage_error("%s", err.text);
 
 	struct session *session = open_recording(&err);
-	bool is_misused = session && !sort_keys_check(&options.rows.keys, session, &err);
+	bool is_misused = session && !sort_labels_check(&options.rows.keys, session, &err);
 	bool ok = session && !is_misused && print_report(session, &err);
 
 	close_recording(session);

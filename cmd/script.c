@@ -27,14 +27,10 @@ static const struct option_spec own_options[] = {
 static bool print_samples(struct session *session, struct error *err)
 {
 	SCOPED(output) out = { 0 };
-	SCOPED(script) script = { .options = options, .out = &out };
 
-	if (!open_results(&out, "-", err))
-		return false;
-	if (session_run(session, tool_chain(filter_tools(), script_tool(&script)), err))
-		return output_commit(&out, err);
-	script_flush(&script);
-	return false;
+	return open_results(&out, "-", err) &&
+	       script_print(session, filter_tools(), NULL, &options, &out, err) &&
+	       output_commit(&out, err);
 }
 
 static enum exit_status run(void)

@@ -11,17 +11,16 @@ line_coverage = llvm-profdata merge -sparse --failure-mode=all -o $(COVERAGE)/$(
 	llvm-cov report -instr-profile $(COVERAGE)/$(1).profdata $(2) $(3) >$(COVERAGE)/$(1).txt && \
 	awk '/^TOTAL/ { print "$(1): " $$8 - $$9 " of " $$8 " lines, " $$10 }' $(COVERAGE)/$(1).txt
 
-AIM_perf_data := $(filter-out %/trace_helper.c,$(wildcard format/perf/*.[ch]))
+AIM_perf_data := format/perf
 AIM_jitdump := $(filter-out %/perf_map.c,$(wildcard format/jit/*.[ch]))
 AIM_perf_map := format/jit/perf_map.[ch] format/jit/code.h
 AIM_text_dump := format/text/dump*.c format/text/printer*.c
 AIM_text_build := format/text/build*.c format/text/assembler*.c
 AIM_expression := util/cfi/expression.c util/cfi/state.h
 AIM_inject := util/inject util/process
-AIM_report := util/process util/profile util/unwind \
-	$(addprefix util/view/,report* script* histogram.c call_paths.c account.c)
-AIM_export := $(addprefix util/view/,export.c firefox.c flamegraph.c folded.c pprof.c sites.c)
-AIM_check := util/repro/check*.c
+AIM_report := $(addprefix util/,process unwind symbolize code stack profile query report script)
+AIM_export := util/export
+AIM_check := util/check
 
 .PHONY: coverage fuzz-coverage
 

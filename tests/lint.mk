@@ -3,7 +3,7 @@
 C_FILES = $(sort $(shell find cmd util format tests Documentation -name '*.[ch]'))
 # The rest are programs for tests to record, and are as odd as those tests need.
 OWN_SOURCES = $(filter-out tests/e2e/% tests/data/%,$(filter %.c,$(C_FILES)))
-LINTS := lint-format lint-includes lint-licence lint-man lint-gcc lint-clang lint-tidy
+LINTS := lint-format lint-includes lint-names lint-licence lint-man lint-gcc lint-clang lint-tidy
 
 .PHONY: lint $(LINTS) compile-all format
 
@@ -17,10 +17,13 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-includes:
-	@! { grep -rnE '#\s*include\s*"(\.\./|cmd/|util/|tests/)' format; \
-	     grep -rnE '#\s*include\s*"(\.\./|cmd/|tests/)' util; \
-	     grep -rnE '#\s*include\s*"(\.\./|tests/)' cmd; \
-	   } | sed 's/$$/: includes must point cmd -> util -> format/' | grep .
+	@$(PYTHON) tests/tools/check-layers Documentation/architecture.md
+
+# A name of ours that a library also has, now or later, would silently replace the library's.
+lint-names: $(BUILD)/libpjit.a
+	@! nm --defined-only --extern-only --print-file-name $< \
+		| grep -E ' (g?elf|dwarf|dwfl|dwelf|archive|json|tep)_' \
+		| sed 's/$$/: the prefix belongs to a library/' | grep .
 
 lint-licence:
 	@! grep -L SPDX-License-Identifier $(OWN_SOURCES) $(filter %.h,$(C_FILES)) \

@@ -16,7 +16,7 @@ PACKAGES_FULL := $(PACKAGES_CHECK) clang llvm lld mold gdb dwz libc6-dbg rustc=r
 	javac=default-jdk-headless debuginfod chromium libdevel-nytprof-perl npm=npm zsh dpkg-dev git
 
 PACKAGES_DEB := $(PACKAGES_BUILD) dpkg-dev
-PACKAGES_LINT := $(PACKAGES_BUILD) libcriterion-dev clang clang-format clang-tidy mandoc \
+PACKAGES_LINT := $(PACKAGES_BUILD) libcriterion-dev python3 binutils clang clang-format clang-tidy mandoc \
 	perf=linux-perf/linux-tools-generic
 PACKAGES_FUZZ := $(PACKAGES_DEMO) python3 clang llvm libclang-rt-dev
 PACKAGES_BENCH := $(PACKAGES_BUILD) python3 python3-dbg libc6-dbg time binutils \

@@ -32,3 +32,10 @@ bool ends_with(const char *text, const char *suffix)
 
 	return length >= wanted && !strcmp(text + length - wanted, suffix);
 }
+
+bool is_one_of(const char *text, const char *const *list)
+{
+	while (*list && strcmp(text, *list) != 0)
+		list++;
+	return *list;
+}

@@ -15,3 +15,6 @@ void strings_free(struct strings *strings);
 
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
+
+/* The list ends with a NULL. */
+bool is_one_of(const char *text, const char *const *list);

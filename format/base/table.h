@@ -61,21 +61,12 @@ static ALWAYS_INLINE void *table_search(const struct hash_index *index, void *it
 		item_;                                                                    \
 	})
 
-/*
- * The same, without hashing for the first key that comes with each hint. A hint is a uint32_t of
- * the caller's that starts as 0. A key must always come with the same hint.
- */
-#define table_get_hinted(t, hint, ...)                                          \
-	({                                                                      \
-		__typeof__((t)->items->key) hinted_ = (__VA_ARGS__);            \
-		uint32_t *hint_ = (hint);                                       \
-		if (!*hint_) {                                                  \
-			vector_slot(t, (t)->count)->key = hinted_;              \
-			*hint_ = (t)->count;                                    \
-		}                                                               \
-		!memcmp(&(t)->items[*hint_ - 1].key, &hinted_, sizeof(hinted_)) \
-			? &(t)->items[*hint_ - 1]                               \
-			: table_get(t, hinted_);                                \
+/* The same, but gives the item's number. */
+#define table_number(t, ...)                                                      \
+	({                                                                        \
+		const void *numbered_ = table_get(t, __VA_ARGS__);                \
+		(uint32_t)(((const char *)numbered_ - (const char *)(t)->items) / \
+			   sizeof(*(t)->items));                                  \
 	})
 
 #define table_free(t) (vector_free(t), hash_index_free(&(t)->index))

@@ -6,3 +6,13 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
 	*capacity = max_u64(max_u64(wanted, 4), *capacity * 2);
 	return must_realloc(items, *capacity, item_size);
 }
+
+void numbers_reverse(struct numbers *numbers)
+{
+	for (size_t low = 0, high = numbers->count; low + 1 < high; low++) {
+		uint32_t kept = numbers->items[low];
+
+		numbers->items[low] = numbers->items[--high];
+		numbers->items[high] = kept;
+	}
+}

@@ -13,6 +13,14 @@
 		size_t capacity; \
 	}
 
+/* A list of the numbers that things have in some table. */
+struct numbers {
+	uint32_t *items;
+	size_t count, capacity;
+};
+
+void numbers_reverse(struct numbers *numbers);
+
 /* Returns storage for at least `wanted` items. */
 NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 

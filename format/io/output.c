@@ -8,9 +8,7 @@
 #include <unistd.h>
 
 #include "format/io/temporary.h"
-#include "util/task/write_behind.h"
 
-#define MOST_HELD_BACK (7 * MIB)
 #define SMALLEST_HOLE 0x10000
 
 bool write_all(int fd, const void *bytes, size_t size)
@@ -94,39 +92,22 @@ void output_reserve(struct output *out, uint64_t size)
 	fallocate(out->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
 }
 
-void output_write_behind(struct output *out)
+void output_pass_on(struct output *out)
 {
-	struct stat status;
-
-	/* A terminal or /dev/null would gain nothing. */
-	if (!fstat(out->fd, &status) && !S_ISCHR(status.st_mode))
-		out->writer = write_behind_start(out->fd);
-}
-
-static void hand_over(struct output *out)
-{
-	if (out->writer && out->flushed && !out->failure) {
+	if (out->sink && out->flushed && !out->failure) {
 		out->flushed += out->buffer.size;
-		out->failure = write_behind_exchange(out->writer, &out->buffer);
+		out->failure = out->sink->take(out->sink, &out->buffer);
 	} else {
 		write_through(out, out->buffer.data, out->buffer.size);
 	}
 	out->buffer.size = 0;
 }
 
-void output_pass_on(struct output *out)
-{
-	/* The writer may be sharing its CPU; that is no reason to stop yet. */
-	if (!out->writer || !write_behind_is_busy(out->writer) ||
-	    out->buffer.size >= MOST_HELD_BACK)
-		hand_over(out);
-}
-
 void output_flush(struct output *out)
 {
-	hand_over(out);
-	if (out->writer && !out->failure)
-		out->failure = write_behind_wait(out->writer);
+	output_pass_on(out);
+	if (out->sink && !out->failure)
+		out->failure = out->sink->take(out->sink, NULL);
 }
 
 void output_write(struct output *out, const void *bytes, size_t size)
@@ -193,7 +174,8 @@ bool output_commit(struct output *out, struct error *err)
 
 void output_free(struct output *out)
 {
-	write_behind_stop(out->writer);
+	if (out->sink)
+		out->sink->stop(out->sink);
 	if (out->name && out->fd >= 0)
 		close(out->fd);
 	temporary_remove(out->temporary);

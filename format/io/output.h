@@ -10,6 +10,16 @@
 #define MODE_PRIVATE 0600
 #define MODE_SHARED 0666 /* less the umask */
 
+/* Does an output's writing in its place, as on another thread. */
+struct output_sink {
+	/*
+	 * Exchanges a full buffer for an empty one; given NULL, waits until all is written. Returns
+	 * the errno of the first write that failed, or 0.
+	 */
+	int (*take)(struct output_sink *sink, struct buffer *full);
+	void (*stop)(struct output_sink *sink);
+};
+
 struct output {
 	struct buffer buffer; /* append here, then call output_drain() */
 	uint64_t flushed;
@@ -18,7 +28,7 @@ struct output {
 	char *target;			  /* what `temporary` will become */
 	char *temporary;		  /* NULL for a stream */
 	void (*before_first_write)(void); /* may be NULL */
-	struct write_behind *writer;	  /* may be NULL */
+	struct output_sink *sink;	  /* may be NULL */
 	int fd;
 	int failure; /* errno of the first failed write; later ones are dropped */
 };
@@ -42,9 +52,6 @@ static inline uint64_t output_position(const struct output *out)
 /* A hint: a file system writes faster into blocks that it has already chosen. */
 void output_reserve(struct output *out, uint64_t size);
 
-/* For a large output: from now on a thread of its own does the writing. */
-void output_write_behind(struct output *out);
-
 /* Returns once all so far is written. */
 void output_flush(struct output *out);
 void output_pass_on(struct output *out);
@@ -52,7 +59,7 @@ void output_pass_on(struct output *out);
 /* Writes the buffer once it is worth a system call. */
 static inline void output_drain(struct output *out)
 {
-	if (out->buffer.size >= (out->writer ? MIB : MIB / 4))
+	if (out->buffer.size >= (out->sink ? MIB : MIB / 4))
 		output_pass_on(out);
 }
 

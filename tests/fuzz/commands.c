@@ -9,8 +9,10 @@
 #include "util/check/check.h"
 #include "util/export/export.h"
 #include "util/inject/inject.h"
+#include "util/query/sort_labels.h"
 #include "util/report/report.h"
 #include "util/script/script.h"
+#include "util/session/collect.h"
 
 #define SEPARATOR "<next file>"
 
@@ -47,7 +49,7 @@ static bool run_begin(struct run *run, const uint8_t *data, size_t size)
 		.options = { .search = { .symfs = "box/",
 					 .recording = parts[0],
 					 .is_sealed = true },
-			     .names.line_bias = -1,
+			     .line_bias = -1,
 			     .threads = 1 },
 	};
 	unpack(c);
@@ -87,7 +89,13 @@ void fuzz_inject(const uint8_t *data, size_t size)
 		return;
 	promise(perf_file_open(&result, options.output, NULL, &run.err));
 	promise(result.record_counts[RECORD_SAMPLE] ==
-		run.session->file.record_counts[RECORD_SAMPLE]);
+		session_file(run.session)->record_counts[RECORD_SAMPLE]);
+}
+
+static void label_sample(void *keys, struct session *session, const struct sample *sample,
+			 struct buffer *labels)
+{
+	sort_labels_add(keys, session, sample, labels);
 }
 
 static bool print_report(struct run *run, struct output *out)
@@ -101,21 +109,30 @@ static bool print_report(struct run *run, struct output *out)
 		.most_rows = 10,
 		.json = run->choices & 2,
 	};
-	SCOPED(report) report = { .options = &options, .out = out };
 
 	promise(sort_keys_parse(&options.rows.keys, keys[run->choices >> 4 & 3], &run->err));
-	return sort_keys_check(&options.rows.keys, run->session, &run->err) &&
-	       session_run(run->session, report_tools(&report), &run->err);
+	if (!sort_labels_check(&options.rows.keys, run->session, &run->err))
+		return false;
+
+	struct collect_options collecting = { .detail = DETAIL_LINES,
+					      .label = label_sample,
+					      .context = &options.rows.keys };
+	struct profile *profile = collect_profile(run->session, &collecting, &run->err);
+	struct report *report = profile ? report_new(profile, &options) : NULL;
+	bool ok = report && report_print(report, out, &run->err);
+
+	report_free(report);
+	profile_free(profile);
+	return ok;
 }
 
 static bool print_samples(struct run *run, struct output *out)
 {
-	SCOPED(script) script = { .options = { .json = run->choices & 2,
-					       .added = run->choices & 4 ? FIELD_SRCLINE : 0,
-					       .hide_callchain = run->choices & 8 },
-				  .out = out };
+	struct script_options options = { .json = run->choices & 2,
+					  .added = run->choices & 4 ? FIELD_SRCLINE : 0,
+					  .hide_callchain = run->choices & 8 };
 
-	return session_run(run->session, script_tool(&script), &run->err);
+	return script_print(run->session, NULL, NULL, &options, out, &run->err);
 }
 
 static bool is_control(struct cursor text, size_t at)
@@ -149,16 +166,22 @@ void fuzz_export(const uint8_t *data, size_t size)
 							       &pprof_format, &firefox_format };
 	SCOPED(run) run;
 	SCOPED(output) out = { 0 };
-	SCOPED(exporter) exporter = { .out = &out };
 
 	if (!run_begin(&run, data, size))
 		return;
-	exporter.format = formats[run.choices & 3];
-	promise(output_create(&out, "box/out", &run.err));
-	if (!session_run(run.session, export_tools(&exporter), &run.err))
+
+	const struct export_format *format = formats[run.choices & 3];
+	struct collect_options collecting = { .detail = format->detail,
+					      .keeps_timeline = format->has_timeline };
+	struct profile *counted = collect_profile(run.session, &collecting, &run.err);
+
+	if (!counted)
 		return;
+	promise(output_create(&out, "box/out", &run.err));
+	promise(export_profile(counted, format, false, &out, &run.err));
+	profile_free(counted);
 	promise(output_commit(&out, &run.err));
-	if (exporter.format != &firefox_format)
+	if (format != &firefox_format)
 		return;
 
 	json_t *profile = json_load_file("box/out", JSON_DECODE_INT_AS_REAL, NULL);

@@ -2,6 +2,7 @@
 /* A recording with every file that it needs, as a tar with zstd. pjit-archive(1) has the layout. */
 #pragma once
 
+#include "format/base/pool.h"
 #include "format/io/output.h"
 #include "util/session/session.h"
 
@@ -35,9 +36,6 @@ struct bundle_plan {
 MUST_CHECK bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool with_all,
 				 struct error *err);
 
-/* Fails if `path` is one of the files to be packed. */
-MUST_CHECK bool bundle_plan_spares(const struct bundle_plan *plan, const char *path,
-				   struct error *err);
 void bundle_plan_free(struct bundle_plan *plan);
 
 /* The same members give the same bytes. The caller commits `out`. */

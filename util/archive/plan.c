@@ -2,11 +2,11 @@
 /* Gives each file that a session used a name at which a sealed search will find it again. */
 #include <inttypes.h>
 
-#include "format/base/escape.h"
+#include "format/base/json.h"
+#include "format/base/table.h"
 #include "format/io/path.h"
 #include "util/archive/bundle.h"
 #include "util/dwarf/debug_info.h"
-#include "util/object/kallsyms.h"
 #include "util/session/survey.h"
 
 /* Strings are pooled, so their addresses serve as keys. */
@@ -19,14 +19,15 @@ struct planner {
 	struct bundle_plan *plan;
 	struct session *session;
 	TABLE(struct pairing) path_by_name, name_by_path;
-	struct buffer replaced; /* as items of a JSON list */
+	struct used_files used;
+	struct strings replaced;
 };
 
 static void planner_free(struct planner *p)
 {
 	table_free(&p->path_by_name);
 	table_free(&p->name_by_path);
-	buffer_free(&p->replaced);
+	strings_free(&p->replaced);
 }
 
 /* NULL if no member can have that name. */
@@ -68,7 +69,7 @@ static const char *add(struct planner *p, const char *name, const char *path,
 
 static void leave_out(const struct planner *p, const char *path, const char *loss)
 {
-	diagnose(p->session->diagnostics, FINDING_ARCHIVE_LEFT_OUT, whole_file(path),
+	diagnose(session_diagnostics(p->session), FINDING_ARCHIVE_LEFT_OUT, whole_file(path),
 		 "its name has no place in an archive, which so lacks its %s", loss);
 }
 
@@ -89,36 +90,33 @@ static const char *add_by_id(struct planner *p, const struct build_id *id, const
 }
 
 /* NULL if the search will not look for it by its path. */
-static const char *name_by_path(struct planner *p, const struct object *object)
+static const char *name_by_path(struct planner *p, const struct used_file *file)
 {
-	size_t length = strlen(object->path);
+	size_t length = strlen(file->name);
 
-	if (object->kind == OBJECT_KERNEL)
+	if (file->role == FILE_VMLINUX)
 		return name_of(p, MEMBER_VMLINUX);
-	if ((*object->path == '[' && object->kind != OBJECT_VDSO) || strstr(object->path, "../"))
+	if ((*file->name == '[' && file->role != FILE_VDSO) || strstr(file->name, "../"))
 		return NULL;
-	length -= ends_with(object->path, " (deleted)") ? strlen(" (deleted)") : 0;
-	return name_of(p, MEMBER_ROOT "/%.*s", (int)length, object->path);
+	length -= ends_with(file->name, " (deleted)") ? strlen(" (deleted)") : 0;
+	return name_of(p, MEMBER_ROOT "/%.*s", (int)length, file->name);
 }
 
-static const char *add_binary(struct planner *p, struct object *object)
+static const char *add_binary(struct planner *p, const struct used_file *file)
 {
-	const struct object_file *file = object_file(object);
-	const char *name = name_by_path(p, object);
+	const char *name = name_by_path(p, file);
 
 	if (!file->path) {
 		/* With no id to tell them apart, another build must not take its place. */
-		if (name && !object->recorded_id.size && !table_find(&p->path_by_name, name))
+		if (name && !file->wanted_id.size && !table_find(&p->path_by_name, name))
 			table_get(&p->path_by_name, name)->value = "";
 		return NULL;
 	}
-	if (file->is_replaced) {
-		buffer_text(&p->replaced, p->replaced.size ? ", " : "");
-		buffer_json(&p->replaced, object->path);
-	}
+	if (file->is_replaced)
+		strings_add(&p->replaced, "%s", file->name);
 	name = add(p, name, file->path, NULL)
-		       ?: add_by_id(p, &object->recorded_id,
-				    object->kind == OBJECT_VDSO ? "vdso" : "elf", file->path);
+		       ?: add_by_id(p, &file->wanted_id, file->role == FILE_VDSO ? "vdso" : "elf",
+				    file->path);
 	if (!name)
 		leave_out(p, file->path, "names");
 	return name;
@@ -133,139 +131,106 @@ static const char *add_beside(struct planner *p, const char *member, const char 
 				      : NULL;
 }
 
-static const char *add_debug_file(struct planner *p, struct object *object, const char *binary)
+static const char *add_debug_file(struct planner *p, const struct used_file *file,
+				  const char *binary)
 {
-	const struct object_file *file = object_file(object);
-	const char *path = object_symbols(object)->debug_path;
-
-	if (!path)
-		return NULL;
-
-	const char *name =
-		add_by_id(p, file->path ? &file->build_id : &object->recorded_id, "debug", path)
-			?: add_beside(p, binary, file->debuglink ?: "/", path);
+	const char *name = add_by_id(p, &file->id, "debug", file->path)
+				   ?: add_beside(p, binary, file->name ?: "/", file->path);
 
 	if (!name)
-		leave_out(p, path, "lines");
+		leave_out(p, file->path, "lines");
 	return name;
 }
 
-static void add_debug_parts(struct planner *p, const struct debug_info *debug, const char *member)
+/* `referrer` is the member that holds the rest of the DWARF. */
+static void add_debug_part(struct planner *p, const struct used_file *file, const char *referrer)
 {
-	struct used_files used = locator_used(debug->context.locator);
+	SCOPED_FREE char *name = must_strdup(file->name ?: "");
 
-	vector_each(file, &used) {
-		if (file->owner != debug->context.owner)
-			continue;
-		if (!(file->role == FILE_SUPPLEMENT
-			      ? add_by_id(p, &file->id, "debug", file->path)
-			      : ({
-					SCOPED_FREE char *name = must_strdup(file->name);
-					if (*name == '/')
-						*name = SPLIT_ROOT_MARK;
-					add_beside(p, member, name, file->path);
-				})))
-			leave_out(p, file->path, "inlined frames");
-	}
+	if (*name == '/')
+		*name = SPLIT_ROOT_MARK;
+	if (!(file->role == FILE_SUPPLEMENT ? add_by_id(p, &file->id, "debug", file->path)
+					    : add_beside(p, referrer, name, file->path)))
+		leave_out(p, file->path, "inlined frames");
 }
 
-static void add_object(struct planner *p, struct object *object)
-{
-	const char *binary = add_binary(p, object);
-
-	if (object->symbols_task.state == TASK_IDLE && object->debug_task.state == TASK_IDLE)
-		return;
-
-	const struct debug_info *debug = object_debug_info(object);
-	const char *debug_file = add_debug_file(p, object, binary);
-
-	if (debug)
-		add_debug_parts(p, debug, object->file.has_dwarf ? binary : debug_file);
-}
-
+/* An object's files follow each other in the list, its binary first. */
 static void add_objects(struct planner *p, bool with_id)
 {
-	vector_each(entry, &p->session->objects.all) {
-		struct object *object = *entry;
+	const char *member = NULL;
+	bool is_wanted = false;
 
-		if (object->file_task.state != TASK_IDLE && object->kind != OBJECT_ANONYMOUS &&
-		    object->kind != OBJECT_KSYMBOL && (object->recorded_id.size != 0) == with_id)
-			add_object(p, object);
+	vector_each(file, &p->used) {
+		if (file->role < FILE_DEBUG) {
+			is_wanted = (file->wanted_id.size != 0) == with_id;
+			member = is_wanted ? add_binary(p, file) : NULL;
+		} else if (is_wanted && file->role == FILE_DEBUG) {
+			member = add_debug_file(p, file, member);
+		} else if (is_wanted && file->role < FILE_DUMP) {
+			add_debug_part(p, file, member);
+		}
 	}
 }
 
-/* From its entries, as it may have come from a pipe, and /proc/kallsyms changes. */
 static void add_kallsyms(struct planner *p)
 {
-	const struct kallsyms *kallsyms = p->session->objects.kallsyms;
 	SCOPED(buffer) text = { 0 };
+	const char *path = objects_put_kallsyms(session_objects(p->session), &text);
 
-	if (!kallsyms || !kallsyms->path)
+	if (!path)
 		return;
-	vector_each(entry, &kallsyms->entries)
-		buffer_printf(&text, "%016" PRIx64 " %c %s%s%s\n", entry->addr, entry->type ?: '?',
-			      entry->name, *entry->module ? "\t" : "", entry->module);
 	input_from_bytes(&p->plan->kallsyms, MEMBER_KALLSYMS, text.data, text.size);
-	add(p, name_of(p, MEMBER_KALLSYMS), kallsyms->path, &p->plan->kallsyms);
+	add(p, name_of(p, MEMBER_KALLSYMS), path, &p->plan->kallsyms);
 }
 
-/* As it was read, since a running process goes on writing it. */
-static void add_listing(struct planner *p, const char *name, const struct jit_log *source)
+/* Where a dump or a perf map is looked for first. */
+static const char *name_by_pid(struct planner *p, const struct used_file *file)
 {
-	if (source->listing.input.name && !add(p, name, source->path, &source->listing.input))
-		leave_out(p, source->path, "JIT code");
-}
+	int32_t pid = (int32_t)file->owner;
 
-static const char *dump_name(struct planner *p, const struct jit_marker *marker, bool by_path)
-{
-	const struct perf_mmap *map = &marker->mmap->map;
-	const char *name = path_name(map->path);
-	const char *end = strstr(name, ".dump") + strlen(".dump");
-
-	return by_path ? name_of(p, MEMBER_JIT "/%.*s", (int)(end - map->path), map->path)
-		       : name_of(p, MEMBER_JIT "/%d/%.*s", map->pid, (int)(end - name), name);
+	return file->role == FILE_PERF_MAP
+		       ? name_of(p, MEMBER_JIT "/%d/perf-%d.map", pid, pid)
+		       : name_of(p, MEMBER_JIT "/%d/%s", pid, path_name(file->name));
 }
 
 struct dump_claim {
 	const char *key;
-	const struct jit_marker *first;
+	const char *first_path;
 	bool is_contested;
 };
 
 /* One pid can have written dumps of one name in several directories. Then paths tell them apart. */
-static void add_dumps(struct planner *p)
+static void add_jit_files(struct planner *p)
 {
 	TABLE(struct dump_claim) claims = { 0 };
 
-	vector_each(marker, &p->session->catalog.markers) {
-		struct dump_claim *claim = table_get(&claims, dump_name(p, marker, false));
+	vector_each(file, &p->used) {
+		if (file->role != FILE_DUMP)
+			continue;
 
-		claim->first = claim->first ?: marker;
-		claim->is_contested |= claim->first->source != marker->source;
+		struct dump_claim *claim = table_get(&claims, name_by_pid(p, file));
+
+		claim->first_path = claim->first_path ?: file->path;
+		claim->is_contested |= claim->first_path != file->path;
 	}
-	vector_each(marker, &p->session->catalog.markers) {
-		bool by_path = table_get(&claims, dump_name(p, marker, false))->is_contested;
+	vector_each(file, &p->used) {
+		if (file->role != FILE_DUMP && file->role != FILE_PERF_MAP)
+			continue;
 
-		if (marker->source)
-			add_listing(p, dump_name(p, marker, by_path), marker->source);
+		const char *name = name_by_pid(p, file);
+
+		if (table_get(&claims, name)->is_contested)
+			name = name_of(p, MEMBER_JIT "/%s", file->name);
+		/* As it was read, since a running process goes on writing it. */
+		if (!add(p, name, file->path, file->content))
+			leave_out(p, file->path, "JIT code");
 	}
 	table_free(&claims);
 }
 
-static void add_maps(struct planner *p)
-{
-	vector_each(entry, &p->session->machine.processes) {
-		int32_t pid = (*entry)->pid;
-
-		if ((*entry)->perf_map)
-			add_listing(p, name_of(p, MEMBER_JIT "/%d/perf-%d.map", pid, pid),
-				    (*entry)->perf_map);
-	}
-}
-
 static void add_recording(struct planner *p)
 {
-	const struct perf_file *file = &p->session->file;
+	const struct perf_file *file = session_file(p->session);
 
 	for (size_t i = 0; i < file->stored_inputs; i++) {
 		const struct input *input = file->inputs.items[i];
@@ -279,28 +244,19 @@ static void add_recording(struct planner *p)
 
 static void write_manifest(struct planner *p)
 {
-	SCOPED_FREE char *text = must_format("{\"format\": \"" BUNDLE_FORMAT
-					     "\", \"version\": %d, \"writer\": \"pjit " PJIT_VERSION
-					     "\", \"replaced\": [%s]}\n",
-					     BUNDLE_VERSION, buffer_terminated(&p->replaced));
+	SCOPED(buffer) text = { 0 };
+	struct jsonw w = { .out = &text };
 
-	input_from_bytes(&p->plan->manifest, MEMBER_MANIFEST, text, strlen(text));
-}
-
-/* Loads what the survey has not, and waits for all that loads in the background. */
-static void load_objects(struct session *session, bool with_all)
-{
-	vector_each(entry, &session->objects.all) {
-		struct object *object = *entry;
-		/* A tracepoint's fields can hold kernel addresses. */
-		bool is_wanted = (with_all && object->mapping.prot & MMAP_PROT_EXEC) ||
-				 (session->tracing && object_is_kernel(object));
-
-		if (is_wanted || object->symbols_task.state != TASK_IDLE)
-			object_symbols(object);
-		if (is_wanted || object->debug_task.state != TASK_IDLE)
-			object_debug_info(object);
-	}
+	jsonw_object(&w, NULL);
+	jsonw_text(&w, "format", BUNDLE_FORMAT);
+	jsonw_number(&w, "version", BUNDLE_VERSION);
+	jsonw_text(&w, "writer", "pjit " PJIT_VERSION);
+	jsonw_list(&w, "replaced");
+	vector_each(path, &p->replaced)
+		jsonw_text(&w, NULL, *path);
+	jsonw_end_list(&w);
+	jsonw_end_line(&w);
+	input_from_bytes(&p->plan->manifest, MEMBER_MANIFEST, text.data, text.size);
 }
 
 bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool with_all,
@@ -311,28 +267,22 @@ bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool wi
 
 	if (!session_run(session, survey_tool(&survey), err))
 		return false;
-	load_objects(session, with_all);
+	if (with_all)
+		objects_prefetch_all(session_objects(session), false);
+	/* A tracepoint's fields can hold kernel addresses. */
+	if (session_tracing(session))
+		objects_prefetch_all(session_objects(session), true);
+	workers_wait_idle(session_workers(session));
+	p.used = locator_used(session_locator(session));
 	vector_push(&plan->members,
 		    (struct bundle_member){ .name = MEMBER_MANIFEST, .input = &plan->manifest });
 	add_recording(&p);
-	add_dumps(&p);
-	add_maps(&p);
+	add_jit_files(&p);
 	/* Those without an id come first, as they have only their path to be found by. */
 	add_objects(&p, false);
 	add_objects(&p, true);
 	add_kallsyms(&p);
 	write_manifest(&p);
-	return true;
-}
-
-bool bundle_plan_spares(const struct bundle_plan *plan, const char *path, struct error *err)
-{
-	vector_each(member, &plan->members) {
-		if (member->path && strcmp(path, "-") != 0 && path_is_same_file(path, member->path))
-			return fail_at(
-				err, FINDING_NONE, whole_file(path),
-				"this is an input, and pjit changes none; name another output");
-	}
 	return true;
 }
 

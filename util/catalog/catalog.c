@@ -1,53 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/catalog/catalog.h"
 
+#include "format/base/table.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
 #include "format/jit/perf_map.h"
 #include "util/catalog/clock.h"
+#include "util/catalog/paths.h"
+
+struct log_slot {
+	struct file_key key;
+	struct jit_log *log;
+};
+
+/* All that a process ever mapped. */
+struct process_memory {
+	int32_t key;
+	struct range_map ranges;
+};
+
+struct jit_catalog {
+	struct perf_file *file;
+	struct locator *locator;
+	const struct search *search;
+	struct workers *workers;
+	int32_t line_bias; /* or JIT_BIAS_DETECT */
+
+	TABLE(struct log_slot) logs;
+	TABLE(struct jit_marker) markers;
+	TABLE(struct process_memory) memory; /* filled once two processes claim one dump */
+};
+
+struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *locator,
+				    struct workers *workers, int32_t line_bias)
+{
+	struct jit_catalog *catalog = must_alloc(sizeof(*catalog));
+
+	*catalog = (struct jit_catalog){ file, locator, locator_search(locator), workers,
+					 .line_bias = line_bias };
+	return catalog;
+}
 
 static void read_listing(struct task *task)
 {
-	struct jit_log *source = container_of(task, struct jit_log, reading);
-	struct jit_listing *listing = &source->listing;
+	struct jit_log *log = container_of(task, struct jit_log, reading);
+	struct jit_listing *listing = &log->listing;
 	struct error err;
 
-	source->is_usable = input_open(&listing->input, source->path, &err) &&
-			    (listing->is_map || jit_dump_read(listing, source->line_bias, &err));
-	if (!source->is_usable)
+	log->is_usable = locator_read(log->locator, &listing->input, log->path, &err) &&
+			 (listing->is_map || jit_dump_read(listing, log->line_bias, &err));
+	if (!log->is_usable)
 		diagnose_error(listing->diagnostics, FINDING_JIT_MISSING, &err);
 	else if (listing->is_map)
 		perf_map_read(listing);
 }
 
-/* The one source for a file, however it is reached; not read yet. */
-static struct jit_log *source_at(struct jit_catalog *catalog, const char *path, bool is_map)
+/* The one log for a file, however it is reached; not read yet. */
+static struct jit_log *log_at(struct jit_catalog *catalog, const char *path, bool is_map)
 {
 	struct file_key key = { 0 };
 
 	file_key_of(path, &key);
 	key.device ^= is_map ? UINT64_MAX : 0;
 
-	struct source_slot *slot = table_get(&catalog->sources, key);
+	struct log_slot *slot = table_get(&catalog->logs, key);
 
-	if (!slot->source) {
-		slot->source = must_calloc(1, sizeof(*slot->source));
-		slot->source->id = catalog->sources.count - 1;
-		slot->source->reading.run = read_listing;
-		slot->source->line_bias = catalog->line_bias;
-		slot->source->inode = key.inode;
-		slot->source->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
-		slot->source->listing.is_map = slot->source->is_timeless = is_map;
-		catalog->any_timeless |= is_map;
-		slot->source->listing.diagnostics = catalog->file->diagnostics;
+	if (!slot->log) {
+		slot->log = must_calloc(1, sizeof(*slot->log));
+		slot->log->id = catalog->logs.count - 1;
+		slot->log->reading.run = read_listing;
+		slot->log->line_bias = catalog->line_bias;
+		slot->log->inode = key.inode;
+		slot->log->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
+		slot->log->listing.is_map = slot->log->is_timeless = is_map;
+		slot->log->locator = catalog->locator;
+		slot->log->listing.diagnostics = catalog->file->diagnostics;
 	}
-	return slot->source;
+	return slot->log;
 }
 
-static struct jit_log *read_source(const struct jit_catalog *catalog, struct jit_log *source)
+static struct jit_log *read_log(const struct jit_catalog *catalog, struct jit_log *log)
 {
-	task_wait_helping(catalog->workers, &source->reading);
-	return source;
+	task_wait_helping(catalog->workers, &log->reading);
+	return log;
 }
 
 static bool is_marker(const struct perf_mmap *map)
@@ -76,7 +111,7 @@ void jit_catalog_foresee(void *context, const struct perf_mmap *map)
 	jit_paths_of(catalog->search, map->pid, path, &candidates);
 	if (candidates.count)
 		task_submit(catalog->workers,
-			    &source_at(catalog, candidates.items[0], false)->reading);
+			    &log_at(catalog, candidates.items[0], false)->reading);
 }
 
 static void add_marker(struct jit_catalog *catalog, const struct timed_mmap *mmap)
@@ -87,7 +122,7 @@ static void add_marker(struct jit_catalog *catalog, const struct timed_mmap *mma
 	marker->mmap = mmap;
 	jit_paths_of(catalog->search, mmap->map.pid, path, &marker->candidates);
 	if (marker->candidates.count)
-		marker->source = source_at(catalog, marker->candidates.items[0], false);
+		marker->log = log_at(catalog, marker->candidates.items[0], false);
 	else
 		diagnose(catalog->file->diagnostics, FINDING_JIT_MISSING, whole_file(path),
 			 "process %d wrote this dump, but it cannot be found", mmap->map.pid);
@@ -96,25 +131,24 @@ static void add_marker(struct jit_catalog *catalog, const struct timed_mmap *mma
 static void choose(struct jit_catalog *catalog, struct jit_marker *marker, size_t choice)
 {
 	marker->choice = choice;
-	marker->source = NULL;
+	marker->log = NULL;
 	if (choice < marker->candidates.count)
-		marker->source = read_source(
-			catalog, source_at(catalog, marker->candidates.items[choice], false));
+		marker->log =
+			read_log(catalog, log_at(catalog, marker->candidates.items[choice], false));
 }
 
 static bool fits_in_time(const struct jit_catalog *catalog, const struct jit_marker *marker)
 {
-	return marker->source->is_usable &&
-	       jit_clock_choose(catalog->file, &marker->source->listing, marker->mmap->time) !=
-		       JIT_CLOCK_NONE;
+	return marker->log->is_usable && jit_clock_choose(catalog->file, &marker->log->listing,
+							  marker->mmap->time) != JIT_CLOCK_NONE;
 }
 
 /* A dump from an earlier run can have the same name, above all jit-1.dump. */
 static void pass_over_stale(struct jit_catalog *catalog, struct jit_marker *marker)
 {
-	while (marker->source && !fits_in_time(catalog, marker))
+	while (marker->log && !fits_in_time(catalog, marker))
 		choose(catalog, marker, marker->choice + 1);
-	if (!marker->source)
+	if (!marker->log)
 		choose(catalog, marker, 0);
 }
 
@@ -130,7 +164,7 @@ static const struct range_map *memory_of(struct jit_catalog *catalog, int32_t pi
 
 static bool has_memory_for(struct jit_catalog *catalog, const struct jit_marker *marker)
 {
-	const struct jit_listing *listing = &marker->source->listing;
+	const struct jit_listing *listing = &marker->log->listing;
 
 	return listing->codes.count && range_map_get(memory_of(catalog, marker->mmap->map.pid),
 						     vector_last(&listing->codes)->addr);
@@ -138,7 +172,7 @@ static bool has_memory_for(struct jit_catalog *catalog, const struct jit_marker 
 
 static uint64_t time_to_first_load(const struct jit_marker *marker)
 {
-	const struct jit_listing *listing = &marker->source->listing;
+	const struct jit_listing *listing = &marker->log->listing;
 
 	/* It wraps for a load before the marker, which fits worst. */
 	return listing->codes.count ? listing->codes.items[0].time - marker->mmap->time : 0;
@@ -148,7 +182,7 @@ static uint64_t time_to_first_load(const struct jit_marker *marker)
 static int compare_claims(struct jit_catalog *catalog, const struct jit_marker *a,
 			  const struct jit_marker *b)
 {
-	uint64_t inode = a->source->inode;
+	uint64_t inode = a->log->inode;
 
 	return compare_u64(a->mmap->map.file.inode == inode, b->mmap->map.file.inode == inode)
 		       ?: compare_u64(has_memory_for(catalog, a), has_memory_for(catalog, b))
@@ -164,13 +198,12 @@ static bool announce_one_file(const struct perf_mmap *a, const struct perf_mmap 
 
 static void give_way(struct jit_catalog *catalog, struct jit_marker *marker)
 {
-	const struct jit_log *source = marker->source;
+	const struct jit_log *log = marker->log;
 
 	choose(catalog, marker, marker->choice + 1);
-	if (!marker->source)
-		diagnose(catalog->file->diagnostics, FINDING_JIT_NOT_ITS_OWN,
-			 whole_file(source->path), "process %d wrote another dump of this name",
-			 marker->mmap->map.pid);
+	if (!marker->log)
+		diagnose(catalog->file->diagnostics, FINDING_JIT_NOT_ITS_OWN, whole_file(log->path),
+			 "process %d wrote another dump of this name", marker->mmap->map.pid);
 }
 
 /* Two containers can both have written jit-1.dump. Returns whether a choice changed. */
@@ -180,11 +213,11 @@ static bool settle_claims(struct jit_catalog *catalog)
 	bool changed = false;
 
 	vector_each(marker, &catalog->markers) {
-		struct jit_log *source = marker->source;
-		struct jit_marker *holder = source ? *vector_slot(&holders, source->id) : NULL;
+		struct jit_log *log = marker->log;
+		struct jit_marker *holder = log ? *vector_slot(&holders, log->id) : NULL;
 
-		if (source && !holder)
-			holders.items[source->id] = marker;
+		if (log && !holder)
+			holders.items[log->id] = marker;
 		if (!holder || announce_one_file(&holder->mmap->map, &marker->mmap->map))
 			continue;
 
@@ -195,7 +228,7 @@ static bool settle_claims(struct jit_catalog *catalog)
 		/* On a tie, whoever has another file to turn to takes that. */
 		if (order > 0 || (!order && holder_has_more)) {
 			give_way(catalog, holder);
-			holders.items[source->id] = NULL;
+			holders.items[log->id] = NULL;
 		}
 		if (order < 0 || (!order && (marker_has_more || !holder_has_more)))
 			give_way(catalog, marker);
@@ -205,39 +238,70 @@ static bool settle_claims(struct jit_catalog *catalog)
 	return changed;
 }
 
+static void note_use(const struct jit_catalog *catalog, enum file_role role, int32_t pid,
+		     const char *name, const struct jit_log *log)
+{
+	locator_use(catalog->locator, (struct used_file){ role, pid, name, log->path,
+							  .content = &log->listing.input });
+}
+
 void jit_catalog_start(struct jit_catalog *catalog)
 {
 	vector_each(timed, &catalog->file->mmaps) {
 		if (is_marker(&timed->map))
 			add_marker(catalog, timed);
 	}
-	vector_each(slot, &catalog->sources)
-		read_source(catalog, slot->source);
+	vector_each(slot, &catalog->logs)
+		read_log(catalog, slot->log);
 	vector_each(marker, &catalog->markers)
 		pass_over_stale(catalog, marker);
 	while (settle_claims(catalog))
 		continue;
 	vector_each(marker, &catalog->markers) {
-		if (marker->source && !marker->source->owner_pid)
-			marker->source->owner_pid = marker->mmap->map.pid;
+		if (marker->log && !marker->log->owner_pid)
+			marker->log->owner_pid = marker->mmap->map.pid;
+		if (marker->log && marker->log->listing.input.name) {
+			SCOPED_FREE char *name = dump_path(&marker->mmap->map);
+
+			note_use(catalog, FILE_DUMP, marker->mmap->map.pid, name, marker->log);
+		}
 	}
+}
+
+struct jit_markers jit_catalog_markers(const struct jit_catalog *catalog)
+{
+	return (struct jit_markers){ catalog->markers.items, catalog->markers.count };
+}
+
+const struct jit_marker *jit_catalog_marker(const struct jit_catalog *catalog,
+					    const struct perf_record *record)
+{
+	return table_find(&catalog->markers, record->bytes);
+}
+
+struct jit_log *jit_catalog_log(const struct jit_catalog *catalog, size_t id)
+{
+	return id < catalog->logs.count ? catalog->logs.items[id].log : NULL;
 }
 
 void jit_catalog_free(struct jit_catalog *catalog)
 {
-	vector_each(slot, &catalog->sources) {
-		jit_listing_free(&slot->source->listing);
-		range_map_free(&slot->source->coverage);
-		free(slot->source->path);
-		free(slot->source);
+	if (!catalog)
+		return;
+	vector_each(slot, &catalog->logs) {
+		jit_listing_free(&slot->log->listing);
+		range_map_free(&slot->log->coverage);
+		free(slot->log->path);
+		free(slot->log);
 	}
 	vector_each(marker, &catalog->markers)
 		strings_free(&marker->candidates);
 	vector_each(memory, &catalog->memory)
 		range_map_free(&memory->ranges);
 	table_free(&catalog->memory);
-	table_free(&catalog->sources);
+	table_free(&catalog->logs);
 	table_free(&catalog->markers);
+	free(catalog);
 }
 
 struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
@@ -245,14 +309,14 @@ struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 {
 	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
 
-	return marker && marker->source && marker->source->is_usable ? marker->source : NULL;
+	return marker && marker->log && marker->log->is_usable ? marker->log : NULL;
 }
 
 bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record)
 {
 	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
 
-	return marker && (marker->source ? marker->source->is_usable : marker->candidates.count);
+	return marker && (marker->log ? marker->log->is_usable : marker->candidates.count);
 }
 
 struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
@@ -262,11 +326,12 @@ struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
 
 	jit_paths_of_map(catalog->search, pid, dump, &candidates);
 	vector_each(candidate, &candidates) {
-		struct jit_log *source = read_source(catalog, source_at(catalog, *candidate, true));
+		struct jit_log *log = read_log(catalog, log_at(catalog, *candidate, true));
 
-		if (source->is_usable) {
-			source->owner_pid = source->owner_pid ?: pid;
-			return source;
+		if (log->is_usable) {
+			log->owner_pid = log->owner_pid ?: pid;
+			note_use(catalog, FILE_PERF_MAP, pid, NULL, log);
+			return log;
 		}
 	}
 	return NULL;

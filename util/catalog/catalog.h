@@ -2,15 +2,8 @@
 /* Finds the dumps that a recording announces, and the perf maps of its processes. */
 #pragma once
 
-#include "format/base/table.h"
 #include "format/perf/file.h"
-#include "util/catalog/paths.h"
-#include "util/task/workers.h"
-
-struct source_slot {
-	struct file_key key;
-	struct jit_log *source;
-};
+#include "util/catalog/log.h"
 
 /* The mapping by which a process announces its dump. */
 struct jit_marker {
@@ -18,33 +11,35 @@ struct jit_marker {
 	const struct timed_mmap *mmap;
 	struct strings candidates; /* files that exist, best first */
 	size_t choice;
-	struct jit_log *source; /* NULL if there is none for it */
+	struct jit_log *log; /* NULL if there is none for it */
 };
 
-/* All that a process ever mapped. */
-struct process_memory {
-	int32_t key;
-	struct range_map ranges;
+struct jit_markers {
+	const struct jit_marker *items;
+	size_t count;
 };
 
-struct jit_catalog {
-	struct perf_file *file;
-	const struct search *search;
-	struct workers *workers;
-	int32_t line_bias; /* or JIT_BIAS_DETECT */
+struct jit_catalog;
 
-	TABLE(struct source_slot) sources;
-	bool any_timeless; /* else no code is uncertain, and none need be fetched to see that */
-	TABLE(struct jit_marker) markers;
-	TABLE(struct process_memory) memory; /* filled once two processes claim one dump */
-};
+/* The file need not be open yet. `line_bias` may be JIT_BIAS_DETECT. */
+struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *locator,
+				    struct workers *workers, int32_t line_bias);
+void jit_catalog_free(struct jit_catalog *catalog); /* accepts NULL */
 
 /* For a file's `on_mmap`: begins to read the dump that a mapping announces. Optional. */
-void jit_catalog_foresee(void *context, const struct perf_mmap *map);
+void jit_catalog_foresee(void *catalog, const struct perf_mmap *map);
 
-/* Call with the first four fields set and the rest zeroed. Reads every dump. */
+/* Once the file is open: reads every dump, and settles whose it is. */
 void jit_catalog_start(struct jit_catalog *catalog);
-void jit_catalog_free(struct jit_catalog *catalog);
+
+struct jit_markers jit_catalog_markers(const struct jit_catalog *catalog);
+
+/* NULL if the record is none. */
+const struct jit_marker *jit_catalog_marker(const struct jit_catalog *catalog,
+					    const struct perf_record *record);
+
+/* Every file that was read so far, by its id, whether or not it is of use. NULL past the last. */
+struct jit_log *jit_catalog_log(const struct jit_catalog *catalog, size_t id);
 
 /* NULL unless the record is a marker whose dump can be used. */
 struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/catalog/log.h"
 
-const struct range_map *jit_log_coverage(struct jit_log *source)
+const struct range_map *jit_log_coverage(struct jit_log *log)
 {
-	if (source->has_coverage)
-		return &source->coverage;
-	vector_each(code, &source->listing.codes) {
-		range_map_each(range, &source->coverage, code->addr, jit_code_end(code)) {
+	if (log->has_coverage)
+		return &log->coverage;
+	vector_each(code, &log->listing.codes) {
+		range_map_each(range, &log->coverage, code->addr, jit_code_end(code)) {
 			struct jit_code *old = (struct jit_code *)range->value;
 
 			if (old->is_reused || strcmp(old->name, code->name) != 0)
 				old->is_reused = code->is_reused = true;
 		}
-		range_map_set(&source->coverage, code->addr, jit_code_end(code), code);
+		range_map_set(&log->coverage, code->addr, jit_code_end(code), code);
 	}
-	source->has_coverage = true;
-	return &source->coverage;
+	log->has_coverage = true;
+	return &log->coverage;
 }

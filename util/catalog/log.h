@@ -4,10 +4,12 @@
 
 #include "format/base/range_map.h"
 #include "format/jit/code.h"
+#include "util/locate/locator.h"
 #include "util/task/workers.h"
 
 struct jit_log {
 	struct jit_listing listing;
+	struct locator *locator;
 	char *path;
 	uint32_t id; /* counts from 0 */
 	uint64_t inode;
@@ -19,7 +21,6 @@ struct jit_log {
 	struct range_map coverage;
 	/* Times do not say which of the functions at a reused address ran. */
 	bool is_timeless;
-	uint64_t uncertain_samples;
 };
 
 static inline struct jit_log *jit_log_of(const struct jit_code *code)
@@ -34,4 +35,4 @@ static inline bool jit_code_is_uncertain(const struct jit_code *code)
 }
 
 /* Each address with the last code that it ever had. Making it sets each code's `is_reused`. */
-const struct range_map *jit_log_coverage(struct jit_log *source);
+const struct range_map *jit_log_coverage(struct jit_log *log);

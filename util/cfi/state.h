@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/arch/arch.h"
-#include "util/stack/stack.h"
+#include "util/stack/stop.h"
 
 struct unwind_state {
 	const struct arch *arch;

@@ -3,7 +3,11 @@
 
 #include <inttypes.h>
 
+#include "format/base/pool.h"
+#include "format/base/table.h"
+#include "format/image/image.h"
 #include "format/io/path.h"
+#include "util/session/stream.h"
 #include "util/session/survey.h"
 
 struct checker {
@@ -20,15 +24,23 @@ static struct checker *checker_of(struct tool *tool)
 static bool check_sample(struct tool *tool, struct sample *sample, struct error *err)
 {
 	struct session *session = tool->session;
-	const struct frame *leaf = frame_at(&session->frames, session_ip_frame(session, sample));
+	const struct frame *leaf =
+		frame_at(session_frames(session),
+			 session_frame(session, sample, sample->fields.cpumode, sample->fields.ip));
 
-	(void)err;
-	if (!leaf->key.owner && sample->fields.ip && sample->fields.cpumode == CPUMODE_USER)
-		diagnose(session->diagnostics, FINDING_SAMPLE_UNMAPPED,
+	if (!leaf->object && sample->fields.ip && sample->fields.cpumode == CPUMODE_USER)
+		diagnose(session_diagnostics(session), FINDING_SAMPLE_UNMAPPED,
 			 record_place(sample->record),
 			 "process %d was sampled at 0x%" PRIx64 ", where nothing is mapped",
 			 sample->fields.pid, sample->fields.ip);
-	checker_of(tool)->stops[stack_stop(&session->symbolizer, session_stack(session, sample))]++;
+	return tool_call(tool->next, sample, sample, err);
+}
+
+static bool count_stop(void *context, const struct named_sample *sample, struct cursor note,
+		       struct error *err)
+{
+	(void)note, (void)err;
+	((struct checker *)context)->stops[sample->stack.stop]++;
 	return true;
 }
 
@@ -37,7 +49,8 @@ static bool check_record(struct tool *tool, const struct perf_record *record, st
 	(void)err;
 	check_record_support(tool->session, record, checker_of(tool)->perf_version);
 	if (record->type == RECORD_THROTTLE)
-		diagnose(tool->session->diagnostics, FINDING_THROTTLED, record_place(record),
+		diagnose(session_diagnostics(tool->session), FINDING_THROTTLED,
+			 record_place(record),
 			 "the kernel paused sampling, so busy moments count too little");
 	return true;
 }
@@ -57,7 +70,7 @@ static void check_stacks(const struct checker *checker, const struct perf_file *
 		diagnose_many(
 			file->diagnostics, FINDING_STACK_CUT, whole_file(file->name), cut,
 			"a stack ends before its thread's first function, most often because %s",
-			stop_kinds[commonest].cause);
+			stop_reasons[commonest].cause);
 }
 
 static void check_build_ids(const struct perf_file *file)
@@ -92,17 +105,16 @@ static void check_build_ids(const struct perf_file *file)
 	vector_free(&by_path);
 }
 
-static void check_objects(const struct session *session)
+static void check_binaries(const struct session *session)
 {
-	vector_each(entry, &session->objects.all) {
-		struct object *object = *entry;
+	struct used_files used = locator_used(session_locator(session));
 
-		/* Only what a frame lies in has had its symbols loaded. */
-		if (object->kind == OBJECT_FILE && !object->recorded_id.size &&
-		    object->symbols_task.state != TASK_IDLE && object_file(object)->build_id.size)
+	vector_each(file, &used) {
+		if (file->role == FILE_BINARY && !file->wanted_id.size && file->id.size &&
+		    !jit_is_image_path(file->name))
 			diagnose(
-				session->diagnostics, FINDING_BUILD_ID_MISSING,
-				whole_file(object->path),
+				session_diagnostics(session), FINDING_BUILD_ID_MISSING,
+				whole_file(file->name),
 				"its build id was not recorded, so another build could pass for it");
 	}
 }
@@ -115,13 +127,14 @@ struct announcement {
 	uint64_t count;
 };
 
-static void check_markers(const struct session *session)
+static void check_markers(struct session *session)
 {
-	const struct arch *arch = arch_of_recording(&session->file);
+	struct jit_markers markers = jit_catalog_markers(session_catalog(session));
+	const struct arch *arch = arch_of_recording(session_file(session));
 	TABLE(struct announcement) seen = { 0 };
 
-	vector_each(marker, &session->catalog.markers) {
-		const struct jit_log *source = marker->source;
+	vector_each(marker, &markers) {
+		const struct jit_log *source = marker->log;
 		const struct perf_mmap *map = &marker->mmap->map;
 
 		if (!source || !source->is_usable)
@@ -132,17 +145,17 @@ static void check_markers(const struct session *session)
 
 		if (map->pid &&
 		    strtoll(path_name(map->path) + strlen("jit-"), NULL, 10) != map->pid)
-			diagnose(session->diagnostics, FINDING_JIT_NAMESPACE, place,
+			diagnose(session_diagnostics(session), FINDING_JIT_NAMESPACE, place,
 				 "process %d mapped it under another pid, as in a container; "
 				 "once that has ended, perf 6.12 and older ignore the dump",
 				 map->pid);
 		if (table_get(&seen, (struct announcement_key){ map->pid, source->id })->count++)
-			diagnose(session->diagnostics, FINDING_JIT_MARKER_REPEATED, place,
+			diagnose(session_diagnostics(session), FINDING_JIT_MARKER_REPEATED, place,
 				 "process %d mapped it again, and perf injects it each time",
 				 map->pid);
 		if (arch && machine && machine != arch->machine &&
 		    !(arch->compat && machine == arch->compat->machine))
-			diagnose(session->diagnostics, FINDING_JIT_MACHINE, place,
+			diagnose(session_diagnostics(session), FINDING_JIT_MACHINE, place,
 				 "elf_mach is %" PRIu32 ", but the recording is from %s", machine,
 				 arch->name);
 	}
@@ -152,10 +165,11 @@ static void check_markers(const struct session *session)
 /* Only those that a process was given: a stale one that was passed over does no harm. */
 static void check_dumps(struct session *session)
 {
+	struct jit_markers markers = jit_catalog_markers(session_catalog(session));
 	VECTOR(bool) is_done = { 0 };
 
-	vector_each(marker, &session->catalog.markers) {
-		struct jit_log *source = marker->source;
+	vector_each(marker, &markers) {
+		struct jit_log *source = marker->log;
 
 		if (!source || !source->is_usable || *vector_slot(&is_done, source->id))
 			continue;
@@ -170,12 +184,22 @@ bool check_recording(struct session *session, uint32_t perf_version, struct erro
 	static const struct tool_ops ops = { .sample = check_sample, .record = check_record };
 	struct checker checker = { .tool.ops = &ops, .perf_version = perf_version };
 	struct tool survey = { 0 };
+	struct code *code = code_new();
+	struct stream *stream =
+		stream_new(session, &(struct stream_options){ code, .receive = count_stop,
+							      .context = &checker });
+	bool ok = session_run(
+		session,
+		tool_chain(survey_tool(&survey), tool_chain(&checker.tool, stream_tool(stream))),
+		err);
 
-	if (!session_run(session, tool_chain(survey_tool(&survey), &checker.tool), err))
+	stream_free(stream);
+	code_free(code);
+	if (!ok)
 		return false;
-	check_stacks(&checker, &session->file);
-	check_build_ids(&session->file);
-	check_objects(session);
+	check_stacks(&checker, session_file(session));
+	check_build_ids(session_file(session));
+	check_binaries(session);
 	check_perf_support(session, perf_version);
 	check_markers(session);
 	check_dumps(session);

@@ -21,6 +21,6 @@ enum severity check_severity(enum finding_id id, uint32_t perf_version);
 
 /* The parts of these. */
 void check_unwinding(const struct jit_listing *listing);
-void check_perf_support(const struct session *session, uint32_t perf_version);
-void check_record_support(const struct session *session, const struct perf_record *record,
+void check_perf_support(struct session *session, uint32_t perf_version);
+void check_record_support(struct session *session, const struct perf_record *record,
 			  uint32_t perf_version);

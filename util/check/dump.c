@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "format/base/table.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
 #include "format/jit/lines.h"

@@ -30,32 +30,35 @@ enum severity check_severity(enum finding_id id, uint32_t perf_version)
  * perf report takes the numbers that it knows, and the next one, which ends the features. That mark
  * is an empty record, and counts too. From 7.1 on it takes any number.
  */
-static void check_pipe_feature(const struct session *session, const struct perf_record *record,
+static void check_pipe_feature(struct session *session, const struct perf_record *record,
 			       uint32_t perf_version)
 {
 	uint64_t number = cursor_u64_at(record->body, 0);
 	uint32_t needed = number > 34 ? PERF_VERSION(7, 1) : number > 32 ? PERF_VERSION(7, 0) : 0;
 
 	if (perf_version < needed)
-		diagnose(session->diagnostics, FINDING_OLD_PERF_FEATURE, record_place(record),
+		diagnose(session_diagnostics(session), FINDING_OLD_PERF_FEATURE,
+			 record_place(record),
 			 "`perf report` before %u.%u stops at feature %" PRIu64 " of a pipe",
 			 VERSION_PARTS(needed), number);
 }
 
-void check_record_support(const struct session *session, const struct perf_record *record,
+void check_record_support(struct session *session, const struct perf_record *record,
 			  uint32_t perf_version)
 {
 	const char *name = record_type_name(record->type);
 	uint32_t needed = record->type < RECORD_TYPE_END ? first_to_read[record->type] : 0;
 
 	if (!name)
-		diagnose(session->diagnostics, FINDING_PERF_UNKNOWN_RECORD, record_place(record),
+		diagnose(session_diagnostics(session), FINDING_PERF_UNKNOWN_RECORD,
+			 record_place(record),
 			 "record type %" PRIu32
 			 " is unknown; pjit passes it on, and perf may stop at it",
 			 record->type);
 	else if (perf_version < needed)
-		diagnose(session->diagnostics, FINDING_OLD_PERF_RECORD, record_place(record),
-			 "perf before %u.%u stops at a %s record", VERSION_PARTS(needed), name);
+		diagnose(session_diagnostics(session), FINDING_OLD_PERF_RECORD,
+			 record_place(record), "perf before %u.%u stops at a %s record",
+			 VERSION_PARTS(needed), name);
 	else if (record->type == RECORD_HEADER_FEATURE)
 		check_pipe_feature(session, record, perf_version);
 }
@@ -77,9 +80,9 @@ static void check_attrs(const struct perf_file *file, uint32_t perf_version)
 }
 
 /* No tool sees a compressed record, so the first of each stored input is looked up here. */
-static void check_compression(const struct session *session, uint32_t perf_version)
+static void check_compression(struct session *session, uint32_t perf_version)
 {
-	const struct perf_file *file = &session->file;
+	const struct perf_file *file = session_file(session);
 	const struct input *stored = file->inputs.items[0];
 	struct cursor whole = input_cursor(stored, file->swap);
 	uint64_t offset =
@@ -99,7 +102,8 @@ static void check_compression(const struct session *session, uint32_t perf_versi
 			}
 		}
 	}
-	if (session->catalog.markers.count && perf_version <= LAST_WITH_JIT_FAULTS)
+	if (jit_catalog_markers(session_catalog(session)).count &&
+	    perf_version <= LAST_WITH_JIT_FAULTS)
 		diagnose(
 			file->diagnostics, FINDING_OLD_PERF_COMPRESSED, whole_file(file->name),
 			"it is compressed, so `perf inject --jit` of %u.%u and older adds nothing, "
@@ -107,9 +111,9 @@ static void check_compression(const struct session *session, uint32_t perf_versi
 			VERSION_PARTS(LAST_WITH_JIT_FAULTS));
 }
 
-void check_perf_support(const struct session *session, uint32_t perf_version)
+void check_perf_support(struct session *session, uint32_t perf_version)
 {
-	if (!session->file.is_pipe)
-		check_attrs(&session->file, perf_version);
+	if (!session_file(session)->is_pipe)
+		check_attrs(session_file(session), perf_version);
 	check_compression(session, perf_version);
 }

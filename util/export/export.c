@@ -3,8 +3,8 @@
 
 #include <libdeflate.h>
 
+#include "format/base/strings.h"
 #include "format/io/path.h"
-#include "format/perf/features.h"
 
 /* Stacks repeat so much that the quickest level already does well. */
 #define GZIP_LEVEL 1
@@ -37,22 +37,21 @@ const struct export_format *export_format_for(const char *path)
 	return NULL;
 }
 
-size_t export_event_number(const struct exporter *exporter, uint32_t event)
+size_t export_column_rank(const struct exporter *exporter, uint32_t column)
 {
-	size_t number = 0;
+	size_t rank = 0;
 
-	while (exporter->events.items[number]->index != event)
-		number++;
-	return number;
+	while (exporter->columns.items[rank] != column)
+		rank++;
+	return rank;
 }
 
 uint64_t export_start_time(const struct exporter *exporter)
 {
-	uint64_t offset;
+	const struct provenance *provenance = profile_provenance(exporter->profile);
 
-	return exporter->events.count && perf_feature_wall_clock_offset(
-						 &exporter->tool.session->file, &offset)
-		       ? exporter->profile.first_time + offset
+	return exporter->columns.count && provenance->wall_clock_offset
+		       ? provenance->first_time + provenance->wall_clock_offset
 		       : 0;
 }
 
@@ -73,35 +72,18 @@ static bool append_gzipped(struct buffer *b, const struct buffer *plain, struct 
 	return true;
 }
 
-static bool finish(struct tool *tool, struct error *err)
+bool export_profile(const struct profile *profile, const struct export_format *format,
+		    bool is_gzipped, struct output *out, struct error *err)
 {
-	struct exporter *exporter = container_of(tool, struct exporter, tool);
+	SCOPED(buffer) plain = { 0 };
+	struct exporter exporter = { profile, .buffer = is_gzipped ? &plain : &out->buffer,
+				     .out = out };
 
-	for (size_t i = 0; i < exporter->profile.totals.count; i++) {
-		if (exporter->profile.totals.items[i].samples)
-			vector_push(&exporter->events, tool->session->file.events.items[i]);
+	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
+		if (profile_column(profile, column)->total.samples)
+			vector_push(&exporter.columns, column);
 	}
-	exporter->buffer = exporter->is_gzipped ? &exporter->uncompressed : &exporter->out->buffer;
-	exporter->format->write(exporter);
-	return !exporter->is_gzipped ||
-	       append_gzipped(&exporter->out->buffer, exporter->buffer, err);
-}
-
-struct tool *export_tools(struct exporter *exporter)
-{
-	static const struct tool_ops ops = { .finish = finish };
-
-	exporter->tool.ops = &ops;
-	exporter->profile.keep_timeline = exporter->format->has_timeline;
-	exporter->forecast.with_lines = exporter->format->has_lines;
-	return tool_chain(forecast_tool(&exporter->forecast),
-			  tool_chain(profile_tool(&exporter->profile), &exporter->tool));
-}
-
-void exporter_free(struct exporter *exporter)
-{
-	forecast_free(&exporter->forecast);
-	profile_free(&exporter->profile);
-	vector_free(&exporter->events);
-	buffer_free(&exporter->uncompressed);
+	format->write(&exporter);
+	vector_free(&exporter.columns);
+	return !is_gzipped || append_gzipped(&out->buffer, &plain, err);
 }

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The profile in other programs' formats. A new one is a file here and a line in export.c. */
+/* A profile in other programs' formats. A new one is a file here and a line in export.c. */
 #pragma once
 
 #include "format/io/output.h"
 #include "util/profile/profile.h"
-#include "util/session/session.h"
-#include "util/view/forecast.h"
 
 struct exporter;
 
@@ -13,10 +11,10 @@ struct export_format {
 	const char *name;
 	const char *extensions[4]; /* without ".gz"; up to a NULL */
 	void (*write)(struct exporter *exporter);
-	bool has_lines;
+	enum detail detail; /* that it can show */
 	bool has_timeline;
 	bool is_gzipped;    /* whatever the output is called */
-	bool has_one_event; /* it takes the first of `events` */
+	bool has_one_event; /* it takes the first column that has samples */
 };
 
 extern const struct export_format *const export_formats[]; /* up to a NULL */
@@ -26,31 +24,24 @@ extern const struct export_format flamegraph_format, folded_format, pprof_format
 const struct export_format *export_format_named(const char *name);
 const struct export_format *export_format_for(const char *path);
 
-/* Starts zeroed, but for the first three fields. */
+MUST_CHECK bool export_profile(const struct profile *profile, const struct export_format *format,
+			       bool is_gzipped, struct output *out, struct error *err);
+
+/* The rest is for the formats. */
 struct exporter {
-	const struct export_format *format;
+	const struct profile *profile;
+	struct numbers columns; /* those with samples */
+	struct buffer *buffer;	/* append here, then call export_drain() */
 	struct output *out;
-	bool is_gzipped;
-
-	struct tool tool;
-	struct forecast forecast;
-	struct profile profile;
-	VECTOR(const struct perf_event *) events; /* those with samples */
-	struct buffer *buffer;			  /* append here, then call export_drain() */
-	struct buffer uncompressed;
 };
-
-/* A chain of three tools: the forecast, the profile and the writer. */
-struct tool *export_tools(struct exporter *exporter);
-void exporter_free(struct exporter *exporter);
 
 static inline void export_drain(struct exporter *exporter)
 {
 	output_drain(exporter->out);
 }
 
-/* Where an event that has samples is in exporter->events. */
-size_t export_event_number(const struct exporter *exporter, uint32_t event);
+/* Where a column that has samples is in exporter->columns. */
+size_t export_column_rank(const struct exporter *exporter, uint32_t column);
 
 /* The first sample's time in nanoseconds since 1970, or 0 if the recording does not tell. */
 uint64_t export_start_time(const struct exporter *exporter);

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The Firefox Profiler's Gecko format, version 24, which it upgrades as it loads. */
 #include "format/base/escape.h"
+#include "format/base/json.h"
 #include "format/io/path.h"
 #include "format/jit/file_names.h"
 #include "util/export/export.h"
 #include "util/export/sites.h"
-#include "util/view/json.h"
 
 #define NS_PER_MS 1000000
 
-static const char *const colours[CATEGORY_COUNT] = {
-	[CATEGORY_NATIVE] = "blue",
-	[CATEGORY_INLINED] = "lightblue",
-	[CATEGORY_KERNEL] = "orange",
-	[CATEGORY_UNKNOWN] = "grey", /* the profiler's default category is the grey one */
-	[CATEGORY_JIT + TIER_UNKNOWN] = "yellow",
-	[CATEGORY_JIT + TIER_INTERPRETED] = "magenta",
-	[CATEGORY_JIT + TIER_BASELINE] = "purple",
-	[CATEGORY_JIT + TIER_MIDDLE] = "brown",
-	[CATEGORY_JIT + TIER_OPTIMIZED] = "green",
+static const char *const colours[HUE_COUNT] = {
+	[HUE_NATIVE] = "blue",
+	[HUE_INLINED] = "lightblue",
+	[HUE_KERNEL] = "orange",
+	[HUE_UNKNOWN] = "grey", /* the profiler's default category is the grey one */
+	[HUE_JIT + TIER_UNKNOWN] = "yellow",
+	[HUE_JIT + TIER_INTERPRETED] = "magenta",
+	[HUE_JIT + TIER_BASELINE] = "purple",
+	[HUE_JIT + TIER_MIDDLE] = "brown",
+	[HUE_JIT + TIER_OPTIMIZED] = "green",
 };
 
 /* One event in one thread, under the last name that it had. */
@@ -28,7 +28,7 @@ struct track {
 		uint32_t event;
 	} key;
 	const char *comm;
-	VECTOR(const struct profile_moment *) moments;
+	VECTOR(const struct moment *) moments;
 };
 
 struct number {
@@ -51,15 +51,16 @@ struct tables {
 
 struct firefox {
 	struct exporter *exporter;
+	struct jsonw w;
 	struct sites sites;
 	TABLE(struct track) tracks;
 	struct pool strings;
 	VECTOR(struct label_form {
 		const char *json;
-		enum category category;
+		enum hue category;
 	}) forms;
 	VECTOR(uint32_t) row_by_entry; /* plus 1; an entry is in one track only */
-	struct site_path path;
+	struct numbers path;
 };
 
 /*
@@ -88,7 +89,7 @@ static void format_labels(struct firefox *firefox)
 		vector_push(&firefox->forms,
 			    (struct label_form){
 				    pool_string(&firefox->strings, buffer_terminated(&json)),
-				    label_category(label) });
+				    label_hue(label) });
 	}
 }
 
@@ -99,22 +100,45 @@ static void put_milliseconds(struct buffer *b, uint64_t nanoseconds)
 	buffer_decimal(b, nanoseconds % NS_PER_MS, 6, '0');
 }
 
-/* Rows count from 1 here, so that 0 can be none. */
-static void put_row_number(struct buffer *b, uint32_t row)
+/* For a number that counts from 1 here, so that 0 can be none. */
+static void put_optional(struct jsonw *w, uint32_t number, uint32_t first)
 {
-	if (row)
-		buffer_decimal(b, row - 1, 0, 0);
+	if (number)
+		jsonw_number(w, NULL, number - 1 + first);
 	else
-		buffer_text(b, "null");
+		jsonw_null(w, NULL);
+}
+
+/* Opens a table's rows, after its schema. The columns end with a NULL. */
+static void begin_table(struct jsonw *w, const char *name, const char *const *columns)
+{
+	jsonw_object(w, name);
+	jsonw_object(w, "schema");
+	for (size_t i = 0; columns[i]; i++)
+		jsonw_number(w, columns[i], i);
+	jsonw_end_object(w);
+	jsonw_list(w, "data");
+}
+
+static void end_table(struct jsonw *w)
+{
+	jsonw_end_list(w);
+	jsonw_end_object(w);
+}
+
+static void put_empty_list(struct jsonw *w, const char *name)
+{
+	jsonw_list(w, name);
+	jsonw_end_list(w);
 }
 
 static uint32_t intern_stack(struct firefox *firefox, struct tables *tables, uint32_t entry)
 {
-	const struct profile *profile = &firefox->exporter->profile;
+	const struct entry_key *counted =
+		&profile_entries(firefox->exporter->profile).items[entry].key;
 	uint32_t prefix = 0;
 
-	sites_expand(&firefox->sites, profile_stack(profile, &profile->entries.items[entry]),
-		     &firefox->path);
+	sites_expand(&firefox->sites, firefox->sites.node_by_stack[counted->stack], &firefox->path);
 	vector_each(site, &firefox->path) {
 		const struct number *frame = table_get(&tables->sites, *site);
 		struct stack_row_key key = { prefix, frame - tables->sites.items };
@@ -127,91 +151,99 @@ static uint32_t intern_stack(struct firefox *firefox, struct tables *tables, uin
 
 static void put_samples(struct firefox *firefox, struct tables *tables, const struct track *track)
 {
-	struct exporter *exporter = firefox->exporter;
-	struct buffer *b = exporter->buffer;
-	uint64_t time = exporter->profile.first_time;
+	uint64_t start = profile_provenance(firefox->exporter->profile)->first_time, time = start;
+	struct jsonw *w = &firefox->w;
 
-	buffer_text(
-		b,
-		",\n\"samples\": {\"schema\": {\"stack\": 0, \"time\": 1, \"responsiveness\": 2}, "
-		"\"data\": [");
+	begin_table(w, "samples", (const char *const[]){ "stack", "time", "responsiveness", NULL });
 	vector_each(moment, &track->moments) {
 		uint32_t *row = vector_slot(&firefox->row_by_entry, (*moment)->entry);
 
 		*row = *row ?: intern_stack(firefox, tables, (*moment)->entry);
 		time = max_u64(time, (*moment)->time);
-		buffer_text(b, moment == track->moments.items ? "[" : ",[");
-		put_row_number(b, *row);
-		buffer_u8(b, ',');
-		put_milliseconds(b, time - exporter->profile.first_time);
-		buffer_text(b, ",0]");
-		export_drain(exporter);
+		jsonw_list(w, NULL);
+		put_optional(w, *row, 0);
+		put_milliseconds(jsonw_value(w, NULL), time - start);
+		jsonw_number(w, NULL, 0);
+		jsonw_end_list(w);
+		export_drain(firefox->exporter);
 	}
-	buffer_text(b,
-		    "]},\n\"stackTable\": {\"schema\": {\"prefix\": 0, \"frame\": 1}, \"data\": [");
+	end_table(w);
+}
+
+static void put_stacks(struct firefox *firefox, const struct tables *tables)
+{
+	struct jsonw *w = &firefox->w;
+
+	begin_table(w, "stackTable", (const char *const[]){ "prefix", "frame", NULL });
 	vector_each(row, &tables->stacks) {
-		buffer_text(b, row == tables->stacks.items ? "[" : ",[");
-		put_row_number(b, row->key.prefix);
-		buffer_u8(b, ',');
-		buffer_decimal(b, row->key.frame, 0, 0);
-		buffer_u8(b, ']');
-		export_drain(exporter);
+		jsonw_list(w, NULL);
+		put_optional(w, row->key.prefix, 0);
+		jsonw_number(w, NULL, row->key.frame);
+		jsonw_end_list(w);
+		export_drain(firefox->exporter);
 	}
-	buffer_text(b, "]}");
+	end_table(w);
 }
 
 static void put_frames(struct firefox *firefox, struct tables *tables)
 {
-	struct buffer *b = firefox->exporter->buffer;
+	struct jsonw *w = &firefox->w;
 
-	buffer_text(
-		b,
-		",\n\"frameTable\": {\"schema\": {\"location\": 0, \"relevantForJS\": 1, "
-		"\"innerWindowID\": 2, \"implementation\": 3, \"optimizations\": 4, \"line\": 5, "
-		"\"column\": 6, \"category\": 7, \"subcategory\": 8}, \"data\": [");
+	begin_table(w, "frameTable",
+		    (const char *const[]){ "location", "relevantForJS", "innerWindowID",
+					   "implementation", "optimizations", "line", "column",
+					   "category", "subcategory", NULL });
 	vector_each(number, &tables->sites) {
 		const struct site_key *site = &firefox->sites.all.items[number->key].key;
-		const struct number *string = table_get(&tables->labels, site->label);
 
-		buffer_printf(b, "[%td,false,0,null,null,", string - tables->labels.items);
-		if (site->line)
-			buffer_decimal(b, site->line, 0, 0);
-		buffer_printf(b, "%s,null,%d,0], ", site->line ? "" : "null",
-			      firefox->forms.items[site->label].category);
+		jsonw_list(w, NULL);
+		jsonw_number(w, NULL, table_number(&tables->labels, site->label));
+		jsonw_bool(w, NULL, false);
+		jsonw_number(w, NULL, 0);
+		jsonw_null(w, NULL);
+		jsonw_null(w, NULL);
+		put_optional(w, site->line, 1);
+		jsonw_null(w, NULL);
+		jsonw_number(w, NULL, firefox->forms.items[site->label].category);
+		jsonw_number(w, NULL, 0);
+		jsonw_end_list(w);
 	}
-	json_end_list(b, ']');
-	buffer_text(b, "},\n\"stringTable\": [");
+	end_table(w);
+	jsonw_list(w, "stringTable");
 	vector_each(label, &tables->labels)
-		buffer_printf(b, "%s, ", firefox->forms.items[label->key].json);
-	json_end_list(b, ']');
+		buffer_text(jsonw_value(w, NULL), firefox->forms.items[label->key].json);
+	jsonw_end_list(w);
 }
 
 static void put_track(struct firefox *firefox, const struct track *track)
 {
 	const struct exporter *exporter = firefox->exporter;
-	const struct perf_event *event =
-		exporter->tool.session->file.events.items[track->key.event];
 	const char *comm = track->comm ?: UNKNOWN_NAME;
-	SCOPED_FREE char *name = must_format("%s (%s)", comm, event->name);
-	struct buffer *b = exporter->buffer;
+	SCOPED_FREE char *name = must_format(
+		"%s (%s)", comm, profile_column(exporter->profile, track->key.event)->name);
+	SCOPED_FREE char *other_tid = must_format("%d.%u", track->key.tid, track->key.event);
+	struct jsonw *w = &firefox->w;
 	struct tables tables = { 0 };
 
-	buffer_u8(b, '{');
-	json_text(b, "name", exporter->events.count > 1 ? name : comm);
+	jsonw_object(w, NULL);
+	jsonw_text(w, "name", exporter->columns.count > 1 ? name : comm);
 	/* The profiler knows a track by its tid. */
-	if (event == exporter->events.items[0])
-		buffer_printf(b, ", \"tid\": %d", track->key.tid);
+	if (track->key.event == exporter->columns.items[0])
+		jsonw_signed(w, "tid", track->key.tid);
 	else
-		buffer_printf(b, ", \"tid\": \"%d.%u\"", track->key.tid, event->index);
-	buffer_printf(
-		b,
-		", \"pid\": %d, \"processType\": \"default\", \"registerTime\": 0, "
-		"\"unregisterTime\": null,\n\"markers\": {\"schema\": {\"name\": 0, \"startTime\": 1, "
-		"\"endTime\": 2, \"phase\": 3, \"category\": 4, \"data\": 5}, \"data\": []}",
-		track->key.pid);
+		jsonw_text(w, "tid", other_tid);
+	jsonw_signed(w, "pid", track->key.pid);
+	jsonw_text(w, "processType", "default");
+	jsonw_number(w, "registerTime", 0);
+	jsonw_null(w, "unregisterTime");
+	begin_table(w, "markers",
+		    (const char *const[]){ "name", "startTime", "endTime", "phase", "category",
+					   "data", NULL });
+	end_table(w);
 	put_samples(firefox, &tables, track);
+	put_stacks(firefox, &tables);
 	put_frames(firefox, &tables);
-	buffer_text(b, "}, ");
+	jsonw_end_object(w);
 	table_free(&tables.labels);
 	table_free(&tables.sites);
 	table_free(&tables.stacks);
@@ -220,59 +252,76 @@ static void put_track(struct firefox *firefox, const struct track *track)
 /* What a sample stands for. Only a clock can say. */
 static uint64_t interval_of(const struct exporter *exporter)
 {
-	vector_each(event, &exporter->events) {
-		const struct profile_total *total =
-			&exporter->profile.totals.items[(*event)->index];
+	vector_each(number, &exporter->columns) {
+		const struct column *column = profile_column(exporter->profile, *number);
 
-		if (perf_event_is_clock(*event))
-			return max_u64(total->period / total->samples, 1);
+		if (column->is_time)
+			return max_u64(column->total.period / column->total.samples, 1);
 	}
 	return NS_PER_MS;
 }
 
-static void put_meta(const struct exporter *exporter, struct buffer *b)
+static void put_meta(const struct exporter *exporter, struct jsonw *w)
 {
-	buffer_text(b, "{\"meta\": {\"version\": 24, \"interval\": ");
-	put_milliseconds(b, interval_of(exporter));
-	buffer_text(b, ", \"startTime\": ");
-	put_milliseconds(b, export_start_time(exporter));
-	buffer_text(b, ", \"shutdownTime\": null, \"processType\": 0, \"product\": \"pjit\", "
-		       "\"stackwalk\": 1, \"debug\": 0, \"gcpoison\": 0, \"asyncstack\": 0, "
-		       "\"presymbolicated\": true, \"markerSchema\": [],\n\"categories\": [");
-	for (size_t i = 0; i < CATEGORY_COUNT; i++)
-		buffer_printf(
-			b,
-			"{\"name\": \"%s\", \"color\": \"%s\", \"subcategories\": [\"Other\"]}, ",
-			category_names[i], colours[i]);
-	json_end_list(b, ']');
-	buffer_text(b, "},\n\"libs\": [], \"processes\": [], \"pausedRanges\": [], \"threads\": [");
+	static const char *const zeros[] = { "processType", "debug", "gcpoison", "asyncstack" };
+
+	jsonw_object(w, "meta");
+	jsonw_number(w, "version", 24);
+	put_milliseconds(jsonw_value(w, "interval"), interval_of(exporter));
+	put_milliseconds(jsonw_value(w, "startTime"), export_start_time(exporter));
+	jsonw_null(w, "shutdownTime");
+	jsonw_text(w, "product", "pjit");
+	jsonw_number(w, "stackwalk", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(zeros); i++)
+		jsonw_number(w, zeros[i], 0);
+	jsonw_bool(w, "presymbolicated", true);
+	put_empty_list(w, "markerSchema");
+	jsonw_list(w, "categories");
+	for (size_t i = 0; i < HUE_COUNT; i++) {
+		jsonw_object(w, NULL);
+		jsonw_text(w, "name", hue_names[i]);
+		jsonw_text(w, "color", colours[i]);
+		jsonw_list(w, "subcategories");
+		jsonw_text(w, NULL, "Other");
+		jsonw_end_list(w);
+		jsonw_end_object(w);
+	}
+	jsonw_end_list(w);
+	jsonw_end_object(w);
 }
 
 static void write_firefox(struct exporter *exporter)
 {
-	const struct profile *profile = &exporter->profile;
-	struct firefox firefox = { exporter, .sites = { &exporter->tool.session->symbolizer,
-							.with_places = true } };
+	const struct profile *profile = exporter->profile;
+	struct moments timeline = profile_timeline(profile);
+	struct firefox firefox = { exporter,
+				   { exporter->buffer, .is_compact = true },
+				   .sites = sites_of(profile, true) };
+	struct jsonw *w = &firefox.w;
 
-	sites_fill(&firefox.sites, profile);
 	format_labels(&firefox);
-	vector_each(moment, &profile->timeline) {
-		const struct profile_entry *entry = &profile->entries.items[moment->entry];
-		const struct profile_thread_key *thread = profile_thread(profile, entry);
+	vector_each(moment, &timeline) {
+		const struct entry *entry = &profile_entries(profile).items[moment->entry];
+		const struct profile_thread *thread = profile_thread(profile, entry->key.thread);
 		struct track *track =
-			table_get(&firefox.tracks,
-				  (struct track_key){ thread->pid, thread->tid, entry->key.event });
+			table_get(&firefox.tracks, (struct track_key){ thread->pid, thread->tid,
+								       entry->key.column });
 
 		track->comm = thread->comm;
 		vector_push(&track->moments, moment);
 	}
-	put_meta(exporter, exporter->buffer);
+	jsonw_object(w, NULL);
+	put_meta(exporter, w);
+	put_empty_list(w, "libs");
+	put_empty_list(w, "processes");
+	put_empty_list(w, "pausedRanges");
+	jsonw_list(w, "threads");
 	vector_each(track, &firefox.tracks) {
 		put_track(&firefox, track);
 		vector_free(&track->moments);
 	}
-	json_end_list(exporter->buffer, ']');
-	buffer_text(exporter->buffer, "}\n");
+	jsonw_end_list(w);
+	jsonw_end_line(w);
 	table_free(&firefox.tracks);
 	pool_free(&firefox.strings);
 	vector_free(&firefox.forms);
@@ -285,6 +334,6 @@ const struct export_format firefox_format = {
 	.name = "firefox",
 	.extensions = { ".json" },
 	.write = write_firefox,
-	.has_lines = true,
+	.detail = DETAIL_LINES,
 	.has_timeline = true,
 };

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One page with its style, script and data inside. flamegraph/profile.js reads what this writes. */
 #include "format/base/escape.h"
+#include "format/base/json.h"
 #include "format/io/path.h"
 #include "util/export/export.h"
 #include "util/export/sites.h"
-#include "util/view/json.h"
 
 /* flamegraph/embed.mk tells make about these. */
 #define EMBED(name, file)                                                                 \
@@ -24,8 +24,10 @@ EMBED(flamegraph_page_js, "page.js");
 #define FIRST_OTHER_DIGIT ']'
 
 struct line {
-	const struct profile_entry *entry;
+	const struct entry *entry;
+	const char *comm;
 	enum stop stop;
+	uint32_t rank; /* of its stack */
 };
 
 /* A site has few successors, so each is spelled out once and after that given by its rank. */
@@ -39,10 +41,11 @@ struct successor {
 
 struct page {
 	struct exporter *exporter;
+	struct jsonw w;
 	struct sites sites;
 	TABLE(struct successor) successors;
 	VECTOR(uint32_t) successor_counts;
-	struct site_path path, previous;
+	struct numbers path, previous;
 	struct pool strings;
 	uint64_t nodes;
 };
@@ -69,24 +72,26 @@ static void put_site(struct page *page, uint32_t before, uint32_t site)
 /* Each stack is written as a change to the one before. */
 static void put_line(struct page *page, const struct line *line)
 {
-	const struct profile_entry *entry = line->entry;
-	struct site_path path = page->previous, previous = page->path;
+	const struct entry *entry = line->entry;
+	struct numbers path = page->previous, previous = page->path;
 	struct buffer *b = page->exporter->buffer;
 	size_t shared = 0;
 
-	sites_expand(&page->sites, profile_stack(&page->exporter->profile, entry), &path);
+	sites_expand(&page->sites, page->sites.node_by_stack[entry->key.stack], &path);
 	while (shared < path.count && shared < previous.count &&
 	       path.items[shared] == previous.items[shared])
 		shared++;
-	put_number(b, export_event_number(page->exporter, entry->key.event));
+	put_number(b, export_column_rank(page->exporter, entry->key.column));
 	put_number(b, entry->key.thread);
 	put_number(b, line->stop);
-	put_number(b, entry->samples);
+	put_number(b, entry->total.samples);
 	/* Most periods are the event's mean. */
-	const struct profile_total *total = &page->exporter->profile.totals.items[entry->key.event];
-	bool is_usual = entry->period == entry->samples * (total->period / total->samples);
+	const struct total *total =
+		&profile_column(page->exporter->profile, entry->key.column)->total;
+	bool is_usual =
+		entry->total.period == entry->total.samples * (total->period / total->samples);
 
-	put_number(b, is_usual ? 0 : entry->period + 1);
+	put_number(b, is_usual ? 0 : entry->total.period + 1);
 	put_number(b, shared);
 	put_number(b, path.count - shared);
 	for (size_t i = shared; i < path.count; i++)
@@ -96,129 +101,127 @@ static void put_line(struct page *page, const struct line *line)
 	page->previous = previous;
 }
 
-static int compare_lines(const void *left, const void *right, void *context)
+static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
-	const struct page *page = context;
-	const struct profile *profile = &page->exporter->profile;
-	const char *a_comm = profile_thread(profile, a->entry)->comm;
-	const char *b_comm = profile_thread(profile, b->entry)->comm;
 
-	return (a_comm == b_comm ? 0 : strcmp(a_comm ?: "", b_comm ?: ""))
-		       ?: compare_u64(a->stop, b->stop)
-		       ?: sites_compare(&page->sites, profile_stack(profile, a->entry),
-					profile_stack(profile, b->entry))
-			  ?: (a->entry > b->entry) - (a->entry < b->entry);
+	return (a->comm == b->comm ? 0 : strcmp(a->comm ?: "", b->comm ?: "")) ?: compare_u64(a->stop, b->stop) ?: compare_u64(a->rank, b->rank) ?: (a->entry > b->entry) - (a->entry < b->entry);
 }
 
 static void put_stacks(struct page *page)
 {
 	struct exporter *exporter = page->exporter;
+	struct entries entries = profile_entries(exporter->profile);
+	SCOPED_FREE uint32_t *ranks = stack_tree_ranks(&page->sites.tree);
 	VECTOR(struct line) lines = { 0 };
 
-	vector_each(entry, &exporter->profile.entries) {
-		enum stop stop = stack_stop(page->sites.symbolizer,
-					    profile_stack(&exporter->profile, entry));
+	vector_each(entry, &entries) {
+		const struct entry_key *key = &entry->key;
 
 		vector_push(&lines,
-			    (struct line){ entry, stop == STOP_NO_CALL_CHAIN ? STOP_ROOT : stop });
+			    (struct line){ entry,
+					   profile_thread(exporter->profile, key->thread)->comm,
+					   key->stop == STOP_NO_CALL_CHAIN ? STOP_ROOT : key->stop,
+					   ranks[page->sites.node_by_stack[key->stack]] });
 	}
-	if (lines.count)
-		qsort_r(lines.items, lines.count, sizeof(*lines.items), compare_lines, page);
-	buffer_text(exporter->buffer, ",\n\"stacks\": \"");
+	vector_sort(&lines, compare_lines);
+	buffer_u8(jsonw_value(&page->w, "stacks"), '"');
 	vector_each(line, &lines) {
 		put_line(page, line);
 		export_drain(exporter);
 	}
 	buffer_u8(exporter->buffer, '"');
-	json_number(exporter->buffer, "stackCount", lines.count);
-	json_number(exporter->buffer, "nodeCount", page->nodes);
+	jsonw_number(&page->w, "stackCount", lines.count);
+	jsonw_number(&page->w, "nodeCount", page->nodes);
 	vector_free(&lines);
 }
 
-static void put_code(struct page *page, struct buffer *b)
+static void put_code(struct page *page, struct jsonw *w)
 {
 	SCOPED(buffer) name = { 0 };
 
-	buffer_text(b, ",\n\"labels\": [");
+	jsonw_list(w, "labels");
 	vector_each(label, &page->sites.labels) {
 		name.size = 0;
 		label_name(label, &name);
-		buffer_u8(b, '[');
-		buffer_json(b, buffer_terminated(&name));
-		buffer_printf(b, ",%u,%d], ",
-			      pool_intern_string(&page->strings, label->key.dso ?: ""),
-			      label_category(label));
+		jsonw_list(w, NULL);
+		jsonw_text(w, NULL, buffer_terminated(&name));
+		jsonw_number(w, NULL, pool_intern_string(&page->strings, label->key.dso ?: ""));
+		jsonw_number(w, NULL, label_hue(label));
+		jsonw_end_list(w);
 	}
-	json_end_list(b, ']');
-	buffer_text(b, ",\n\"sites\": \"");
+	jsonw_end_list(w);
+	buffer_u8(jsonw_value(w, "sites"), '"');
 	vector_each(site, &page->sites.all) {
-		put_number(b, site->key.label);
-		put_number(b, pool_intern_string(&page->strings, site->key.file ?: ""));
-		put_number(b, site->key.line);
+		put_number(w->out, site->key.label);
+		put_number(w->out, pool_intern_string(&page->strings, site->key.file ?: ""));
+		put_number(w->out, site->key.line);
 	}
-	buffer_text(b, "\",\n\"paths\": [");
-	vector_each(path, &page->strings.entries) {
-		buffer_json(b, path->bytes);
-		buffer_text(b, ", ");
-	}
-	json_end_list(b, ']');
+	buffer_u8(w->out, '"');
+	jsonw_list(w, "paths");
+	vector_each(path, &page->strings.entries)
+		jsonw_text(w, NULL, path->bytes);
+	jsonw_end_list(w);
 }
 
-static void put_choices(const struct exporter *exporter, struct buffer *b)
+static void put_choices(const struct exporter *exporter, struct jsonw *w)
 {
-	buffer_text(b, ",\n\"events\": [");
-	vector_each(event, &exporter->events) {
-		const struct profile_total *total =
-			&exporter->profile.totals.items[(*event)->index];
+	jsonw_list(w, "events");
+	vector_each(number, &exporter->columns) {
+		const struct column *column = profile_column(exporter->profile, *number);
 
-		buffer_u8(b, '{');
-		json_text(b, "name", (*event)->name);
-		json_number(b, "usualPeriod", total->period / total->samples);
-		buffer_printf(b, ", \"isClock\": %s}, ",
-			      perf_event_is_clock(*event) ? "true" : "false");
+		jsonw_object(w, NULL);
+		jsonw_text(w, "name", column->name);
+		jsonw_number(w, "usualPeriod", column->total.period / column->total.samples);
+		jsonw_bool(w, "isClock", column->is_time);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
-	buffer_text(b, ",\n\"threads\": [");
-	vector_each(thread, &exporter->profile.threads) {
-		buffer_u8(b, '{');
-		json_text(b, "comm", thread->key.comm ?: UNKNOWN_NAME);
-		buffer_printf(b, ", \"pid\": %d, \"tid\": %d}, ", thread->key.pid, thread->key.tid);
+	jsonw_end_list(w);
+	jsonw_list(w, "threads");
+	for (size_t i = 0; i < profile_thread_count(exporter->profile); i++) {
+		const struct profile_thread *thread = profile_thread(exporter->profile, i);
+
+		jsonw_object(w, NULL);
+		jsonw_text(w, "comm", thread->comm ?: UNKNOWN_NAME);
+		jsonw_signed(w, "pid", thread->pid);
+		jsonw_signed(w, "tid", thread->tid);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
+	jsonw_end_list(w);
 }
 
-static void put_vocabulary(struct buffer *b)
+static void put_vocabulary(struct jsonw *w)
 {
-	buffer_text(b, ",\n\"stops\": [");
+	jsonw_list(w, "stops");
 	for (size_t i = 0; i < STOP_COUNT; i++) {
-		buffer_u8(b, '{');
-		json_text(b, "cause", stop_kinds[i].cause);
-		json_text(b, "remedy", stop_kinds[i].remedy);
-		buffer_text(b, "}, ");
+		jsonw_object(w, NULL);
+		jsonw_text(w, "cause", stop_reasons[i].cause);
+		jsonw_text(w, "remedy", stop_reasons[i].remedy);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
-	buffer_text(b, ",\n\"categories\": [");
-	for (size_t i = 0; i < CATEGORY_COUNT; i++)
-		buffer_printf(b, "\"%s\", ", category_names[i]);
-	json_end_list(b, ']');
+	jsonw_end_list(w);
+	jsonw_list(w, "categories");
+	for (size_t i = 0; i < HUE_COUNT; i++)
+		jsonw_text(w, NULL, hue_names[i]);
+	jsonw_end_list(w);
 }
 
 static void put_data(struct exporter *exporter)
 {
-	struct session *session = exporter->tool.session;
-	struct page page = { exporter, .sites = { &session->symbolizer, .with_places = true } };
-	struct buffer *b = exporter->buffer;
+	const struct provenance *provenance = profile_provenance(exporter->profile);
+	struct page page = { exporter,
+			     { exporter->buffer, .is_compact = true },
+			     .sites = sites_of(exporter->profile, true) };
+	struct jsonw *w = &page.w;
 
-	sites_fill(&page.sites, &exporter->profile);
-	buffer_u8(b, '{');
-	json_text(b, "title", path_name(session->file.name));
-	json_number(b, "lost", perf_file_lost_samples(&session->file));
-	put_vocabulary(b);
-	put_choices(exporter, b);
-	put_code(&page, b);
+	jsonw_object(w, NULL);
+	jsonw_text(w, "title", path_name(provenance->name));
+	jsonw_number(w, "lost", provenance->lost);
+	put_vocabulary(w);
+	put_choices(exporter, w);
+	put_code(&page, w);
 	put_stacks(&page);
-	buffer_u8(b, '}');
+	jsonw_end_object(w);
 	sites_free(&page.sites);
 	table_free(&page.successors);
 	vector_free(&page.successor_counts);
@@ -255,5 +258,5 @@ const struct export_format flamegraph_format = {
 	.name = "flamegraph",
 	.extensions = { ".html", ".htm" },
 	.write = write_flamegraph,
-	.has_lines = true,
+	.detail = DETAIL_LINES,
 };

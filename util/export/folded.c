@@ -11,7 +11,8 @@ struct folder {
 	struct sites sites;
 	VECTOR(struct pooled) texts; /* by site */
 	struct arena arena;
-	struct site_path path;
+	struct numbers path;
+	uint32_t *ranks; /* of the nodes of sites.tree */
 };
 
 /* The format has no escapes of its own. */
@@ -62,28 +63,33 @@ static void format_sites(struct folder *folder)
 	}
 }
 
-static const char *comm_of(const struct folder *folder, const struct profile_entry *entry)
+static const char *comm_of(const struct folder *folder, const struct entry *entry)
 {
-	const char *comm = profile_thread(folder->profile, entry)->comm;
+	const char *comm = profile_thread(folder->profile, entry->key.thread)->comm;
 
 	return comm && *comm ? comm : UNKNOWN_NAME;
 }
 
+static uint32_t node_of(const struct folder *folder, const struct entry *entry)
+{
+	return folder->sites.node_by_stack[entry->key.stack];
+}
+
 static int compare_lines(const void *left, const void *right, void *context)
 {
-	const struct profile_entry *const *a = left, *const *b = right;
+	const struct entry *const *a = left, *const *b = right;
 	const struct folder *folder = context;
 
 	return strcmp(comm_of(folder, *a), comm_of(folder, *b))
-		       ?: sites_compare(&folder->sites, profile_stack(folder->profile, *a),
-					profile_stack(folder->profile, *b));
+		       ?: compare_u64(folder->ranks[node_of(folder, *a)],
+				      folder->ranks[node_of(folder, *b)]);
 }
 
-static void put_line(struct folder *folder, struct buffer *b, const struct profile_entry *entry,
+static void put_line(struct folder *folder, struct buffer *b, const struct entry *entry,
 		     uint64_t period)
 {
 	put_name(b, comm_of(folder, entry), false);
-	sites_expand(&folder->sites, profile_stack(folder->profile, entry), &folder->path);
+	sites_expand(&folder->sites, node_of(folder, entry), &folder->path);
 	vector_each(site, &folder->path)
 		buffer_bytes(b, folder->texts.items[*site].bytes, folder->texts.items[*site].size);
 	buffer_u8(b, ' ');
@@ -93,21 +99,21 @@ static void put_line(struct folder *folder, struct buffer *b, const struct profi
 
 static void write_folded(struct exporter *exporter)
 {
-	struct folder folder = { &exporter->profile,
-				 .sites.symbolizer = &exporter->tool.session->symbolizer };
-	VECTOR(const struct profile_entry *) lines = { 0 };
+	struct folder folder = { exporter->profile, .sites = sites_of(exporter->profile, false) };
+	struct entries entries = profile_entries(folder.profile);
+	VECTOR(const struct entry *) lines = { 0 };
 	uint64_t period = 0;
 
-	sites_fill(&folder.sites, folder.profile);
+	folder.ranks = stack_tree_ranks(&folder.sites.tree);
 	format_sites(&folder);
-	vector_each(entry, &folder.profile->entries) {
-		if (entry->key.event == exporter->events.items[0]->index)
+	vector_each(entry, &entries) {
+		if (entry->key.column == exporter->columns.items[0])
 			vector_push(&lines, entry);
 	}
 	if (lines.count)
 		qsort_r(lines.items, lines.count, sizeof(*lines.items), compare_lines, &folder);
 	for (size_t i = 0; i < lines.count && !exporter->out->failure; i++) {
-		period += lines.items[i]->period;
+		period += lines.items[i]->total.period;
 		if (i + 1 < lines.count &&
 		    !compare_lines(&lines.items[i], &lines.items[i + 1], &folder))
 			continue;
@@ -116,6 +122,7 @@ static void write_folded(struct exporter *exporter)
 		period = 0;
 	}
 	vector_free(&lines);
+	free(folder.ranks);
 	vector_free(&folder.path);
 	vector_free(&folder.texts);
 	arena_free(&folder.arena);
@@ -126,5 +133,6 @@ const struct export_format folded_format = {
 	.name = "folded",
 	.extensions = { ".folded", ".collapsed", ".txt" },
 	.write = write_folded,
+	.detail = DETAIL_INLINED,
 	.has_one_event = true,
 };

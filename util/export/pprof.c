@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A perftools.profiles.Profile message. */
 #include "format/base/escape.h"
+#include "format/base/pool.h"
 #include "format/io/path.h"
 #include "util/export/export.h"
 
@@ -27,8 +28,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 struct mapping {
 	struct mapping_key {
-		struct object *object; /* NULL for JIT code */
-		uint64_t base;
+		uint64_t module, base;
 	} key;
 	uint64_t start, limit;
 	bool has_names, has_lines;
@@ -42,11 +42,12 @@ struct listed_function {
 
 struct pprof {
 	struct exporter *exporter;
-	struct symbolizer *symbolizer;
+	const struct code *code;
 	struct pool strings;
 	TABLE(struct mapping) mappings;
 	TABLE(struct listed_function) functions;
-	VECTOR(uint32_t) location_by_frame; /* 0 until it is written */
+	struct numbers location_ids; /* 0 until it is written */
+	struct numbers frames;
 	uint32_t locations;
 	VECTOR(struct buffer) labels_by_thread;
 	struct buffer message, part, ids, text;
@@ -87,10 +88,10 @@ static void put_type(struct pprof *pprof, unsigned field, const char *name, cons
 }
 
 /* A lone clock has the names that Go's own profiles have, and which servers look for. */
-static void put_event(struct pprof *pprof, const struct perf_event *event, bool is_first)
+static void put_event(struct pprof *pprof, const struct column *event, bool is_first)
 {
 	const struct exporter *exporter = pprof->exporter;
-	bool is_alone = exporter->events.count <= 1, is_clock = perf_event_is_clock(event);
+	bool is_alone = exporter->columns.count <= 1, is_clock = event->is_time;
 	const char *name = is_alone && is_clock ? "cpu" : event->name;
 	const char *unit = is_clock ? "nanoseconds" : "count";
 	SCOPED_FREE char *samples = must_format("%s_samples", name);
@@ -101,27 +102,25 @@ static void put_event(struct pprof *pprof, const struct perf_event *event, bool 
 		return;
 	put_type(pprof, PROFILE_PERIOD_TYPE, name, unit);
 	put_string(pprof, exporter->buffer, PROFILE_DEFAULT_TYPE, name);
-	if (exporter->events.count) {
-		const struct profile_total *total = &exporter->profile.totals.items[event->index];
-
-		put_number(exporter->buffer, PROFILE_PERIOD, total->period / total->samples);
-	}
+	if (event->total.samples)
+		put_number(exporter->buffer, PROFILE_PERIOD,
+			   event->total.period / event->total.samples);
 }
 
-/* A region does not know its extent, but the object knows that of its code. */
-static struct mapping *mapping_of(struct pprof *pprof, const struct frame *frame)
+/* A module that lay at several addresses is a mapping for each. */
+static struct mapping *mapping_of(struct pprof *pprof, const struct location *location)
 {
-	const struct region *region = frame_region(frame);
-	struct mapping_key key = { frame_object(frame), region ? region->base : 0 };
-	struct mapping *mapping = table_get(&pprof->mappings, key);
-	uint64_t addr = frame_lookup_addr(frame);
+	const struct module *module = code_module(pprof->code, location->module);
+	struct mapping *mapping = table_get(
+		&pprof->mappings, (struct mapping_key){ location->module, location->base });
+	uint64_t addr = lookup_addr(location->addr, location->is_return);
 
 	if (!mapping->limit) {
-		const struct perf_mmap *code = region ? &region->object->mapping : NULL;
-		bool fits = code && addr - (key.base + code->pgoff) < code->size;
+		uint64_t code_start = location->base + module->code_offset;
+		bool fits = addr - code_start < module->code_size;
 
-		mapping->start = fits ? key.base + code->pgoff : addr;
-		mapping->limit = fits ? mapping->start + code->size : addr;
+		mapping->start = fits ? code_start : addr;
+		mapping->limit = fits ? code_start + module->code_size : addr;
 	}
 	mapping->start = min_u64(mapping->start, addr);
 	mapping->limit = max_u64(mapping->limit, addr + 1);
@@ -129,12 +128,12 @@ static struct mapping *mapping_of(struct pprof *pprof, const struct frame *frame
 }
 
 static void put_line(struct pprof *pprof, const struct function *function,
-		     const struct source_frame *source)
+		     const struct source *source)
 {
 	/* pprof shortens a name that is also the system name as if it were C++. */
-	bool has_raw_name = !source->is_inlined && function->kind != CODE_JIT;
+	bool has_raw_name = !source->is_inlined && function->key.kind != CODE_JIT;
 	struct listed_key key = { source->name ?: UNKNOWN_NAME,
-				  has_raw_name ? function->raw_name : NULL, source->file };
+				  has_raw_name ? function->key.raw_name : NULL, source->file };
 	const struct listed_function *listed = table_get(&pprof->functions, key);
 
 	put_number(&pprof->part, LINE_FUNCTION, listed - pprof->functions.items + 1);
@@ -144,15 +143,16 @@ static void put_line(struct pprof *pprof, const struct function *function,
 
 static uint32_t put_location(struct pprof *pprof, uint32_t number)
 {
-	struct sources sources = frame_sources(pprof->symbolizer, number, true);
-	const struct function *function = function_of(pprof->symbolizer, number);
-	const struct frame *frame = frame_at(pprof->symbolizer->frames, number);
+	struct sources sources = code_sources(pprof->code, number);
+	const struct function *function = code_function_at(pprof->code, number);
+	const struct location *location = code_location(pprof->code, number);
 	bool is_named = sources.count > 1 || sources.items[0].name;
 
 	put_number(&pprof->message, LOCATION_ID, ++pprof->locations);
-	put_number(&pprof->message, LOCATION_ADDRESS, frame_lookup_addr(frame));
-	if (frame->key.owner) {
-		struct mapping *mapping = mapping_of(pprof, frame);
+	put_number(&pprof->message, LOCATION_ADDRESS,
+		   lookup_addr(location->addr, location->is_return));
+	if (location->module != NO_MODULE) {
+		struct mapping *mapping = mapping_of(pprof, location);
 
 		mapping->has_names |= is_named;
 		mapping->has_lines |= sources.items[0].line != 0;
@@ -176,9 +176,11 @@ static void put_label(struct pprof *pprof, struct buffer *b, const char *key, co
 	put_nested(b, STACK_LABEL, &pprof->part);
 }
 
-static void put_labels(struct pprof *pprof, const struct profile_entry *entry, enum stop stop)
+static void put_labels(struct pprof *pprof, const struct entry *entry)
 {
-	const struct profile_thread_key *thread = profile_thread(&pprof->exporter->profile, entry);
+	const struct profile_thread *thread =
+		profile_thread(pprof->exporter->profile, entry->key.thread);
+	enum stop stop = entry->key.stop;
 	struct buffer *labels = vector_slot(&pprof->labels_by_thread, entry->key.thread);
 
 	if (!labels->size) {
@@ -188,64 +190,56 @@ static void put_labels(struct pprof *pprof, const struct profile_entry *entry, e
 	}
 	buffer_bytes(&pprof->message, labels->data, labels->size);
 	if (stop != STOP_ROOT && stop != STOP_NO_CALL_CHAIN)
-		put_label(pprof, &pprof->message, "cut", stop_kinds[stop].id, 0);
+		put_label(pprof, &pprof->message, "cut", stop_reasons[stop].id, 0);
 }
 
-static void put_sample(struct pprof *pprof, const struct profile_entry *entry)
+static void put_sample(struct pprof *pprof, const struct entry *entry)
 {
 	struct exporter *exporter = pprof->exporter;
-	struct stack stack = profile_stack(&exporter->profile, entry);
 
-	for (size_t i = 0; i < stack.count; i++) {
-		uint32_t *id = vector_slot(&pprof->location_by_frame, stack.frames[i]);
+	stack_tree_frames(profile_stacks(exporter->profile), entry->key.stack, &pprof->frames);
+	vector_each(frame, &pprof->frames) {
+		uint32_t *id = vector_slot(&pprof->location_ids, *frame);
 
-		*id = *id ?: put_location(pprof, stack.frames[i]);
+		*id = *id ?: put_location(pprof, *frame);
 		buffer_uleb(&pprof->ids, *id);
 	}
 	put_nested(&pprof->message, STACK_LOCATIONS, &pprof->ids);
-	vector_each(event, &exporter->events) {
-		buffer_uleb(&pprof->part, (*event)->index == entry->key.event ? entry->samples : 0);
-		buffer_uleb(&pprof->part, (*event)->index == entry->key.event ? entry->period : 0);
+	vector_each(column, &exporter->columns) {
+		buffer_uleb(&pprof->part, *column == entry->key.column ? entry->total.samples : 0);
+		buffer_uleb(&pprof->part, *column == entry->key.column ? entry->total.period : 0);
 	}
 	put_nested(&pprof->message, STACK_VALUES, &pprof->part);
-	put_labels(pprof, entry, stack_stop(pprof->symbolizer, stack));
+	put_labels(pprof, entry);
 	put_nested(exporter->buffer, PROFILE_SAMPLE, &pprof->message);
 }
 
 static void put_mapping(struct pprof *pprof, const struct mapping *mapping)
 {
-	struct object *object = mapping->key.object;
+	const struct module *module = code_module(pprof->code, mapping->key.module);
 	struct buffer *b = &pprof->message;
-	char text[BUILD_ID_TEXT_SIZE];
 
 	put_number(b, MAPPING_ID, mapping - pprof->mappings.items + 1);
 	put_number(b, MAPPING_START, mapping->start);
 	put_number(b, MAPPING_LIMIT, mapping->limit);
-	put_string(pprof, b, MAPPING_FILE, object ? object->path : jit_dso);
-	if (object && object->kind != OBJECT_ANONYMOUS) {
-		/* The file's own has its true length, which an old perf did not record. */
-		const struct object_file *file = object_file(object);
-
+	put_string(pprof, b, MAPPING_FILE, module->path);
+	if (module->build_id) {
 		put_number(b, MAPPING_OFFSET, mapping->start - mapping->key.base);
-		put_string(pprof, b, MAPPING_BUILD_ID,
-			   file->path && file->id_text ? file->id_text
-						       : build_id_text(&object->recorded_id, text));
+		put_string(pprof, b, MAPPING_BUILD_ID, module->build_id);
 	}
 	put_number(b, MAPPING_HAS_FUNCTIONS, mapping->has_names);
 	put_number(b, MAPPING_HAS_FILES, mapping->has_lines);
 	put_number(b, MAPPING_HAS_LINES, mapping->has_lines);
 	put_number(b, MAPPING_HAS_INLINED,
-		   mapping->has_lines && !pprof->symbolizer->options.no_inline);
+		   mapping->has_lines &&
+			   !profile_provenance(pprof->exporter->profile)->lacks_inlined);
 	put_nested(pprof->exporter->buffer, PROFILE_MAPPING, b);
 }
 
 /* Readers take the first mapping for the program's: a file, and if possible no library. */
-static int likeness_to_program(const struct mapping *mapping)
+static int likeness_to_program(const struct module *module)
 {
-	const struct object *object = mapping->key.object;
-
-	return object && object->kind == OBJECT_FILE ? 1 + !strstr(path_name(object->path), ".so")
-						     : 0;
+	return module->is_program_file ? 1 + !strstr(path_name(module->path), ".so") : 0;
 }
 
 static void put_tables(struct pprof *pprof)
@@ -254,7 +248,8 @@ static void put_tables(struct pprof *pprof)
 
 	for (int likeness = 2; likeness >= 0; likeness--) {
 		vector_each(mapping, &pprof->mappings) {
-			if (likeness_to_program(mapping) == likeness)
+			if (likeness_to_program(code_module(pprof->code, mapping->key.module)) ==
+			    likeness)
 				put_mapping(pprof, mapping);
 		}
 	}
@@ -277,7 +272,8 @@ static void pprof_free(struct pprof *pprof)
 	pool_free(&pprof->strings);
 	table_free(&pprof->mappings);
 	table_free(&pprof->functions);
-	vector_free(&pprof->location_by_frame);
+	vector_free(&pprof->location_ids);
+	vector_free(&pprof->frames);
 	vector_each(labels, &pprof->labels_by_thread)
 		buffer_free(labels);
 	vector_free(&pprof->labels_by_thread);
@@ -289,18 +285,21 @@ static void pprof_free(struct pprof *pprof)
 
 static void write_pprof(struct exporter *exporter)
 {
-	struct session *session = exporter->tool.session;
-	const struct profile *profile = &exporter->profile;
-	SCOPED(pprof) pprof = { .exporter = exporter, .symbolizer = &session->symbolizer };
+	const struct profile *profile = exporter->profile;
+	const struct provenance *provenance = profile_provenance(profile);
+	struct entries entries = profile_entries(profile);
+	SCOPED(pprof) pprof = { .exporter = exporter, .code = profile_code(profile) };
 
 	pool_intern_string(&pprof.strings, "");
-	vector_each(event, &exporter->events)
-		put_event(&pprof, *event, event == exporter->events.items);
-	if (!exporter->events.count)
-		put_event(&pprof, session->file.events.items[0], true);
+	vector_each(column, &exporter->columns)
+		put_event(&pprof, profile_column(profile, *column),
+			  column == exporter->columns.items);
+	if (!exporter->columns.count && profile_column_count(profile))
+		put_event(&pprof, profile_column(profile, 0), true);
 	put_number(exporter->buffer, PROFILE_TIME, export_start_time(exporter));
-	put_number(exporter->buffer, PROFILE_DURATION, profile->last_time - profile->first_time);
-	vector_each(entry, &profile->entries)
+	put_number(exporter->buffer, PROFILE_DURATION,
+		   provenance->last_time - provenance->first_time);
+	vector_each(entry, &entries)
 		put_sample(&pprof, entry);
 	put_tables(&pprof);
 }
@@ -309,6 +308,6 @@ const struct export_format pprof_format = {
 	.name = "pprof",
 	.extensions = { ".pb", ".pprof", ".prof" },
 	.write = write_pprof,
-	.has_lines = true,
+	.detail = DETAIL_LINES,
 	.is_gzipped = true,
 };

@@ -3,36 +3,37 @@
 
 #include "format/io/path.h"
 
-const char *const category_names[CATEGORY_COUNT] = {
-	[CATEGORY_NATIVE] = "native",
-	[CATEGORY_INLINED] = "inlined",
-	[CATEGORY_KERNEL] = "kernel",
-	[CATEGORY_UNKNOWN] = "unnamed",
-	[CATEGORY_JIT + TIER_UNKNOWN] = "JIT",
-	[CATEGORY_JIT + TIER_INTERPRETED] = "interpreted",
-	[CATEGORY_JIT + TIER_BASELINE] = "baseline",
-	[CATEGORY_JIT + TIER_MIDDLE] = "mid-tier",
-	[CATEGORY_JIT + TIER_OPTIMIZED] = "optimized",
+const char *const hue_names[HUE_COUNT] = {
+	[HUE_NATIVE] = "native",
+	[HUE_INLINED] = "inlined",
+	[HUE_KERNEL] = "kernel",
+	[HUE_UNKNOWN] = "unnamed",
+	[HUE_JIT + TIER_UNKNOWN] = "JIT",
+	[HUE_JIT + TIER_INTERPRETED] = "interpreted",
+	[HUE_JIT + TIER_BASELINE] = "baseline",
+	[HUE_JIT + TIER_MIDDLE] = "mid-tier",
+	[HUE_JIT + TIER_OPTIMIZED] = "optimized",
 };
 
-static uint32_t intern_run(struct sites *sites, uint32_t frame, struct site_path *run)
+static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_t location,
+			   bool with_places, struct numbers *run)
 {
-	struct sources sources = frame_sources(sites->symbolizer, frame, sites->with_places);
-	const struct function *function = function_of(sites->symbolizer, frame);
+	struct sources sources = code_sources(code, location);
+	const struct function_key *function = &code_function_at(code, location)->key;
 
 	run->count = 0;
 	for (size_t i = sources.count; i--;) {
-		const struct source_frame *source = &sources.items[i];
+		const struct source *source = &sources.items[i];
 		struct label_key label = {
 			.name = source->name,
-			.dso = sites->with_places || !source->name ? function->dso : NULL,
+			.dso = with_places || !source->name ? function->dso : NULL,
 			.kind = function->kind,
 			.is_inlined = source->is_inlined,
 		};
 		const struct label *interned = table_get(&sites->labels, label);
 		struct site_key key = {
-			.file = sites->with_places ? source->file : NULL,
-			.line = sites->with_places ? source->line : 0,
+			.file = with_places ? source->file : NULL,
+			.line = with_places ? source->line : 0,
 			.label = interned - sites->labels.items,
 		};
 		const struct site *site = table_get(&sites->all, key);
@@ -42,22 +43,26 @@ static uint32_t intern_run(struct sites *sites, uint32_t frame, struct site_path
 	return pool_intern(&sites->runs, run->items, run->count * sizeof(*run->items));
 }
 
-void sites_fill(struct sites *sites, const struct profile *profile)
+struct sites sites_of(const struct profile *profile, bool with_places)
 {
-	struct site_path run = { 0 };
+	const struct stack_tree *stacks = profile_stacks(profile);
+	const struct code *code = profile_code(profile);
+	struct sites sites = { .node_by_stack =
+				       must_calloc(stacks->nodes.count, sizeof(uint32_t)) };
+	SCOPED_FREE uint32_t *run_by_location =
+		must_calloc(code_location_count(code), sizeof(uint32_t)); /* plus 1 */
+	struct numbers scratch = { 0 };
 
-	/* A filter, or the unwinder, may have made frames that no stack has. */
-	vector_each(stack, &profile->stacks.entries) {
-		const uint32_t *frames = stack->bytes;
+	for (size_t i = EMPTY_STACK + 1; i < stacks->nodes.count; i++) {
+		struct stack_node node = stacks->nodes.items[i];
+		uint32_t *run = &run_by_location[node.frame];
 
-		for (size_t i = 0; i < stack->size / sizeof(*frames); i++)
-			*vector_slot(&sites->run_by_frame, frames[i]) = true;
+		*run = *run ?: 1 + intern_run(&sites, code, node.frame, with_places, &scratch);
+		sites.node_by_stack[i] =
+			stack_tree_child(&sites.tree, sites.node_by_stack[node.parent], *run - 1);
 	}
-	vector_each(slot, &sites->run_by_frame) {
-		if (*slot)
-			*slot = intern_run(sites, slot - sites->run_by_frame.items, &run);
-	}
-	vector_free(&run);
+	vector_free(&scratch);
+	return sites;
 }
 
 void sites_free(struct sites *sites)
@@ -65,31 +70,22 @@ void sites_free(struct sites *sites)
 	table_free(&sites->labels);
 	table_free(&sites->all);
 	pool_free(&sites->runs);
-	vector_free(&sites->run_by_frame);
+	stack_tree_free(&sites->tree);
+	free(sites->node_by_stack);
 }
 
-void sites_expand(const struct sites *sites, struct stack stack, struct site_path *path)
+void sites_expand(const struct sites *sites, uint32_t node, struct numbers *path)
 {
-	path->count = 0;
-	for (size_t i = stack.count; i--;) {
-		const struct pooled *run =
-			&sites->runs.entries.items[sites->run_by_frame.items[stack.frames[i]]];
+	const struct stack_node *nodes = sites->tree.nodes.items;
+
+	for (path->count = 0; node != EMPTY_STACK; node = nodes[node].parent) {
+		const struct pooled *run = &sites->runs.entries.items[nodes[node].frame];
 		const uint32_t *numbers = run->bytes;
 
-		for (size_t j = 0; j < run->size / sizeof(*numbers); j++)
-			vector_push(path, numbers[j]);
+		for (size_t i = run->size / sizeof(*numbers); i--;)
+			vector_push(path, numbers[i]);
 	}
-}
-
-int sites_compare(const struct sites *sites, struct stack a, struct stack b)
-{
-	const uint32_t *runs = sites->run_by_frame.items;
-
-	for (size_t i = a.count, j = b.count; i-- && j--;) {
-		if (a.frames[i] != b.frames[j] && runs[a.frames[i]] != runs[b.frames[j]])
-			return compare_u64(runs[a.frames[i]], runs[b.frames[j]]);
-	}
-	return compare_u64(a.count, b.count);
+	numbers_reverse(path);
 }
 
 void label_name(const struct label *label, struct buffer *b)
@@ -102,13 +98,13 @@ void label_name(const struct label *label, struct buffer *b)
 		buffer_printf(b, *object == '[' ? "%s" : "[%s]", object);
 }
 
-enum category label_category(const struct label *label)
+enum hue label_hue(const struct label *label)
 {
 	if (label->key.kind == CODE_KERNEL)
-		return CATEGORY_KERNEL;
+		return HUE_KERNEL;
 	if (!label->key.name)
-		return CATEGORY_UNKNOWN;
+		return HUE_UNKNOWN;
 	if (label->key.kind == CODE_JIT)
-		return CATEGORY_JIT + jit_name_tier(label->key.name, NULL);
-	return label->key.is_inlined ? CATEGORY_INLINED : CATEGORY_NATIVE;
+		return HUE_JIT + jit_name_tier(label->key.name, NULL);
+	return label->key.is_inlined ? HUE_INLINED : HUE_NATIVE;
 }

@@ -2,9 +2,8 @@
 /* Frames without their addresses: what is left is which function was at which line. */
 #pragma once
 
+#include "format/base/pool.h"
 #include "util/profile/profile.h"
-#include "util/runtime/runtime.h"
-#include "util/symbolize/symbolizer.h"
 
 /* A function as it is shown. An inlined copy is another label than the function itself. */
 struct label {
@@ -24,45 +23,34 @@ struct site {
 	} key;
 };
 
-/* Numbers in sites.all, outermost first. */
-struct site_path {
-	uint32_t *items;
-	size_t count, capacity;
-};
-
-/* Starts zeroed, but for the first two fields. */
+/* A profile's stacks again, in which those that differ only in their addresses are one. */
 struct sites {
-	struct symbolizer *symbolizer;
-	bool with_places; /* else there are no lines, and a named function has no object */
-
 	TABLE(struct label) labels;
 	TABLE(struct site) all;
-	struct pool runs; /* a frame's sites: its function's, then those inlined there */
-	VECTOR(uint32_t) run_by_frame;
+	struct pool runs; /* the sites of a location: its function's, then those inlined there */
+	struct stack_tree tree;	 /* of runs */
+	uint32_t *node_by_stack; /* from the nodes of the profile's tree to those of this one */
 };
 
-/* Names each frame that the profile has, once. */
-void sites_fill(struct sites *sites, const struct profile *profile);
+/* Without places there are no lines, and a named function has no object. */
+struct sites sites_of(const struct profile *profile, bool with_places);
 void sites_free(struct sites *sites);
 
-/* Replaces the path with the stack's. */
-void sites_expand(const struct sites *sites, struct stack stack, struct site_path *path);
-
-/* Orders stacks from their roots, so that those which begin alike lie together. */
-int sites_compare(const struct sites *sites, struct stack a, struct stack b);
+/* Replaces `path` with the sites of a node of sites->tree, outermost first. */
+void sites_expand(const struct sites *sites, uint32_t node, struct numbers *path);
 
 /* Appends the name, unescaped. What has none is called after its object. */
 void label_name(const struct label *label, struct buffer *b);
 
 /* What a view colours a label by. */
-enum category {
-	CATEGORY_NATIVE,
-	CATEGORY_INLINED,
-	CATEGORY_KERNEL,
-	CATEGORY_UNKNOWN,
-	CATEGORY_JIT, /* plus an enum tier */
-	CATEGORY_COUNT = CATEGORY_JIT + TIER_OPTIMIZED + 1,
+enum hue {
+	HUE_NATIVE,
+	HUE_INLINED,
+	HUE_KERNEL,
+	HUE_UNKNOWN,
+	HUE_JIT, /* plus an enum tier */
+	HUE_COUNT = HUE_JIT + TIER_OPTIMIZED + 1,
 };
 
-extern const char *const category_names[CATEGORY_COUNT];
-enum category label_category(const struct label *label);
+extern const char *const hue_names[HUE_COUNT];
+enum hue label_hue(const struct label *label);

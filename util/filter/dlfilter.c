@@ -32,6 +32,7 @@ bool dlfilter_start(struct dlfilter *plugin, struct session *session, struct err
 	plugin->session = session;
 	if (plugin->before_loading)
 		plugin->before_loading();
+	locator_protect(session_locator(session), plugin->name);
 	plugin->handle = open_plugin(plugin->name);
 	if (!plugin->handle)
 		return fail(err, "cannot load the plugin: %s", dlerror());

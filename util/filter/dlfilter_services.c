@@ -14,32 +14,33 @@ static bool is_kernel_addr(const struct dlfilter *plugin, uint64_t addr)
 
 static uint32_t frame_for(struct dlfilter *plugin, uint64_t addr)
 {
-	struct session *session = plugin->session;
+	return session_frame(plugin->session, plugin->sample,
+			     is_kernel_addr(plugin, addr) ? CPUMODE_KERNEL : CPUMODE_USER, addr);
+}
 
-	return frames_resolve(&session->frames,
-			      is_kernel_addr(plugin, addr) ? &session->machine.kernel
-							   : plugin->sample->thread->process,
-			      addr, false);
+static const struct arch *arch_of_sample(const struct dlfilter *plugin)
+{
+	return arch_of_task(arch_of_recording(session_file(plugin->session)),
+			    plugin->sample->fields.regs_user.abi);
 }
 
 static void add_object(struct plugin_location *location, const struct frame *frame)
 {
-	struct object *object = frame_object(frame);
-	const struct build_id *id =
-		object->recorded_id.size ? &object->recorded_id : &object_file(object)->build_id;
-	uint64_t elf_addr;
-	const struct symbol *symbol =
-		frame_elf_addr(frame, &elf_addr)
-			? symbols_find(&object_symbols(object)->names.table, elf_addr)
-			: NULL;
+	const struct object_traits *traits = object_traits(frame->object);
+	struct object_symbol symbol;
 
-	if (!object_is_kernel(object) && object->kind != OBJECT_ANONYMOUS)
-		location->addr -= frame_region(frame)->base;
-	location->build_id = id->bytes;
-	location->build_id_size = id->size;
-	if (symbol) {
-		location->binding = symbol->binding;
-		location->symbol_end = symbol->end - symbol->addr;
+	if (!object_jit_code(frame->object, frame->offset)) {
+		const struct build_id *id = object_build_id(frame->object);
+
+		location->addr = traits->code == CODE_KERNEL || traits->is_anonymous
+					 ? frame->addr
+					 : frame->offset;
+		location->build_id = id->bytes;
+		location->build_id_size = id->size;
+	}
+	if (object_symbol(frame->object, frame->offset, &symbol)) {
+		location->binding = symbol.binding;
+		location->symbol_end = symbol.size;
 	}
 }
 
@@ -47,26 +48,22 @@ static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
 {
 	struct session *session = plugin->session;
 	uint32_t number = frame_for(plugin, addr);
-	const struct function *function = function_of(&session->symbolizer, number);
-	const struct frame *frame = frame_at(&session->frames, number);
-	const struct arch *arch =
-		arch_of_task(session->stacks.arch, plugin->sample->fields.regs_user.abi);
+	uint32_t named = session_locate(session, number, DETAIL_FUNCTION);
+	const struct function_key *function = &code_function_at(session_code(session), named)->key;
+	const struct frame *frame = frame_at(session_frames(session), number);
+	const struct arch *arch = arch_of_sample(plugin);
 	struct plugin_location location = {
 		.size = sizeof(location),
 		.symbol = function->name,
-		.symbol_offset = frame_offset(&session->symbolizer, number),
+		.symbol_offset = code_location(session_code(session), named)->offset,
 		.addr = addr,
 		.dso = function->dso,
 		.is_64_bit = function->dso && (!arch || arch->address_size == 8),
 		.is_kernel = is_kernel_addr(plugin, addr),
 	};
 
-	if (frame_code(frame)) {
-		location.binding = STB_GLOBAL;
-		location.symbol_end = frame_code(frame)->size;
-	} else if (frame_object(frame)) {
+	if (frame->object)
 		add_object(&location, frame);
-	}
 	if (location.symbol) {
 		location.symbol_start = location.addr - location.symbol_offset;
 		location.symbol_end += location.symbol_start;
@@ -127,8 +124,10 @@ static const char *srcline(void *context, uint32_t *line)
 		return NULL;
 
 	uint32_t frame = frame_for(plugin, plugin->sample->fields.ip);
-	const struct source_frame *innermost =
-		frame_sources(&plugin->session->symbolizer, frame, true).items;
+	const struct source *innermost =
+		code_sources(session_code(plugin->session),
+			     session_locate(plugin->session, frame, DETAIL_LINES))
+			.items;
 
 	*line = innermost->line;
 	return innermost->file;
@@ -154,9 +153,11 @@ static int32_t object_code(void *context, uint64_t addr, void *bytes, uint32_t s
 	if (!plugin->sample)
 		return -1;
 
-	uint32_t number = frame_for(plugin, addr);
-	size_t got = frame_read_code(frame_at(&plugin->session->frames, number), addr, bytes,
-				     min_u64(size, INT32_MAX));
+	const struct frame *frame =
+		frame_at(session_frames(plugin->session), frame_for(plugin, addr));
+	size_t got = frame->object ? object_read(frame->object, frame->offset, bytes,
+						 min_u64(size, INT32_MAX))
+				   : 0;
 
 	return got || !size ? (int32_t)got : -1;
 }
@@ -173,7 +174,7 @@ static const uint8_t *insn(void *context, uint32_t *length)
 		return NULL;
 
 	const struct perf_sample *fields = &plugin->sample->fields;
-	const struct arch *arch = arch_of_task(plugin->session->stacks.arch, fields->regs_user.abi);
+	const struct arch *arch = arch_of_sample(plugin);
 	const int32_t size = sizeof(plugin->instruction);
 
 	if (!arch || arch->machine != EM_AARCH64 ||

@@ -50,7 +50,7 @@ static uint64_t moment_at(const struct perf_file *file, uint64_t billionths)
 static bool begin(struct tool *tool, struct error *err)
 {
 	struct filter *filter = filter_of(tool);
-	const struct perf_file *file = &tool->session->file;
+	const struct perf_file *file = session_file(tool->session);
 
 	vector_each(range, &filter->times) {
 		/* Neighbouring slices share no sample. */
@@ -97,8 +97,9 @@ static bool function_passes(const struct filter *filter, const struct function *
 
 	vector_each(name, &filter->symbols)
 		is_named |= function_is_named(function, *name);
-	return is_named && (has_name(&filter->dsos, function->dso) ||
-			    (function->dso && has_name(&filter->dsos, path_name(function->dso))));
+	return is_named &&
+	       (has_name(&filter->dsos, function->key.dso) ||
+		(function->key.dso && has_name(&filter->dsos, path_name(function->key.dso))));
 }
 
 static bool place_passes(struct filter *filter, const struct sample *sample)
@@ -108,11 +109,15 @@ static bool place_passes(struct filter *filter, const struct sample *sample)
 	if (!filter->dsos.count && !filter->symbols.count)
 		return true;
 
-	uint32_t function = frame_function(&session->symbolizer, session_ip_frame(session, sample));
+	uint32_t frame = session_frame(session, sample, sample->fields.cpumode, sample->fields.ip);
+	uint32_t function = code_location(session_code(session),
+					  session_locate(session, frame, DETAIL_FUNCTION))
+				    ->function;
 	uint8_t *verdict = vector_slot(&filter->verdicts, function);
 
 	if (!*verdict)
-		*verdict = 1 + function_passes(filter, function_at(&session->symbolizer, function));
+		*verdict =
+			1 + function_passes(filter, code_function(session_code(session), function));
 	return *verdict - 1;
 }
 

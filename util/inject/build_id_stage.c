@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/inject/build_id_stage.h"
 
+#include "util/elf/binary.h"
 #include <errno.h>
-#include <unistd.h>
-
-#include "util/object/kallsyms.h"
 
 static struct build_id_stage *stage_of(struct tool *tool)
 {
@@ -14,13 +12,14 @@ static struct build_id_stage *stage_of(struct tool *tool)
 /* An id from before the size byte gets one, unless zeros at its end leave its length open. */
 static struct build_id_entry with_size(const struct session *session, struct build_id_entry entry)
 {
-	SCOPED_FREE char *path = must_format("%s%s", session->options->search.symfs, entry.path);
+	SCOPED_FREE char *path =
+		must_format("%s%s", session_options_of(session)->search.symfs, entry.path);
 	SCOPED(binary) elf = { 0 };
 	struct error err;
 
 	entry.has_size_byte |= cursor_u32_at(cursor_over(entry.id.bytes, BUILD_ID_MAX, false),
 					     BUILD_ID_MAX - 4) != 0;
-	if (!entry.has_size_byte && binary_open(&elf, session->objects.locator, path, &err)) {
+	if (!entry.has_size_byte && binary_open(&elf, session_locator(session), path, &err)) {
 		struct build_id actual = binary_build_id(&elf);
 
 		entry.has_size_byte = build_id_matches(&entry.id, &actual);
@@ -32,7 +31,7 @@ static struct build_id_entry with_size(const struct session *session, struct bui
 static bool begin(struct tool *tool, struct error *err)
 {
 	struct build_id_stage *stage = stage_of(tool);
-	const struct perf_file *file = &tool->session->file;
+	const struct perf_file *file = session_file(tool->session);
 	SCOPED(pool) seen = { 0 };
 	SCOPED(buffer) key = { 0 };
 	VECTOR(const struct build_id_entry *) latest = { 0 };
@@ -55,66 +54,28 @@ static bool begin(struct tool *tool, struct error *err)
 	return true;
 }
 
-/* Given the vDSO's id, perf looks only in its cache, and no longer uses its own vDSO. */
-static bool perf_has_cached(const struct object *vdso)
-{
-	SCOPED(strings) copies = { 0 };
-
-	if (vdso->file.path)
-		paths_add_by_id(&copies, vdso->objects->search->cache, vdso->file.id_text, "/vdso");
-	return copies.count && !access(copies.items[0], R_OK);
-}
-
-/* Empty if it has none, or if the file here cannot be trusted to be the recorded one. */
-static struct build_id id_of(struct object *object)
-{
-	if (object->recorded_id.size || object->kind == OBJECT_ANONYMOUS ||
-	    object->kind == OBJECT_KSYMBOL)
-		return object->recorded_id;
-
-	const struct object_file *file = object_file(object);
-
-	if (object->kind == OBJECT_KERNEL && !file->path)
-		return kernel_id_if_running(object);
-	if (object->kind == OBJECT_VDSO && !perf_has_cached(object))
-		return (struct build_id){ 0 };
-	return file->is_replaced ? (struct build_id){ 0 } : file->build_id;
-}
-
-static void explain_no_id(const struct object *object)
-{
-	const struct object_file *file = &object->file;
-	struct diagnostics *diagnostics = object->objects->diagnostics;
-
-	if (file->is_replaced)
-		diagnose(diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
-			 "it was replaced after it was mapped, so it gets no build id");
-	else if (object->kind == OBJECT_FILE && !file->path && file->failure &&
-		 file->failure->system_error != ENOEXEC)
-		diagnose_error(diagnostics, FINDING_OBJECT_MISSING, file->failure);
-}
-
 static void consider(struct build_id_stage *stage, struct object *object)
 {
-	if (!object || *vector_slot(&stage->considered, object->id))
+	if (!object || *vector_slot(&stage->considered, object_number(object)))
 		return;
-	stage->considered.items[object->id] = true;
+	stage->considered.items[object_number(object)] = true;
 
-	struct build_id id = id_of(object);
+	struct build_id id = object_id_to_record(object);
 	size_t listed = stage->listed.entries.count;
 
 	if (!id.size) {
-		explain_no_id(object);
-	} else if (pool_intern_string(&stage->listed, object->path) == listed) {
+		object_explain_no_id(object);
+	} else if (pool_intern_string(&stage->listed, object_path(object)) == listed) {
 		stage->added++;
 		perf_writer_build_id(stage->writer,
-				     &(struct build_id_entry){ .id = id,
-							       .path = object->path,
-							       .machine = HOST_MACHINE,
-							       .has_size_byte = true,
-							       .cpumode = object_is_kernel(object)
-										  ? CPUMODE_KERNEL
-										  : CPUMODE_USER });
+				     &(struct build_id_entry){
+					     .id = id,
+					     .path = object_path(object),
+					     .machine = HOST_MACHINE,
+					     .has_size_byte = true,
+					     .cpumode = object_traits(object)->code == CODE_KERNEL
+								? CPUMODE_KERNEL
+								: CPUMODE_USER });
 	}
 }
 
@@ -122,8 +83,8 @@ static bool pass_sample(struct tool *tool, struct sample *sample, struct error *
 {
 	struct build_id_stage *stage = stage_of(tool);
 
-	while (stage->scope != BUILD_IDS_KEEP && stage->hits_seen < stage->hits->objects.count)
-		consider(stage, stage->hits->objects.items[stage->hits_seen++]);
+	while (stage->scope != BUILD_IDS_KEEP && hits_object(stage->hits, stage->hits_seen))
+		consider(stage, hits_object(stage->hits, stage->hits_seen++));
 	return tool_call(tool->next, sample, sample, err);
 }
 
@@ -138,7 +99,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	    !perf_mmap_parse(record, &map))
 		return tool_call(tool->next, record, record, err);
 
-	struct object *object = machine_object(&tool->session->machine, &map);
+	struct object *object = objects_for_mapping(session_objects(tool->session), &map);
 
 	if (stage->scope == BUILD_IDS_ALL && map.prot & MMAP_PROT_EXEC)
 		consider(stage, object);
@@ -146,7 +107,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	struct build_id id = { 0 };
 
 	if (stage->in_mmaps && object && record->type == RECORD_MMAP2 && !map.build_id.size)
-		id = id_of(object);
+		id = object_id_to_record(object);
 	if (!id.size)
 		return tool_call(tool->next, record, record, err);
 	stage->record.size = 0;

@@ -2,6 +2,7 @@
 /* Carries the input's build ids over, and adds those that it lacks. */
 #pragma once
 
+#include "format/base/pool.h"
 #include "format/perf/writer.h"
 #include "util/inject/hits.h"
 

@@ -38,16 +38,16 @@ static struct cursor kernel_part(const struct perf_sample *sample, bool *is_defe
 }
 
 /* A marker goes before each address that is no return address, so a signal frame stays exact. */
-static void put_user_frames(struct buffer *b, const struct session *session, struct stack stack,
+static void put_user_frames(struct buffer *b, const struct session *session, struct raw_stack stack,
 			    size_t limit)
 {
-	for (size_t i = session->stacks.user_start;
+	for (size_t i = stack.kernel_count;
 	     i < stack.count && b->size + 2 * sizeof(uint64_t) <= limit; i++) {
-		const struct frame *frame = frame_at(&session->frames, stack.frames[i]);
+		const struct frame *frame = frame_at(session_frames(session), stack.frames[i]);
 
-		if (!(frame->key.flags & FRAME_RETURN))
+		if (!frame->is_return)
 			buffer_u64(b, CONTEXT_USER);
-		buffer_u64(b, frame->key.addr);
+		buffer_u64(b, frame->addr);
 	}
 }
 
@@ -69,7 +69,7 @@ static bool convert_sample(struct tool *tool, struct sample *sample, struct erro
 	if (!has_state && !is_deferred)
 		return tool_call(tool->next, sample, sample, err);
 
-	struct stack stack = session_stack(tool->session, sample);
+	struct raw_stack stack = session_stack(tool->session, sample);
 	size_t dropped_end = has_state ? fields->user_state_end : fields->user_state_start;
 	size_t after_chain = record->body.left - fields->callchain_end -
 			     (dropped_end - fields->user_state_start);

@@ -1,154 +1,156 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/inject/hits.h"
 
-#include "util/process/jit_fallback.h"
+#include "format/perf/callchain.h"
+#include "util/inject/settled.h"
 
-/* A bit for each grain keeps tens of megabytes of code within the processor's cache. */
-#define GRAIN_SIZE 16
-#define CHUNK_SIZE 0x10000
-#define GRAINS_IN_CHUNK (CHUNK_SIZE / GRAIN_SIZE)
-#define CHUNK_SLOTS 1024
 #define KERNEL_PAGE_SIZE 0x1000
 
-/*
- * For chunks of addresses: the grains that lay wholly in JIT code, or in an
- * object that is listed.
- */
-struct settled {
-	struct settled_tag {
-		uint64_t chunk;
-		uint32_t layout;
-	} tags[CHUNK_SLOTS];
-	uint64_t bits[CHUNK_SLOTS * GRAINS_IN_CHUNK / 64];
+/* The borrowed code that the next tools were told of, since the process last called exec. */
+struct announced {
+	uint32_t execs;
+	struct range_map code;
+};
+
+struct hits {
+	struct tool tool;
+	VECTOR(struct object *) objects;
+	VECTOR(bool) is_listed;		    /* by object */
+	VECTOR(struct announced) announced; /* by process */
+	struct settled *settled;
+	const struct process *process; /* of the sample in hand */
+	bool has_failed;
+	struct error *err;
 };
 
 static void list_object(struct hits *hits, struct object *object)
 {
-	if (!object || *vector_slot(&hits->is_listed, object->id))
+	bool *is_listed = vector_slot(&hits->is_listed, object_number(object));
+
+	if (!*is_listed)
+		vector_push(&hits->objects, object);
+	*is_listed = true;
+}
+
+static struct range_map *announced_in(struct hits *hits, const struct process *process)
+{
+	struct announced *announced = vector_slot(&hits->announced, process->number);
+
+	if (announced->execs != process->execs)
+		range_map_free(&announced->code);
+	announced->execs = process->execs;
+	return &announced->code;
+}
+
+static void announce(struct hits *hits, const struct snapshot *snapshot,
+		     const struct jit_code *code, uint64_t addr)
+{
+	struct range_map *announced = announced_in(hits, hits->process);
+
+	if (hits->has_failed || range_map_get(announced, addr) == code)
 		return;
-	hits->is_listed.items[object->id] = true;
-	vector_push(&hits->objects, object);
+
+	struct range span = snapshot_borrowed_range(snapshot, code, addr);
+	struct jit_mapping mapping = { hits->process, code, span.start, span.end };
+
+	range_map_set(announced, span.start, span.end, code);
+	machine_spend(session_machine(hits->tool.session), MAPPING_EFFORT);
+	hits->has_failed = !tool_call(hits->tool.next, jit_mapping, &mapping, hits->err);
 }
 
-/* Each layout has its own place in the table, as processes often have code at one address. */
-static inline uint64_t grain_of(uint32_t layout, uint64_t addr)
+/* False if the address is one to warn of, or in no code at all. */
+static bool settle(struct hits *hits, const struct snapshot *snapshot, uint64_t addr)
 {
-	return addr / GRAIN_SIZE + layout * (UINT64_C(397) * GRAINS_IN_CHUNK);
-}
+	const struct space *space = snapshot->space;
+	struct occupant found = snapshot_find(snapshot, addr);
+	const struct region *region = found.region;
 
-static inline bool holds_chunk(const struct settled *settled, uint32_t layout, uint64_t chunk)
-{
-	const struct settled_tag *tag = &settled->tags[chunk % CHUNK_SLOTS];
-
-	return likely(tag->chunk == chunk) && likely(tag->layout == layout);
-}
-
-/* Marks as much of `range` as lies in the chunk of `addr`. */
-static void mark(struct settled *settled, uint32_t layout, uint64_t addr, const struct range *range)
-{
-	uint64_t chunk = grain_of(layout, addr) / GRAINS_IN_CHUNK, base = addr - addr % CHUNK_SIZE;
-	uint64_t *bits = settled->bits + chunk % CHUNK_SLOTS * (GRAINS_IN_CHUNK / 64);
-	size_t grain = (max_u64(range->start, base) - base + GRAIN_SIZE - 1) / GRAIN_SIZE;
-	size_t end = min_u64(range->end - base, CHUNK_SIZE) / GRAIN_SIZE;
-
-	if (!holds_chunk(settled, layout, chunk)) {
-		settled->tags[chunk % CHUNK_SLOTS] = (struct settled_tag){ chunk, layout };
-		memset(bits, 0, GRAINS_IN_CHUNK / 8);
-	}
-	for (size_t count; grain < end; grain += count) {
-		count = min_u64(end - grain, 64 - grain % 64);
-		bits[grain / 64] |= UINT64_MAX >> (64 - count) << grain % 64;
-	}
-}
-
-static bool settle(struct hits *hits, struct process *process, uint64_t addr)
-{
-	struct machine *machine = &hits->tool.session->machine;
-	struct location location = machine_locate(machine, process, addr);
-	const struct region *region = location.region;
-
-	if (location.code ? machine->catalog->any_timeless && jit_code_is_uncertain(location.code)
-			  : may_hold_jit_code(region) || !region->is_executable)
+	if (found.is_borrowed)
+		announce(hits, snapshot, found.code, addr);
+	if (region && region->is_executable)
+		list_object(hits, region->object);
+	if (found.code
+		    ? jit_code_is_uncertain(found.code)
+		    : !region || !region->is_executable || object_may_hold_jit_code(region->object))
 		return false;
-	list_object(hits, region ? region->object : NULL);
+	/* A load that is still to come could take the place of borrowed code. */
+	if (found.is_borrowed && space->dumps.count)
+		return true;
 
-	/* A module may lie on the next page. */
+	/* A module may lie on the kernel's next page. */
 	struct range page = { addr - addr % KERNEL_PAGE_SIZE, addr | (KERNEL_PAGE_SIZE - 1), NULL };
+	const struct range_map *ranges = region		     ? &space->regions
+					 : found.is_borrowed ? announced_in(hits, hits->process)
+							     : &space->loaded;
 
-	mark(hits->settled, process->layout, addr,
-	     region == &machine->kernel_region
-		     ? &page
-		     : range_map_up_to(region ? &process->regions : &process->jit, addr));
+	if (!hits->has_failed)
+		settled_mark(hits->settled, space->layout, addr,
+			     region && region == space->elsewhere ? &page
+								  : range_map_up_to(ranges, addr));
 	return true;
 }
 
-static inline bool is_marked(const struct settled *settled, uint32_t layout, uint64_t addr)
+static bool visit(struct hits *hits, const struct snapshot *snapshot, uint64_t addr)
 {
-	uint64_t grain = grain_of(layout, addr);
-
-	return holds_chunk(settled, layout, grain / GRAINS_IN_CHUNK) &&
-	       likely(settled->bits[grain / 64 % ARRAY_SIZE(settled->bits)] >> grain % 64 & 1);
+	return snapshot->space && (settled_has(hits->settled, snapshot->space->layout, addr) ||
+				   settle(hits, snapshot, addr));
 }
 
-/* False unless the address is plainly in code. A later load leaves it so, and voids no mark. */
-static bool visit(struct hits *hits, struct process *process, uint64_t addr)
+static struct snapshot snapshot_in(const struct hits *hits, enum cpumode mode)
 {
-	return is_marked(hits->settled, process->layout, addr) || settle(hits, process, addr);
-}
-
-/* How many bytes of return addresses need no visit. It calls nothing, so that it stays tight. */
-static __attribute__((noinline)) size_t
-marked_callers(const struct settled *settled, uint32_t layout, const uint8_t *entries, size_t size)
-{
-	struct cursor chain = cursor_over(entries, size, false);
-
-	/* No context marker is marked, as no code lies there. */
-	while (chain.left >= sizeof(uint64_t)) {
-		if (unlikely(!is_marked(settled, layout, lookup_addr(cursor_u64(&chain), true))))
-			return size - chain.left - sizeof(uint64_t);
-	}
-	return size;
+	return machine_snapshot(session_machine(hits->tool.session), hits->process, mode);
 }
 
 /* False if the sample needs its whole stack worked out. */
-static bool visit_plain_chain(struct hits *hits, const struct sample *sample)
+static bool visit_recorded_chain(struct hits *hits, const struct perf_sample *sample)
 {
-	const struct perf_sample *fields = &sample->fields;
-	struct process *user = sample->thread->process,
-		       *kernel = &hits->tool.session->machine.kernel;
-	struct process *space = fields->cpumode == CPUMODE_KERNEL ? kernel : user;
-	bool is_return = false;
+	struct callchain chain = callchain_of(session_file(hits->tool.session), sample);
+	struct snapshot snapshot = snapshot_in(hits, sample->cpumode);
 
-	if (fields->regs_user.abi || fields->cpumode > CPUMODE_USER ||
-	    !visit(hits, space, fields->ip))
+	if (sample->regs_user.abi || !visit(hits, &snapshot, sample->ip))
 		return false;
-	for (struct cursor chain = fields->callchain; chain.left;) {
-		uint64_t entry = cursor_u64(&chain);
+	while (callchain_next_part(&chain)) {
+		uint64_t addr;
 
-		if (entry == CONTEXT_USER || entry == CONTEXT_KERNEL)
-			space = entry == CONTEXT_USER ? user : kernel;
-		else if (entry >= CONTEXT_FIRST ||
-			 !visit(hits, space, lookup_addr(entry, is_return)))
-			return false;
-		is_return = entry < CONTEXT_FIRST;
-		if (is_return && !chain.swap)
-			cursor_skip(&chain, marked_callers(hits->settled, space->layout, chain.data,
-							   chain.left));
+		snapshot = snapshot_in(hits, chain.mode);
+		for (bool is_return = false; callchain_next(&chain.rest, &addr); is_return = true) {
+			if (!visit(hits, &snapshot, lookup_addr(addr, is_return)))
+				return false;
+			if (!chain.rest.swap)
+				cursor_skip(&chain.rest,
+					    settled_callers(hits->settled, snapshot.space->layout,
+							    chain.rest.data, chain.rest.left));
+		}
 	}
 	return true;
 }
 
-static void visit_branches(struct hits *hits, const struct sample *sample)
+static void visit_stack(struct hits *hits, struct sample *sample)
 {
-	struct process *kernel = &hits->tool.session->machine.kernel;
+	struct raw_stack stack = session_stack(hits->tool.session, sample);
+	const struct frames *frames = session_frames(hits->tool.session);
+	struct snapshot user = snapshot_in(hits, CPUMODE_USER);
 
-	for (struct cursor branches = sample->fields.branches; branches.left;) {
+	for (size_t i = 0; i < stack.count; i++) {
+		const struct frame *frame = frame_at(frames, stack.frames[i]);
+
+		if (frame->object && object_jit_code(frame->object, frame->offset))
+			visit(hits, &user, lookup_addr(frame->addr, frame->is_return));
+		else if (frame->object)
+			list_object(hits, frame->object);
+	}
+}
+
+static void visit_branches(struct hits *hits, struct cursor branches)
+{
+	while (branches.left) {
 		struct cursor entry = cursor_take(&branches, BRANCH_ENTRY_SIZE);
 
 		for (int end = 0; end < 2; end++) {
 			uint64_t addr = cursor_u64(&entry);
+			struct snapshot snapshot = snapshot_in(hits, mode_of_addr(addr));
 
-			visit(hits, addr >> 63 ? kernel : sample->thread->process, addr);
+			visit(hits, &snapshot, addr);
 		}
 	}
 }
@@ -156,28 +158,72 @@ static void visit_branches(struct hits *hits, const struct sample *sample)
 static bool visit_sample(struct tool *tool, struct sample *sample, struct error *err)
 {
 	struct hits *hits = container_of(tool, struct hits, tool);
-	struct session *session = tool->session;
 
-	if (!visit_plain_chain(hits, sample))
-		session_stack(session, sample);
-	while (hits->frames_seen < session->frames.all.count)
-		list_object(hits, frame_object(frame_at(&session->frames, hits->frames_seen++)));
-	visit_branches(hits, sample);
-	return !session->has_failed && tool_call(tool->next, sample, sample, err);
+	hits->process = sample->thread->process;
+	hits->err = err;
+	if (!visit_recorded_chain(hits, &sample->fields))
+		visit_stack(hits, sample);
+	visit_branches(hits, sample->fields.branches);
+	return !hits->has_failed && tool_call(tool->next, sample, sample, err);
+}
+
+/* In perf a mapping replaces all that it covers, so borrowed code there must be told of again. */
+static void forget(struct hits *hits, const struct process *process, uint64_t start, uint64_t end)
+{
+	struct range_map *announced = announced_in(hits, process);
+
+	if (start < end && announced->branches.count)
+		range_map_set(announced, start, end, NULL);
+}
+
+static bool pass_mapping(struct tool *tool, const struct jit_mapping *mapping, struct error *err)
+{
+	forget(container_of(tool, struct hits, tool), mapping->process, mapping->start,
+	       mapping->end);
+	return tool_call(tool->next, jit_mapping, mapping, err);
+}
+
+static bool pass_record(struct tool *tool, const struct perf_record *record, struct error *err)
+{
+	struct perf_mmap map;
+
+	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+	    perf_mmap_parse(record, &map) && map.cpumode != CPUMODE_KERNEL)
+		forget(container_of(tool, struct hits, tool),
+		       machine_process(session_machine(tool->session), map.pid), map.start,
+		       perf_mmap_end(&map));
+	return tool_call(tool->next, record, record, err);
+}
+
+struct hits *hits_new(void)
+{
+	static const struct tool_ops ops = { .sample = visit_sample,
+					     .record = pass_record,
+					     .jit_mapping = pass_mapping };
+	struct hits *hits = must_calloc(1, sizeof(*hits));
+
+	hits->settled = settled_new();
+	hits->tool.ops = &ops;
+	return hits;
 }
 
 struct tool *hits_tool(struct hits *hits)
 {
-	static const struct tool_ops ops = { .sample = visit_sample };
-
-	hits->settled = must_calloc(1, sizeof(*hits->settled));
-	hits->tool.ops = &ops;
 	return &hits->tool;
+}
+
+struct object *hits_object(const struct hits *hits, size_t index)
+{
+	return index < hits->objects.count ? hits->objects.items[index] : NULL;
 }
 
 void hits_free(struct hits *hits)
 {
+	vector_each(announced, &hits->announced)
+		range_map_free(&announced->code);
+	vector_free(&hits->announced);
 	vector_free(&hits->objects);
 	vector_free(&hits->is_listed);
 	free(hits->settled);
+	free(hits);
 }

@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The objects that samples lie in. Looking an address up also maps any JIT code that a perf map or
- * a late load has for it. inject needs no more than that, so most samples need no frames.
+ * Finds the objects that samples lie in, and the JIT code that they borrow from a perf map or a
+ * late load. It tells the next tools of such code before it hands on the sample.
  */
 #pragma once
 
 #include "util/session/session.h"
 
-/* Starts zeroed. */
-struct hits {
-	VECTOR(struct object *) objects; /* in the order of their first hit */
-	VECTOR(bool) is_listed;		 /* by object */
-	size_t frames_seen;
-	struct settled *settled;
-	struct tool tool;
-};
+struct hits;
+
+struct hits *hits_new(void);
+void hits_free(struct hits *hits);
 
 /* Goes in front of the stages that need it. */
 struct tool *hits_tool(struct hits *hits);
-void hits_free(struct hits *hits);
+
+/* In the order of their first hit. NULL past the last so far. */
+struct object *hits_object(const struct hits *hits, size_t index);

@@ -9,35 +9,33 @@
 
 void images_start(struct images *images)
 {
-	const struct session *session = images->session;
+	struct session *session = images->session;
 
-	vector_each(event, &session->file.events)
+	vector_each(event, &session_file(session)->events)
 		images->keep_distances |=
 			event_has_user_stacks(*event) && !images->needs_no_unwinding;
-	vector_each(timed, &session->file.mmaps) {
+	vector_each(timed, &session_file(session)->mmaps) {
 		image_directory_keep(&images->directory, timed->map.path);
 		if (images->keep_distances && timed->map.cpumode != CPUMODE_KERNEL)
 			range_map_set(&images->taken, timed->map.start, perf_mmap_end(&timed->map),
 				      timed);
 	}
-	vector_each(slot, &session->catalog.sources) {
-		if (!images->keep_distances)
-			break;
-		vector_each(code, &slot->source->listing.codes)
+	for (size_t id = 0; images->keep_distances && jit_catalog_log(session_catalog(session), id);
+	     id++) {
+		vector_each(code, &jit_catalog_log(session_catalog(session), id)->listing.codes)
 			range_map_set(&images->taken, code->addr, jit_code_end(code), code);
 	}
 }
 
-static struct image_target target_for(const struct session *session,
-				      const struct jit_listing *listing)
+static struct image_target target_for(struct session *session, const struct jit_listing *listing)
 {
-	const struct arch *arch = session->stacks.arch;
+	const struct arch *arch = arch_of_recording(session_file(session));
 	uint16_t machine = listing->machine && listing->machine <= UINT16_MAX ? listing->machine
 			   : arch					      ? arch->machine
 									      : EM_NONE;
 	bool is_32_bit = machine == EM_386 || machine == EM_ARM || machine == EM_PPC;
 
-	return (struct image_target){ machine, is_32_bit ? 4 : 8, session->file.swap };
+	return (struct image_target){ machine, is_32_bit ? 4 : 8, session_file(session)->swap };
 }
 
 static void name_image(struct image_set *set, struct planned_image *planned)
@@ -82,7 +80,8 @@ static void write_set(struct task *task)
 {
 	struct image_set *set = container_of(task, struct image_set, task);
 
-	workers_for_each(&set->images->session->workers, set->plan.images.count, write_image, set);
+	workers_for_each(session_workers(set->images->session), set->plan.images.count, write_image,
+			 set);
 }
 
 struct image_set *images_of(struct images *images, const struct jit_log *source, struct error *err)
@@ -111,13 +110,13 @@ struct image_set *images_of(struct images *images, const struct jit_log *source,
 
 		range_map_set(&images->tables, tables, tables + planned->tables_size, planned);
 	}
-	task_submit(&images->session->workers, &set->task);
+	task_submit(session_workers(images->session), &set->task);
 	return set;
 }
 
 bool image_set_wait(struct image_set *set, struct error *err)
 {
-	task_wait_helping(&set->images->session->workers, &set->task);
+	task_wait_helping(session_workers(set->images->session), &set->task);
 	if (set->has_failed)
 		*err = set->failure;
 	return !set->has_failed;
@@ -131,7 +130,7 @@ void images_free(struct images *images)
 		if (!set)
 			continue;
 		set->has_failed = true; /* so that it stops early */
-		task_wait(&images->session->workers, &set->task);
+		task_wait(session_workers(images->session), &set->task);
 		image_plan_free(&set->plan);
 		free(set);
 	}

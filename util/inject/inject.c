@@ -6,6 +6,7 @@
 #include "format/io/temporary.h"
 #include "util/inject/callchain_stage.h"
 #include "util/inject/jit_stage.h"
+#include "util/task/write_behind.h"
 
 struct write_stage {
 	struct tool tool;
@@ -20,9 +21,8 @@ static struct perf_writer *writer_of(struct tool *tool)
 static bool begin_writing(struct tool *tool, struct error *err)
 {
 	if (!writer_of(tool)->edit_attr)
-		output_reserve(writer_of(tool)->out, tool->session->file.record_bytes);
-	if (tool->session->workers.threads.count)
-		output_write_behind(writer_of(tool)->out);
+		output_reserve(writer_of(tool)->out, session_file(tool->session)->record_bytes);
+	write_behind(writer_of(tool)->out, session_workers(tool->session));
 	return perf_writer_begin(writer_of(tool), err);
 }
 
@@ -84,16 +84,17 @@ static bool commit(struct output *out, struct image_directory *directory, bool i
 	return ok;
 }
 
-bool inject(struct session *session, struct tool *filter, const struct inject_options *options,
-	    struct inject_summary *summary, struct error *err)
+static bool run_stages(struct session *session, struct tool *filter, struct hits *hits,
+		       const struct inject_options *options, struct inject_summary *summary,
+		       struct error *err)
 {
 	SCOPED(output) out = { 0 };
 	SCOPED(write_stage) last = { .tool.ops = &write_ops,
-				     .writer = { .source = &session->file, .out = &out } };
+				     .writer = { .source = session_file(session), .out = &out } };
 	SCOPED(callchain_stage) callchains = { 0 };
-	SCOPED(hits) hits = { 0 };
+
 	SCOPED(build_id_stage) ids = { .writer = &last.writer,
-				       .hits = &hits,
+				       .hits = hits,
 				       .scope = options->build_ids,
 				       .in_mmaps = options->ids_in_mmaps };
 	SCOPED(jit_stage) jit = { .writer = &last.writer,
@@ -106,7 +107,7 @@ bool inject(struct session *session, struct tool *filter, const struct inject_op
 	chain = tool_chain(build_id_stage_tool(&ids), chain);
 	if (options->jit)
 		chain = tool_chain(jit_stage_tool(&jit), chain);
-	chain = tool_chain(hits_tool(&hits), chain);
+	chain = tool_chain(hits_tool(hits), chain);
 	jit.images.needs_no_unwinding = options->convert_callchain;
 
 	if (!session_check_output(session, options->output, err) ||
@@ -121,4 +122,14 @@ bool inject(struct session *session, struct tool *filter, const struct inject_op
 	vector_each(set, &jit.images.by_source)
 		summary->images += *set ? (*set)->plan.images.count : 0;
 	return commit(&out, &jit.images.directory, options->jit && !options->image_directory, err);
+}
+
+bool inject(struct session *session, struct tool *filter, const struct inject_options *options,
+	    struct inject_summary *summary, struct error *err)
+{
+	struct hits *hits = hits_new();
+	bool ok = run_stages(session, filter, hits, options, summary, err);
+
+	hits_free(hits);
+	return ok;
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/inject/jit_stage.h"
 
-#include "util/process/mapping.h"
-
 static struct jit_stage *stage_of(struct tool *tool)
 {
 	return container_of(tool, struct jit_stage, tool);
@@ -47,10 +45,11 @@ static struct image_set *set_for(struct jit_stage *stage, const struct jit_code 
 
 static bool emit_mapping(struct jit_stage *stage, const struct perf_mmap *map, struct error *err)
 {
-	const struct session *session = stage->tool.session;
+	struct session *session = stage->tool.session;
 
 	stage->record.size = 0;
-	perf_mmap_write(&stage->record, map, session->file.events.items[0], session->machine.now);
+	perf_mmap_write(&stage->record, map, session_file(session)->events.items[0],
+			machine_now(session_machine(session)));
 
 	struct perf_record record = record_in_buffer(&stage->record);
 
@@ -112,10 +111,10 @@ static bool restore_covered(struct jit_stage *stage, struct process *process,
 {
 	uint64_t end = perf_mmap_end(map);
 
-	range_map_each(range, &process->jit, map->start, end) {
+	range_map_each(range, &process->space.loaded, map->start, end) {
 		struct jit_mapping again = { process, range->value, range->start, range->end };
 
-		stage->tool.session->machine.effort += MAPPING_EFFORT;
+		machine_spend(session_machine(stage->tool.session), MAPPING_EFFORT);
 		if (!announce(&stage->tool, &again, err))
 			return false;
 	}
@@ -123,7 +122,7 @@ static bool restore_covered(struct jit_stage *stage, struct process *process,
 		const struct planned_image *planned = range->value;
 		uint64_t code_end = planned->base + jit_image_tables_offset(&planned->image);
 
-		if (range_map_overlaps(&process->jit, planned->base, code_end) &&
+		if (range_map_overlaps(&process->space.loaded, planned->base, code_end) &&
 		    !emit_tables(stage, process, planned, err))
 			return false;
 	}
@@ -148,8 +147,8 @@ static bool emit_around_code(struct jit_stage *stage, struct process *process,
 			     const struct perf_mmap *map, struct error *err)
 {
 	uint64_t end = perf_mmap_end(map);
-	uint64_t code_start = range_map_from(&process->jit, map->start)->start;
-	uint64_t code_end = range_map_up_to(&process->jit, end - 1)->end;
+	uint64_t code_start = range_map_from(&process->space.loaded, map->start)->start;
+	uint64_t code_end = range_map_up_to(&process->space.loaded, end - 1)->end;
 
 	return emit_part(stage, process, *map, map->start, code_start, err) &&
 	       emit_part(stage, process, *map, code_end, end, err);
@@ -165,16 +164,16 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	    map.cpumode > CPUMODE_USER)
 		return tool_call(tool->next, record, record, err);
 
-	struct process *process = machine_process(&session->machine, map.pid);
+	struct process *process = machine_process(session_machine(session), map.pid);
 
 	/*
 	 * Without its marker, a dump is not injected a second time, by pjit or by perf. A marker
 	 * that lost its claim to a dump goes too, or it would win once its rival is gone.
 	 */
-	if (jit_catalog_has_settled(&session->catalog, record))
+	if (jit_catalog_has_settled(session_catalog(session), record))
 		return true;
 	if (map.size && is_anonymous_path(map.path) &&
-	    range_map_overlaps(&process->jit, map.start, perf_mmap_end(&map)))
+	    range_map_overlaps(&process->space.loaded, map.start, perf_mmap_end(&map)))
 		return emit_around_code(stage_of(tool), process, &map, err);
 	return tool_call(tool->next, record, record, err) &&
 	       restore_covered(stage_of(tool), process, &map, err);
@@ -185,7 +184,7 @@ static bool begin(struct tool *tool, struct error *err)
 	struct jit_stage *stage = stage_of(tool);
 
 	(void)err;
-	stage->record.swap = tool->session->file.swap;
+	stage->record.swap = session_file(tool->session)->swap;
 	stage->images.session = tool->session;
 	images_start(&stage->images);
 	return true;

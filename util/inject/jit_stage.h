@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "format/base/table.h"
 #include "format/perf/writer.h"
 #include "util/inject/images.h"
 

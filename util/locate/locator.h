@@ -21,7 +21,6 @@ enum file_role {
 	/* These belong to a process. */
 	FILE_DUMP,
 	FILE_PERF_MAP,
-	FILE_KALLSYMS,
 };
 
 struct used_file {

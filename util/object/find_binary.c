@@ -9,8 +9,6 @@
 
 #include "format/io/path.h"
 #include "util/elf/plt.h"
-#include "util/locate/debuginfod.h"
-#include "util/locate/vdso.h"
 
 #define DELETED " (deleted)"
 
@@ -102,7 +100,7 @@ static bool is_replaced(const struct object *object, const struct binary *elf)
 		(uint32_t)generation != (uint32_t)was->generation);
 }
 
-static bool try_file(struct object *object, const char *path)
+bool try_binary(struct object *object, const char *path)
 {
 	struct object_file *file = &object->file;
 	SCOPED(binary) elf = { 0 };
@@ -124,8 +122,9 @@ static bool try_file(struct object *object, const char *path)
 		note_failure(file, &err);
 		return false;
 	}
-	file->is_replaced = !object->recorded_id.size && object->kind == OBJECT_FILE &&
+	file->is_replaced = object->kind->traits.is_program_file && !object->recorded_id.size &&
 			    is_replaced(object, &elf);
+	file->entry = elf.header.e_entry;
 	file->path = must_strdup(path);
 	file->build_id = id;
 	file->id_text = note_text(binary_build_id_note(&elf));
@@ -135,114 +134,39 @@ static bool try_file(struct object *object, const char *path)
 	return true;
 }
 
-/* An injected recording and its images may have moved together. */
-static void add_moved_images(const struct object *object, struct strings *paths)
+bool try_binaries(struct object *object, const struct strings *paths)
 {
-	const struct search *search = object->objects->search;
-	SCOPED_FREE char *directory = path_directory(object->path);
-	SCOPED(strings) roots = { 0 };
-	const char *name = path_name(object->path);
-
-	strings_add(paths, "%s.jit/%s", search->recording, name);
-	search_jit_roots(search, &roots);
-	vector_each(root, &roots) {
-		strings_add(paths, "%s/%s/%s", *root, path_name(directory), name);
-		strings_add(paths, "%s/%s", *root, name);
+	vector_each(path, paths) {
+		if (try_binary(object, *path))
+			return true;
 	}
+	return false;
 }
 
-/*
- * A running container's files are still there. Only an id or an inode shows that
- * pid is the same.
- */
-static void add_container_path(const struct object *object, struct strings *paths, bool by_id)
+void add_recorded_path(const struct object *object, struct strings *paths)
 {
-	SCOPED_FREE char *path = must_format("/proc/%d/root%s", object->mapping.pid, object->path);
-	SCOPED_FREE char *own = object_recorded_path(object);
-	struct stat status;
-
-	if (!*object->objects->search->symfs && !stat(path, &status) &&
-	    !path_is_same_file(path, own) && (by_id || status.st_ino == object->mapping.file.inode))
-		strings_add(paths, "%s", path);
+	if (object->path[0] != '[')
+		vector_push(paths, object_recorded_path(object));
 }
 
-static void add_paths_by_id(const struct object *object, struct strings *paths)
+void add_paths_by_id(const struct object *object, const char *cached_as, struct strings *paths)
 {
 	const struct search *search = object->objects->search;
 	SCOPED(strings) spellings = { 0 };
 	SCOPED(strings) roots = { 0 };
 
+	if (!object->recorded_id.size)
+		return;
 	build_id_spellings(&object->recorded_id, &spellings);
 	search_debug_roots(search, &roots);
 	vector_each(id, &spellings) {
-		paths_add_by_id(paths, search->cache, *id,
-				object->kind == OBJECT_VDSO ? "/vdso" : "/elf");
+		paths_add_by_id(paths, search->cache, *id, cached_as);
 		paths_add_by_id(paths, search->cache, *id, "");
 		vector_each(root, &roots)
 			paths_add_by_id(paths, *root, *id, "");
 	}
 	vector_each(directory, &search->debug_dirs)
 		strings_add(paths, "%s/%s", *directory, path_name(object->path));
-}
-
-static void list_candidates(const struct object *object, struct strings *paths)
-{
-	const struct search *search = object->objects->search;
-
-	if (object->kind == OBJECT_KERNEL && search->vmlinux) {
-		strings_add(paths, "%s", search->vmlinux);
-		return;
-	}
-	if (object->kind == OBJECT_FILE && !object->recorded_id.size)
-		add_container_path(object, paths, false);
-	if (object->path[0] != '[' || (object->kind == OBJECT_VDSO && search->is_sealed))
-		vector_push(paths, object_recorded_path(object));
-	if (object->kind == OBJECT_JIT_IMAGE)
-		add_moved_images(object, paths);
-	if (object->recorded_id.size) {
-		add_paths_by_id(object, paths);
-		if (object->kind == OBJECT_FILE)
-			add_container_path(object, paths, true);
-	}
-}
-
-static bool try_host_vdso(struct object *object)
-{
-	const struct objects *objects = object->objects;
-	bool is_compat = !strcmp(object->path, "[vdso32]");
-
-	if (objects->search->is_sealed || (!is_compat && strcmp(object->path, "[vdso]") != 0) ||
-	    (!object->recorded_id.size && !objects->is_this_kernel))
-		return false;
-	object->file.memory_fd = is_compat ? copy_compat_vdso() : copy_own_vdso();
-
-	SCOPED_FREE char *path = must_format("/proc/self/fd/%d", object->file.memory_fd);
-
-	return object->file.memory_fd > 0 && try_file(object, path);
-}
-
-void find_binary(struct object *object)
-{
-	SCOPED(strings) candidates = { 0 };
-	char id[BUILD_ID_TEXT_SIZE];
-
-	if (object->kind == OBJECT_ANONYMOUS || object->kind == OBJECT_KSYMBOL)
-		return;
-	list_candidates(object, &candidates);
-	vector_each(path, &candidates) {
-		if (try_file(object, *path))
-			return;
-	}
-	if (object->kind == OBJECT_VDSO) {
-		try_host_vdso(object);
-	} else if (object->kind == OBJECT_FILE && object->recorded_id.size) {
-		SCOPED_FREE char *fetched =
-			debuginfod_fetch(object->objects->search, FETCH_EXECUTABLE,
-					 build_id_text(&object->recorded_id, id));
-
-		if (fetched)
-			try_file(object, fetched);
-	}
 }
 
 void object_file_free(struct object_file *file)

@@ -30,19 +30,20 @@ static void add_paths_by_name(const struct object *object, struct strings *paths
 		strings_add(paths, "%s/%s", *root, name);
 		strings_add(paths, "%s%s/%s", *root, directory, path_name(recorded));
 		strings_add(paths, "%s/%s", *root, path_name(recorded));
-		if (object->kind == OBJECT_KERNEL && release) {
+		if (object->kind->traits.is_everywhere && release) {
 			strings_add(paths, "%s/boot/vmlinux-%s", *root, release);
 			strings_add(paths, "%s/lib/modules/%s/vmlinux", *root, release);
 		}
 	}
 }
 
-static bool has_crc(const char *path, uint32_t crc)
+static bool has_crc(struct locator *locator, const char *path, uint32_t crc)
 {
 	SCOPED(input) input = { 0 };
 	struct error err;
 
-	return input_open(&input, path, &err) && libdeflate_crc32(0, input.data, input.size) == crc;
+	return locator_read(locator, &input, path, &err) &&
+	       libdeflate_crc32(0, input.data, input.size) == crc;
 }
 
 static bool belongs_to(const struct object *object, const struct binary *candidate,
@@ -54,7 +55,7 @@ static bool belongs_to(const struct object *object, const struct binary *candida
 
 	if (wanted->size && id.size)
 		return build_id_matches(wanted, &id);
-	return file->debuglink && has_crc(path, file->debuglink_crc);
+	return file->debuglink && has_crc(object->objects->locator, path, file->debuglink_crc);
 }
 
 /* True once there is DWARF. A file with symbols alone is kept until then. */
@@ -86,7 +87,7 @@ static bool try_debug_file(struct object *object, const char *path)
 	return symbols->debug_has_dwarf;
 }
 
-void find_debug_file(struct object *object)
+static void search_debug_file(struct object *object)
 {
 	const struct search *search = object->objects->search;
 	SCOPED(strings) ids = { 0 };
@@ -111,4 +112,17 @@ void find_debug_file(struct object *object)
 
 	if (fetched)
 		try_debug_file(object, fetched);
+}
+
+void find_debug_file(struct object *object)
+{
+	const struct object_file *file = &object->file;
+
+	search_debug_file(object);
+	if (object->symbols.debug_path)
+		locator_use(object->objects->locator,
+			    (struct used_file){ FILE_DEBUG, object->number, file->debuglink,
+						object->symbols.debug_path,
+						.id = file->path ? file->build_id
+								 : object->recorded_id });
 }

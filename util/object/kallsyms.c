@@ -2,6 +2,7 @@
 #include "util/object/kallsyms.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "format/io/path.h"
 #include "util/object/find_binary.h"
@@ -9,6 +10,20 @@
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 #define RUNNING_NOTES "/sys/kernel/notes"
 #define LAST_SYMBOL_SIZE 0x1000
+
+struct kallsym {
+	uint64_t addr;
+	const char *name, *module; /* the module is "" for the kernel itself */
+	char type;
+};
+
+struct kallsyms {
+	struct task task;
+	struct object *kernel;
+	char *path; /* NULL if none was found */
+	VECTOR(struct kallsym) entries;
+	struct arena names;
+};
 
 static const char *reference_name(const struct object *kernel)
 {
@@ -62,7 +77,8 @@ static bool try_file(struct kallsyms *kallsyms, const char *path, bool may_be_st
 	SCOPED(input) input = { 0 };
 	struct error err;
 
-	if (!(may_be_stream ? input_open_stream : input_open)(&input, path, &err) ||
+	if (!(may_be_stream ? locator_read_stream : locator_read)(
+		    kallsyms->kernel->objects->locator, &input, path, &err) ||
 	    !parse(kallsyms, &input))
 		return false;
 	kallsyms->path = must_strdup(path);
@@ -157,22 +173,34 @@ static void load_kallsyms(struct task *task)
 	try_running_kernel(kallsyms);
 }
 
-void kallsyms_prepare(struct object *kernel)
+struct kallsyms *kallsyms_new(struct object *kernel)
 {
-	struct kallsyms **kallsyms = &kernel->objects->kallsyms;
+	struct kallsyms *kallsyms = must_calloc(1, sizeof(*kallsyms));
 
-	if (*kallsyms)
-		return;
-	*kallsyms = must_calloc(1, sizeof(**kallsyms));
-	(*kallsyms)->task.run = load_kallsyms;
-	(*kallsyms)->kernel = kernel;
+	kallsyms->task.run = load_kallsyms;
+	kallsyms->kernel = kernel;
+	return kallsyms;
+}
+
+static const struct kallsyms *kallsyms_of(const struct object *object)
+{
+	task_wait(object->objects->workers, &object->objects->kallsyms->task);
+	return object->objects->kallsyms;
+}
+
+/* From its entries, as it may have come from a pipe, and /proc/kallsyms changes. */
+const char *kallsyms_put_text(const struct kallsyms *kallsyms, struct buffer *text)
+{
+	vector_each(entry, &kallsyms->entries)
+		buffer_printf(text, "%016" PRIx64 " %c %s%s%s\n", entry->addr, entry->type ?: '?',
+			      entry->name, *entry->module ? "\t" : "", entry->module);
+	return kallsyms->path;
 }
 
 struct build_id kernel_id_if_running(struct object *kernel)
 {
-	struct kallsyms *kallsyms = kernel->objects->kallsyms;
+	const struct kallsyms *kallsyms = kallsyms_of(kernel);
 
-	task_wait(kernel->objects->workers, &kallsyms->task);
 	if (!kallsyms->path || strcmp(kallsyms->path, RUNNING_KALLSYMS) != 0)
 		return (struct build_id){ 0 };
 	return running_kernel_id();
@@ -242,38 +270,37 @@ static void add_code_symbols(const struct kallsyms *kallsyms, const char *tag,
 	}
 }
 
-bool load_from_kallsyms(struct object *object)
+bool kallsyms_name_kernel(struct object *kernel)
 {
-	struct kallsyms *kallsyms = object->objects->kallsyms;
-	struct object_symbols *symbols = &object->symbols;
-	bool is_module = object->kind == OBJECT_MODULE;
-
-	if (!is_module && object->file.path)
-		return false;
-	task_wait(object->objects->workers, &kallsyms->task);
-
-	bool is_same_boot = is_unmoved(kallsyms);
-	SCOPED_FREE char *tag = is_module ? module_tag(object->path) : NULL;
+	const struct kallsyms *kallsyms = kallsyms_of(kernel);
+	struct symbols *table = &kernel->symbols.names.table;
 
 	/* In the same boot, the kernel's table also serves addresses that no mapping covers. */
-	add_code_symbols(kallsyms,
-			 is_module	? tag
-			 : is_same_boot ? NULL
-					: "",
-			 &symbols->names.table);
-	if (!symbols->names.table.count)
+	add_code_symbols(kallsyms, is_unmoved(kallsyms) ? NULL : "", table);
+	if (!table->count)
+		return false;
+	kernel->symbols.addr_shift = reference_addr(kallsyms);
+	symbols_finish(table);
+	return true;
+}
+
+bool kallsyms_name_module(struct object *module)
+{
+	const struct kallsyms *kallsyms = kallsyms_of(module);
+	struct symbols *table = &module->symbols.names.table;
+	SCOPED_FREE char *tag = module_tag(module->path);
+	uint64_t start = module->mapping.start, end = perf_mmap_end(&module->mapping);
+
+	add_code_symbols(kallsyms, tag, table);
+	if (!table->count)
 		return false;
 
-	uint64_t start = object->mapping.start;
+	bool is_in_place =
+		is_unmoved(kallsyms) && vector_count_up_to(table, addr, end - 1) >
+						vector_count_up_to(table, addr, start - 1);
 
-	if (!is_module)
-		symbols->addr_shift = reference_addr(kallsyms);
-	else if (is_same_boot && vector_count_up_to(&symbols->names.table, addr,
-						    perf_mmap_end(&object->mapping) - 1) >
-					 vector_count_up_to(&symbols->names.table, addr, start - 1))
-		symbols->addr_shift = start;
-	else
-		symbols->addr_shift = symbols->names.table.items[0].addr;
-	symbols_finish(&symbols->names.table);
+	/* If it has been loaded anew since, its first symbol is taken for its start. */
+	module->symbols.addr_shift = is_in_place ? start : table->items[0].addr;
+	symbols_finish(table);
 	return true;
 }

@@ -1,29 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/object/object.h"
+/* What does not depend on an object's kind: its stages, and the way to its operations. */
+#include <errno.h>
 
-#include <unistd.h>
-
-#include "util/dwarf/debug_info.h"
+#include "format/io/path.h"
+#include "util/elf/demangle.h"
 #include "util/object/find_binary.h"
-#include "util/object/kallsyms.h"
-#include "util/object/load_symbols.h"
+
+#define LOADER_ENTRY_SIZE 128
 
 struct debug_context object_debug_context(const struct object *object)
 {
 	const struct objects *objects = object->objects;
 
 	return (struct debug_context){ objects->locator, objects->diagnostics, objects->workers,
-				       object->id };
+				       object->number };
 }
 
-static void load_file(struct task *task)
+static void find_file(struct task *task)
 {
-	find_binary(container_of(task, struct object, file_task));
+	struct object *object = container_of(task, struct object, file_task);
+	struct object_file *file = &object->file;
+	char text[BUILD_ID_TEXT_SIZE];
+
+	if (object->kind->find) {
+		object->kind->find(object);
+		locator_use(object->objects->locator,
+			    (struct used_file){ object->kind->role, object->number, object->path,
+						file->path, object->recorded_id, file->build_id,
+						.is_replaced = file->is_replaced });
+	}
+	if (!file->path)
+		file->id_text = must_strdup(build_id_text(&object->recorded_id, text));
 }
 
-static void load_object_symbols(struct task *task)
+static void load_symbols(struct task *task)
 {
-	load_symbols(container_of(task, struct object, symbols_task));
+	struct object *object = container_of(task, struct object, symbols_task);
+
+	object_file(object);
+	if (object->kind->load_symbols)
+		object->kind->load_symbols(object);
 }
 
 static void load_debug_info(struct task *task)
@@ -32,8 +48,7 @@ static void load_debug_info(struct task *task)
 	const struct object_file *file = object_file(object);
 	struct debug_context context = object_debug_context(object);
 
-	/* A module's DWARF would need its relocations applied. */
-	if (object->kind == OBJECT_MODULE)
+	if (!object->kind->has_dwarf)
 		return;
 	if (file->has_dwarf)
 		object->debug = debug_info_open(&context, file->path);
@@ -41,56 +56,32 @@ static void load_debug_info(struct task *task)
 		object->debug = debug_info_open(&context, object->symbols.debug_path);
 }
 
-struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
-			   const struct build_id *id, const struct perf_mmap *map)
+struct object *object_new(struct objects *objects, const struct object_kind *kind, const char *path)
 {
-	SCOPED(buffer) key = { 0 };
+	struct object *object = must_alloc(sizeof(*object));
 
-	buffer_string(&key, path);
-	buffer_u8(&key, kind);
-	buffer_bytes(&key, id->bytes, id->size);
-	/* Without an id, the inode tells apart the files that have had one path. */
-	if (!id->size && kind == OBJECT_FILE)
-		buffer_u64(&key, map->file.inode);
-
-	uint32_t number = pool_intern(&objects->keys, key.data, key.size);
-
-	if (number == objects->all.count) {
-		struct object *object = must_calloc(1, sizeof(*object));
-
-		object->objects = objects;
-		object->id = number;
-		object->kind = kind;
-		object->path = pool_text(&objects->keys, number);
-		object->recorded_id = *id;
-		object->mapping = *map;
-		object->file_task.run = load_file;
-		object->symbols_task.run = load_object_symbols;
-		object->debug_task.run = load_debug_info;
-		vector_push(&objects->all, object);
-	}
-
-	struct object *object = objects->all.items[number];
-
-	if (!(object->mapping.prot & MMAP_PROT_EXEC) && object->file_task.state == TASK_IDLE &&
-	    object->symbols_task.state == TASK_IDLE)
-		object->mapping = *map;
+	*object = (struct object){
+		.kind = kind,
+		.objects = objects,
+		.number = objects->all.count,
+		.path = path,
+		.file_task.run = find_file,
+		.symbols_task.run = load_symbols,
+		.debug_task.run = load_debug_info,
+		.debug_lock = PTHREAD_MUTEX_INITIALIZER,
+		.cfi_lock = PTHREAD_MUTEX_INITIALIZER,
+	};
 	return object;
 }
 
-void objects_free(struct objects *objects)
+void object_free(struct object *object)
 {
-	vector_each(entry, &objects->all) {
-		struct object *object = *entry;
-
-		debug_info_free(object->debug);
-		object_symbols_free(&object->symbols);
-		object_file_free(&object->file);
-		free(object);
-	}
-	vector_free(&objects->all);
-	pool_free(&objects->keys);
-	kallsyms_free(objects->kallsyms);
+	native_cfi_free(object->cfi);
+	debug_info_free(object->debug);
+	free(object->symbols.debug_path);
+	names_free(&object->symbols.names);
+	object_file_free(&object->file);
+	free(object);
 }
 
 const struct object_file *object_file(struct object *object)
@@ -111,46 +102,167 @@ struct debug_info *object_debug_info(struct object *object)
 	return object->debug;
 }
 
-void object_prefetch(struct object *object, bool with_debug_info)
+void object_prefetch(struct object *object, bool with_sources)
 {
-	task_submit(object->objects->workers, &object->symbols_task);
-	if (with_debug_info)
+	if (object->kind->load_symbols)
+		task_submit(object->objects->workers, &object->symbols_task);
+	if (with_sources && object->kind->has_dwarf)
 		task_submit(object->objects->workers, &object->debug_task);
 }
 
-bool object_elf_addr(struct object *object, uint64_t file_off, uint64_t *elf_addr)
+const struct object_traits *object_traits(const struct object *object)
 {
-	const struct object_file *file = object_file(object);
-
-	if (object_is_kernel(object) || !file->path) {
-		*elf_addr = file_off + object_symbols(object)->addr_shift;
-		return true;
-	}
-	vector_each(segment, &file->segments) {
-		if (file_off - segment->file_off < segment->size) {
-			*elf_addr = file_off - segment->file_off + segment->elf_addr;
-			return true;
-		}
-	}
-	return false;
+	return &object->kind->traits;
 }
 
-size_t object_read(struct object *object, uint64_t file_off, void *bytes, size_t size)
+uint32_t object_number(const struct object *object)
+{
+	return object->number;
+}
+
+const char *object_path(const struct object *object)
+{
+	return object->path;
+}
+
+const char *object_dso(const struct object *object)
+{
+	return object->kind->dso ?: object->path;
+}
+
+struct module object_module(struct object *object)
+{
+	const struct object_traits *traits = &object->kind->traits;
+	bool has_file = !traits->is_anonymous && !object->listing;
+
+	return (struct module){
+		.path = object->path,
+		/* The file's own id has its true length, which an old perf did not record. */
+		.build_id = has_file ? object_file(object)->id_text : NULL,
+		.code_offset = object->mapping.pgoff,
+		.code_size = object->mapping.size,
+		.kind = traits->code,
+		.is_program_file = traits->is_program_file,
+	};
+}
+
+bool object_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol)
+{
+	return object->kind->symbol && object->kind->symbol(object, offset, symbol);
+}
+
+void object_put_name(struct object *object, const struct object_symbol *symbol, bool demangle,
+		     struct buffer *b)
+{
+	if (object->kind->traits.code == CODE_JIT)
+		buffer_text(b, symbol->name);
+	else
+		buffer_symbol_name(b, symbol->name, demangle);
+}
+
+bool object_is_root(struct object *object, const struct object_symbol *symbol)
+{
+	if (!object->kind->is_root)
+		return false;
+
+	SCOPED(buffer) bare = { 0 };
+
+	/* Not demangled: a C++ function is no root, whatever it is called. */
+	buffer_symbol_name(&bare, symbol->name, false);
+	return object->kind->is_root(object, buffer_terminated(&bare));
+}
+
+enum name_gap object_why_unnamed(struct object *object)
+{
+	return object->kind->why_unnamed ? object->kind->why_unnamed(object) : object->kind->gap;
+}
+
+struct source_reader *source_reader_new(void)
+{
+	return must_calloc(1, sizeof(struct source_reader));
+}
+
+void source_reader_free(struct source_reader *reader)
+{
+	jit_reader_free(&reader->jit);
+	window_set_free(&reader->windows);
+	perf_image_biases_free(&reader->biases);
+	free(reader);
+}
+
+void object_sources(struct object *object, struct source_reader *reader, uint64_t offset,
+		    bool with_lines, struct source_frames *frames)
+{
+	if (object->kind->sources)
+		object->kind->sources(object, reader, offset, with_lines, frames);
+}
+
+size_t object_read(struct object *object, uint64_t offset, void *bytes, size_t size)
+{
+	return object->kind->read ? object->kind->read(object, offset, bytes, size) : 0;
+}
+
+struct unwind_rule *object_rule(struct object *object, const struct rule_request *request)
+{
+	return object->kind->rule ? object->kind->rule(object, request) : NULL;
+}
+
+enum code_role object_code_role(struct object *object, uint64_t offset)
 {
 	const struct object_file *file = object_file(object);
-	struct stat status;
-	struct error err;
+	uint64_t elf_addr;
 
-	if (!file->path || object_is_kernel(object) || file_off > INT64_MAX)
-		return 0;
+	if (!file->path)
+		return object->kind->find ? CODE_IS_MISSING : CODE_IS_ORDINARY;
+	if (!object_elf_addr(object, offset, &elf_addr))
+		return CODE_IS_ORDINARY;
+	vector_each(plt, &file->plts) {
+		if (elf_addr >= plt->start && elf_addr < plt->end)
+			return CODE_IS_PLT;
+	}
+	/* The loader's first instructions have no CFI, and in a stripped loader no name. */
+	return starts_with(path_name(object->path), "ld-") &&
+			       elf_addr - file->entry < LOADER_ENTRY_SIZE
+		       ? CODE_IS_ENTRY
+		       : CODE_IS_ORDINARY;
+}
 
-	int fd = open_regular_file(file->path, &status, &err);
+bool object_may_hold_jit_code(struct object *object)
+{
+	const struct object_traits *traits = &object->kind->traits;
 
-	if (fd < 0)
-		return 0;
+	return traits->is_anonymous ||
+	       (traits->is_program_file && !object->recorded_id.size && !object_file(object)->path);
+}
 
-	ssize_t got = pread(fd, bytes, size, (off_t)file_off);
+uint64_t object_text_left(struct object *object, uint64_t offset)
+{
+	const struct segment *text = &object_file(object)->text;
 
-	close(fd);
-	return got > 0 ? got : 0;
+	return offset - text->file_off < text->size ? text->size - (offset - text->file_off) : 0;
+}
+
+const struct build_id *object_build_id(struct object *object)
+{
+	return object->recorded_id.size ? &object->recorded_id : &object_file(object)->build_id;
+}
+
+struct build_id object_id_to_record(struct object *object)
+{
+	return object->recorded_id.size || !object->kind->id_to_record
+		       ? object->recorded_id
+		       : object->kind->id_to_record(object);
+}
+
+void object_explain_no_id(struct object *object)
+{
+	const struct object_file *file = object_file(object);
+	struct diagnostics *diagnostics = object->objects->diagnostics;
+
+	if (file->is_replaced)
+		diagnose(diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
+			 "it was replaced after it was mapped, so it gets no build id");
+	else if (object->kind->traits.is_program_file && !file->path && file->failure &&
+		 file->failure->system_error != ENOEXEC)
+		diagnose_error(diagnostics, FINDING_OBJECT_MISSING, file->failure);
 }

@@ -1,117 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a recording maps. An object loads in three stages (file, symbols, DWARF), each at its
- * first use or earlier in the background.
+ * Whatever holds code: an ELF file, the kernel or a module, a JIT runtime's dump, an injected
+ * image, or memory of which nothing is known. All answer the same questions, about an offset
+ * within them. An object loads what an answer needs at its first use, and any thread may ask.
  */
 #pragma once
 
-#include "format/base/arena.h"
 #include "format/base/diagnostics.h"
-#include "format/base/pool.h"
-#include "format/base/table.h"
 #include "format/perf/side_band.h"
-#include "util/dwarf/debug_info.h"
-#include "util/elf/names.h"
-#include "util/elf/symbols.h"
-#include "util/locate/search.h"
-#include "util/task/workers.h"
+#include "util/cfi/rule.h"
+#include "util/code/code.h"
+#include "util/source/frame.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
-enum object_kind {
-	OBJECT_FILE,
-	OBJECT_JIT_IMAGE, /* from perf inject or pjit inject */
-	OBJECT_VDSO,
-	OBJECT_ANONYMOUS,
-	OBJECT_KERNEL,
-	OBJECT_MODULE,
-	OBJECT_KSYMBOL, /* one function that the kernel made, named by `path` */
+struct object;
+struct jit_code;
+
+/* What all objects of a kind have in common. */
+struct object_traits {
+	enum code_kind code;
+	bool is_anonymous;    /* memory that no file is behind */
+	bool is_program_file; /* an executable or a library */
+	bool is_injected;     /* an image from perf inject or pjit inject */
+	bool is_everywhere;   /* the kernel: it has every address that no mapping claims */
+	bool is_mapped_whole; /* offsets count from the start of its mapping, whatever that says */
 };
 
-struct segment {
-	uint64_t file_off, size, elf_addr;
+const struct object_traits *object_traits(const struct object *object);
+uint32_t object_number(const struct object *object);  /* counts from 0 */
+const char *object_path(const struct object *object); /* as recorded */
+const char *object_dso(const struct object *object);  /* under which its functions are shown */
+
+/* Its strings are the object's. */
+struct module object_module(struct object *object);
+
+struct object_symbol {
+	const char *name; /* as in the file: perhaps mangled */
+	uint64_t start, size;
+	uint8_t binding;
+	const struct symbol *entry; /* in the object's table, if it has one */
 };
 
-struct addr_range {
-	uint64_t start, end;
-};
+bool object_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol);
 
-/* The binary, if the recorded one was found. */
-struct object_file {
-	char *path; /* NULL if not; then `failure` says why */
-	struct error *failure;
-	struct build_id build_id;
-	char *id_text; /* the whole note */
-	char *debuglink;
-	uint32_t debuglink_crc;
-	bool has_dwarf;
-	bool is_replaced; /* there is no id to check, and it is not the inode that was mapped */
-	struct segment text;
-	VECTOR(struct segment) segments;
-	VECTOR(struct addr_range) plts;
-	int memory_fd; /* behind `path` for this machine's vDSO; else 0 */
-};
+/* Appends the symbol's name as people write it. */
+void object_put_name(struct object *object, const struct object_symbol *symbol, bool demangle,
+		     struct buffer *b);
 
-struct object_symbols {
-	struct names names;
-	char *debug_path; /* a separate debug file, or NULL */
-	bool debug_has_dwarf;
+/* Whether threads start in this function. */
+bool object_is_root(struct object *object, const struct object_symbol *symbol);
 
-	/* Without the binary's segments: what to add to an offset to get an ELF address. */
-	uint64_t addr_shift;
-};
+/* For an offset that has no symbol. */
+enum name_gap object_why_unnamed(struct object *object);
 
-struct object {
-	struct objects *objects;
-	uint32_t id; /* counts from 0 */
-	enum object_kind kind;
-	const char *path;
-	struct build_id recorded_id;
+/* What one thread has decoded so far, for object_sources(). */
+struct source_reader;
 
-	/* From its first executable mapping. */
-	struct perf_mmap mapping;
+struct source_reader *source_reader_new(void);
+void source_reader_free(struct source_reader *reader);
 
-	struct task file_task, symbols_task, debug_task;
-	struct object_file file;
-	struct object_symbols symbols;
-	struct debug_info *debug;
-};
-
-struct objects {
-	const struct search *search;
-	struct locator *locator;
-	struct diagnostics *diagnostics;
-	struct workers *workers;
-	bool is_this_kernel; /* by the recording's release and architecture */
-	const char *release; /* may be NULL */
-
-	VECTOR(struct object *) all;
-	struct pool keys;
-	struct kallsyms *kallsyms; /* see kernel.h */
-};
-
-/* The one object for this path and id. `map` is kept if it is the first to be executable. */
-struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
-			   const struct build_id *id, const struct perf_mmap *map);
-
-/* Every task must have ended. */
-void objects_free(struct objects *objects);
-
-static inline bool object_is_kernel(const struct object *object)
-{
-	return object->kind >= OBJECT_KERNEL;
-}
-
-/* These wait for their stage. */
-const struct object_file *object_file(struct object *object);
-const struct object_symbols *object_symbols(struct object *object);
-struct debug_info *object_debug_info(struct object *object); /* NULL if there is none */
-
-struct debug_context object_debug_context(const struct object *object);
-void object_prefetch(struct object *object, bool with_debug_info);
-
-/* From an offset in its mapping's terms. False if no segment has it. */
-bool object_elf_addr(struct object *object, uint64_t file_off, uint64_t *elf_addr);
+/*
+ * Appends the functions at an offset, innermost first, or nothing. Without `with_lines` only
+ * their names are certain to be there. The strings are valid until the reader is used again.
+ */
+void object_sources(struct object *object, struct source_reader *reader, uint64_t offset,
+		    bool with_lines, struct source_frames *frames);
 
 /* Returns how many bytes it could read. */
-size_t object_read(struct object *object, uint64_t file_off, void *bytes, size_t size);
+size_t object_read(struct object *object, uint64_t offset, void *bytes, size_t size);
+
+/* A question to an object's unwind tables. */
+struct rule_request {
+	const struct arch *arch;
+	uint64_t offset, addr; /* the place in the object, and where that is in the process */
+	union rule_draft *draft;
+	struct arena *arena; /* for the rule's expressions */
+};
+
+/* NULL if the tables do not cover the offset. */
+struct unwind_rule *object_rule(struct object *object, const struct rule_request *request);
+
+/* What else is known of code that has no rule. */
+enum code_role {
+	CODE_IS_ORDINARY,
+	CODE_IS_MISSING, /* the recorded file is not here */
+	CODE_IS_PLT,
+	CODE_IS_ENTRY, /* a process begins here */
+};
+
+enum code_role object_code_role(struct object *object, uint64_t offset);
+
+/* True for anonymous memory, and for a file of which nothing at all is known. */
+bool object_may_hold_jit_code(struct object *object);
+
+/* How many bytes of code an injected image has from an offset on; 0 outside its code. */
+uint64_t object_text_left(struct object *object, uint64_t offset);
+
+/* The recorded id, or else the file's own. */
+const struct build_id *object_build_id(struct object *object);
+
+/* The id that a recording should give it. Empty if there is none that can be trusted. */
+struct build_id object_id_to_record(struct object *object);
+void object_explain_no_id(struct object *object);
+
+/* Begins to load its symbols in the background, and its DWARF too if that is asked for. */
+void object_prefetch(struct object *object, bool with_sources);
+
+/* For an object that is a dump or a perf map: the code at an offset. Else NULL. */
+const struct jit_code *object_jit_code(const struct object *object, uint64_t offset);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/object/perf_image.h"
 
+#include "format/jit/dump.h"
 #include "format/jit/file_names.h"
 #include "util/dwarf/unit.h"
+#include "util/object/private.h"
 
 #define IMAGES_POLLED 64
 
-bool is_written_by_perf(struct debug_info *debug)
+static bool is_written_by_perf(struct debug_info *debug)
 {
 	return debug->all_units.count == 1 && !debug->units.branches.count;
 }
@@ -38,14 +40,17 @@ static void vote(struct object *object, struct bias_votes *votes)
 
 	if (!debug || !is_written_by_perf(debug))
 		return;
+	pthread_mutex_lock(&object->debug_lock);
 	for (size_t i = 0; get_row(debug, object->file.text.elf_addr, i, &row, &last); i++)
 		first = i ? first : last;
+	pthread_mutex_unlock(&object->debug_lock);
 	bias_votes_add(votes, first, last, object->file.text.size);
 }
 
-uint32_t perf_image_bias(struct perf_image_biases *biases, struct machine *machine,
-			 const struct object *image)
+/* One function seldom shows the bias, so the other images of its dump are asked too. */
+static uint32_t bias_of(struct perf_image_biases *biases, const struct object *image)
 {
+	const struct perf_file *file = image->objects->file;
 	size_t length = strrchr(image->path, '-') + 1 - image->path;
 	uint32_t dump = pool_intern(&biases->dumps, image->path, length);
 	struct bias_votes votes = { 0 };
@@ -53,12 +58,11 @@ uint32_t perf_image_bias(struct perf_image_biases *biases, struct machine *machi
 	if (dump < biases->by_dump.count)
 		return biases->by_dump.items[dump];
 	/* From the end, as a runtime's own stubs come first and have no lines. */
-	for (size_t i = machine->file->mmaps.count;
-	     i-- && bias_votes_count(&votes) < IMAGES_POLLED;) {
-		const struct perf_mmap *map = &machine->file->mmaps.items[i].map;
+	for (size_t i = file->mmaps.count; i-- && bias_votes_count(&votes) < IMAGES_POLLED;) {
+		const struct perf_mmap *map = &file->mmaps.items[i].map;
 
 		if (map->cpumode == CPUMODE_USER && !strncmp(map->path, image->path, length))
-			vote(machine_object(machine, map), &votes);
+			vote(objects_for_mapping(image->objects, map), &votes);
 	}
 	vector_push(&biases->by_dump, bias_votes_say_biased(&votes) ? JIT_LINE_BIAS : 0);
 	return biases->by_dump.items[dump];
@@ -70,8 +74,8 @@ void perf_image_biases_free(struct perf_image_biases *biases)
 	vector_free(&biases->by_dump);
 }
 
-void perf_image_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr, uint32_t bias,
-		     struct source_frame *frame)
+static void find_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr, uint32_t bias,
+		      struct source_frame *frame)
 {
 	int64_t wanted = (int64_t)(elf_addr - text + bias), offset;
 	Dwarf_Line *row, *found = NULL;
@@ -90,4 +94,25 @@ void perf_image_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr,
 		frame->file = file;
 		frame->line = line;
 	}
+}
+
+bool perf_image_sources(struct object *image, struct perf_image_biases *biases, uint64_t offset,
+			struct source_frames *frames)
+{
+	struct source_frame frame = { 0 };
+	int32_t given = image->objects->line_bias;
+	uint64_t elf_addr;
+	struct debug_info *debug =
+		object_elf_addr(image, offset, &elf_addr) ? object_debug_info(image) : NULL;
+
+	if (!debug || !is_written_by_perf(debug))
+		return false;
+
+	uint32_t bias = given == JIT_BIAS_DETECT ? bias_of(biases, image) : (uint32_t)given;
+
+	pthread_mutex_lock(&image->debug_lock);
+	find_line(debug, image->file.text.elf_addr, elf_addr, bias, &frame);
+	pthread_mutex_unlock(&image->debug_lock);
+	vector_push(frames, frame);
+	return true;
 }

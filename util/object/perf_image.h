@@ -5,22 +5,16 @@
  */
 #pragma once
 
-#include "format/jit/lines.h"
-#include "util/dwarf/debug_info.h"
-#include "util/process/machine.h"
+#include "format/base/pool.h"
+#include "util/object/object.h"
 
-bool is_written_by_perf(struct debug_info *debug);
-
-/* Starts zeroed. */
+/* The bias that was found for each dump. Starts zeroed. */
 struct perf_image_biases {
 	struct pool dumps; /* each as DIR/jitted-PID- */
-	VECTOR(uint32_t) by_dump;
+	struct numbers by_dump;
 };
 
-/* One function seldom shows the bias, so the other images of its dump are asked too. */
-uint32_t perf_image_bias(struct perf_image_biases *biases, struct machine *machine,
-			 const struct object *image);
+/* Appends the frame at an offset. False if perf did not write this image. */
+bool perf_image_sources(struct object *image, struct perf_image_biases *biases, uint64_t offset,
+			struct source_frames *frames);
 void perf_image_biases_free(struct perf_image_biases *biases);
-
-void perf_image_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr, uint32_t bias,
-		     struct source_frame *frame);

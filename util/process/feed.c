@@ -1,18 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/process/feed.h"
-
+/* Hands a dump's loads to the processes that they belong to. */
 #include "format/base/heap.h"
-
-void machine_map_code(struct machine *machine, struct process *process, const struct jit_code *code,
-		      uint64_t start, uint64_t end)
-{
-	machine->effort += MAPPING_EFFORT;
-	range_map_set(&process->jit, start, end, code);
-	changes_note(&machine->changes, &process->space, start, end);
-	if (machine->on_jit_mapping)
-		machine->on_jit_mapping(machine->context,
-					&(struct jit_mapping){ process, code, start, end });
-}
+#include "util/process/private.h"
 
 static int compare_feeds(struct jit_feed *const *a, struct jit_feed *const *b)
 {
@@ -23,53 +12,58 @@ static int compare_feeds(struct jit_feed *const *a, struct jit_feed *const *b)
 /* False if the dump has no more. */
 static bool look_ahead(const struct machine *machine, struct jit_feed *feed)
 {
-	const struct jit_listing *listing = &feed->source->listing;
+	const struct jit_listing *listing = &feed->log->listing;
 
 	if (feed->next == listing->codes.count)
 		return false;
 	feed->next_time = jit_clock_convert(machine->file, feed->clock,
 					    listing->codes.items[feed->next].time);
-	/* With many dumps in turn, the processor cannot guess that this one goes on. */
-	__builtin_prefetch(&listing->codes.items[feed->next + 1].time);
 	return true;
 }
 
-void jit_feed_attach(struct machine *machine, struct process *process, struct jit_log *source)
+void jit_feed_attach(struct machine *machine, struct process *process, struct jit_log *log)
 {
+	struct space *space = &process->space;
+
 	machine->effort += process->feeds.count;
 	vector_each(known, &process->feeds) {
-		if ((*known)->source == source)
+		if ((*known)->log == log)
 			return;
 	}
 
 	struct jit_feed *feed = arena_new(&machine->arena, struct jit_feed);
 
-	feed->source = source;
-	feed->clock = jit_clock_choose(machine->file, &source->listing, machine->now);
+	feed->log = log;
+	feed->clock = jit_clock_choose(machine->file, &log->listing, machine->now);
 	feed->sequence = machine->feeds.count;
 	feed->owner = process;
-	jit_clock_diagnose(machine->file, &source->listing, feed->clock);
+	jit_clock_diagnose(machine->file, &log->listing, feed->clock);
 	if (feed->clock == JIT_CLOCK_NONE) {
-		source->is_timeless = machine->catalog->any_timeless = true;
-		jit_log_coverage(source);
+		log->is_timeless = true;
+		jit_log_coverage(log);
 	}
 	vector_push(&machine->feeds, feed);
 	vector_push(&process->feeds, feed);
+	vector_push(&space->dumps, (struct dump_layer){ log, feed->clock, .is_own = true });
+	space->layout = space->version = changes_new_version(&machine->changes);
 	process->has_had_dump = true;
 	/* The dump may tell under which pid the map was written. */
-	process->looked_for_map = process->perf_map;
-	if (look_ahead(machine, feed)) {
+	machine_renew_map(machine, space, log, space->map->inherited);
+	if (look_ahead(machine, feed))
 		heap_push(&machine->waiting, compare_feeds, feed);
-		machine->next_jit_time = machine->waiting.items[0]->next_time;
-	}
 }
 
-void jit_feeds_inherit(struct process *child, const struct process *parent)
+void jit_feeds_inherit(struct process *child, struct process *parent)
 {
-	vector_each(feed, &parent->feeds) {
+	for (size_t i = 0; i < parent->feeds.count; i++) {
+		struct jit_feed *feed = parent->feeds.items[i];
+
 		child->has_had_dump = true;
-		vector_push(&child->feeds, *feed);
-		vector_push(&(*feed)->heirs, child);
+		child->space.dumps.items[i].is_own = false;
+		child->space.dumps.items[i].has_heirs = parent->space.dumps.items[i].has_heirs =
+			true;
+		vector_push(&child->feeds, feed);
+		vector_push(&feed->heirs, child);
 	}
 }
 
@@ -92,7 +86,7 @@ void jit_feeds_leave(struct machine *machine, struct process *process)
 /* A dump belongs to the process that mapped it, whatever pid it names, unless that is an heir's. */
 static const struct process *writer_of(const struct jit_feed *feed, const struct jit_code *code)
 {
-	if (code->pid != feed->source->listing.pid) {
+	if (code->pid != feed->log->listing.pid) {
 		vector_each(heir, &feed->heirs) {
 			if ((*heir)->pid == code->pid)
 				return *heir;
@@ -101,30 +95,14 @@ static const struct process *writer_of(const struct jit_feed *feed, const struct
 	return feed->owner;
 }
 
-static bool shares_memory_at(const struct process *process, uint64_t addr)
-{
-	const struct region *region = range_map_get(&process->regions, addr);
-
-	return region && region->is_shared && !process->has_exited;
-}
-
-/* In a pid namespace, a child's pid in the dump is not the recording's: it could be any heir. */
-static bool is_from_unknown_heir(const struct jit_feed *feed, const struct jit_code *code)
-{
-	const struct jit_log *source = feed->source;
-
-	return code->pid != source->listing.pid && code->pid != source->owner_pid &&
-	       source->listing.pid != source->owner_pid;
-}
-
-bool jit_feed_serves(const struct jit_feed *feed, const struct jit_code *code,
-		     const struct process *process)
+static bool serves(const struct jit_feed *feed, const struct jit_code *code,
+		   const struct process *process)
 {
 	if (!feed->heirs.count)
 		return process == feed->owner;
-	if (shares_memory_at(process, code->addr))
+	if (!process->has_exited && space_shares_memory_at(&process->space, code->addr))
 		return true;
-	if (is_from_unknown_heir(feed, code))
+	if (is_from_unknown_heir(feed->log, code))
 		return process != feed->owner && !process->has_exited;
 	/* Asking for the writer on behalf of each heir would square their number. */
 	return (process == feed->owner || process->pid == code->pid) &&
@@ -134,16 +112,23 @@ bool jit_feed_serves(const struct jit_feed *feed, const struct jit_code *code,
 static void offer(struct machine *machine, const struct jit_feed *feed, const struct jit_code *code,
 		  struct process *process)
 {
-	if (jit_feed_serves(feed, code, process))
-		machine_map_code(machine, process, code, code->addr, jit_code_end(code));
+	struct jit_mapping mapping = { process, code, code->addr, jit_code_end(code) };
+
+	if (!serves(feed, code, process))
+		return;
+	machine->effort += MAPPING_EFFORT;
+	range_map_set(&process->space.loaded, mapping.start, mapping.end, code);
+	changes_note(&machine->changes, &process->space.version, mapping.start, mapping.end);
+	if (machine->listener)
+		machine->listener(machine->context, &mapping);
 }
 
-void jit_feeds_deliver(struct machine *machine, uint64_t time)
+void machine_advance(struct machine *machine, uint64_t time)
 {
 	while (machine->waiting.count && machine->waiting.items[0]->next_time <= time &&
 	       !machine_is_overworked(machine)) {
 		struct jit_feed *feed = machine->waiting.items[0];
-		const struct jit_code *code = &feed->source->listing.codes.items[feed->next++];
+		const struct jit_code *code = &feed->log->listing.codes.items[feed->next++];
 
 		machine->now = max_u64(machine->now, feed->next_time);
 		machine->effort += feed->heirs.count;
@@ -156,6 +141,5 @@ void jit_feeds_deliver(struct machine *machine, uint64_t time)
 				machine->waiting.items[--machine->waiting.count];
 		heap_sink_first(&machine->waiting, compare_feeds);
 	}
-	machine->next_jit_time =
-		machine->waiting.count ? machine->waiting.items[0]->next_time : UINT64_MAX;
+	machine->now = time;
 }

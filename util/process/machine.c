@@ -1,70 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/process/machine.h"
-
 #include "format/base/limits.h"
-#include "util/process/feed.h"
-#include "util/process/jit_fallback.h"
-#include "util/process/mapping.h"
+#include "util/process/private.h"
 
-void machine_start(struct machine *machine)
+struct machine *machine_new(struct perf_file *file, struct objects *objects,
+			    struct jit_catalog *catalog)
 {
-	machine->next_jit_time = UINT64_MAX;
-	vector_each(entry, &machine->file->build_ids) {
-		if (entry->machine == HOST_MACHINE || entry->cpumode <= CPUMODE_USER)
-			*vector_slot(&machine->ids, pool_intern_string(&machine->id_paths,
-								       entry->path)) = entry->id;
-	}
-	machine_add_kernel(machine);
+	struct machine *machine = must_calloc(1, sizeof(*machine));
+
+	machine->file = file;
+	machine->objects = objects;
+	machine->catalog = catalog;
+	machine->kernel_region.object = objects_kernel(objects, &machine->kernel_region.base);
+	machine->kernel_region.is_executable = true;
+	machine->kernel.elsewhere = &machine->kernel_region;
+	machine->kernel.layout = machine->kernel.version = changes_new_version(&machine->changes);
+	return machine;
+}
+
+void machine_listen(struct machine *machine, jit_listener *listener, void *context)
+{
+	machine->listener = listener;
+	machine->context = context;
+}
+
+uint64_t machine_now(const struct machine *machine)
+{
+	return machine->now;
+}
+
+void machine_spend(struct machine *machine, uint64_t effort)
+{
+	machine->effort += effort;
 }
 
 bool machine_is_overworked(struct machine *machine)
 {
 	uint64_t input_size = machine->file->record_bytes;
+	const struct jit_log *log;
 
 	if (machine->effort <= machine->most_effort)
 		return false;
 	/* Perf maps are found along the way. */
-	vector_each(slot, &machine->catalog->sources)
-		input_size += slot->source->listing.input.size;
+	for (size_t id = 0; (log = jit_catalog_log(machine->catalog, id)); id++)
+		input_size += log->listing.input.size;
 	machine->most_effort = limit_effort(input_size);
 	return machine->effort > machine->most_effort;
 }
 
+void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
+		       struct map_layer *inherited)
+{
+	struct jit_log *found =
+		space->map && space->map->pid == space->pid ? space->map->log : NULL;
+	struct map_layer layer = { space->pid, dump, inherited, .has_searched = found,
+				   .log = found };
+
+	space->map = arena_copy(&machine->arena, &layer, sizeof(layer));
+}
+
 static void clear_memory(struct machine *machine, struct process *process)
 {
-	range_map_free(&process->regions);
-	range_map_free(&process->jit);
+	space_free(&process->space);
 	jit_feeds_leave(machine, process);
-	process->forked_from = NULL;
-	process->layout = process->space = changes_new_space(&machine->changes);
+	machine_renew_map(machine, &process->space, NULL, NULL);
+	process->space.layout = process->space.version = changes_new_version(&machine->changes);
 }
 
 void machine_free(struct machine *machine)
 {
+	if (!machine)
+		return;
 	vector_each(feed, &machine->feeds)
 		vector_free(&(*feed)->heirs);
-	vector_each(process, &machine->processes)
-		clear_memory(machine, *process);
-	clear_memory(machine, &machine->kernel);
+	vector_each(process, &machine->processes) {
+		space_free(&(*process)->space);
+		vector_free(&(*process)->feeds);
+	}
+	space_free(&machine->kernel);
 	table_free(&machine->threads);
 	table_free(&machine->by_pid);
 	vector_free(&machine->processes);
 	vector_free(&machine->feeds);
 	vector_free(&machine->waiting);
 	pool_free(&machine->comms);
-	pool_free(&machine->id_paths);
-	vector_free(&machine->ids);
 	arena_free(&machine->arena);
+	free(machine);
 }
 
-static struct process *new_process(struct machine *machine, int32_t pid)
+/* `parent` may be NULL. */
+static struct process *new_process(struct machine *machine, int32_t pid,
+				   const struct process *parent)
 {
 	struct process *process = arena_new(&machine->arena, struct process);
 
-	process->pid = pid;
-	process->layout = process->space = changes_new_space(&machine->changes);
+	if (parent)
+		process->space = space_copy(&parent->space);
+	process->pid = process->space.pid = pid;
+	process->number = machine->processes.count;
+	process->space.layout = process->space.version = changes_new_version(&machine->changes);
+	machine_renew_map(machine, &process->space, NULL, process->space.map);
 	vector_push(&machine->processes, process);
 	return process;
+}
+
+const struct process *machine_process_numbered(const struct machine *machine, size_t number)
+{
+	return number < machine->processes.count ? machine->processes.items[number] : NULL;
 }
 
 struct process *machine_process(struct machine *machine, int32_t pid)
@@ -72,7 +113,7 @@ struct process *machine_process(struct machine *machine, int32_t pid)
 	struct process_slot *slot = table_get(&machine->by_pid, pid);
 
 	if (!slot->process)
-		slot->process = new_process(machine, pid);
+		slot->process = new_process(machine, pid, NULL);
 	return slot->process;
 }
 
@@ -109,6 +150,7 @@ static bool apply_comm(struct machine *machine, const struct perf_record *record
 	if (comm.is_exec) {
 		clear_memory(machine, thread->process);
 		thread->process->has_exited = false;
+		thread->process->execs++;
 	}
 	return true;
 }
@@ -124,17 +166,14 @@ static void fork_process(struct machine *machine, const struct perf_task *task, 
 	if (slot->process)
 		clear_memory(machine, slot->process);
 
-	struct process *child = slot->process = new_process(machine, task->pid);
+	struct process *child = slot->process = new_process(machine, task->pid, parent);
 
 	child->comm = comm;
 	child->has_jit_images = parent->has_jit_images;
-	child->regions = range_map_copy(&parent->regions);
-	child->jit = range_map_copy(&parent->jit);
-	child->forked_from = parent;
 	jit_feeds_inherit(child, parent);
-	machine->effort +=
-		sizeof(struct range_branch) *
-		(child->regions.branches.count + child->jit.branches.count + child->feeds.count);
+	machine->effort += sizeof(struct range_branch) *
+			   (child->space.regions.branches.count +
+			    child->space.loaded.branches.count + child->feeds.count);
 	machine->last_thread = NULL;
 }
 
@@ -178,17 +217,17 @@ bool machine_apply(struct machine *machine, const struct perf_record *record)
 	}
 }
 
-struct location machine_locate(struct machine *machine, struct process *process, uint64_t addr)
+struct snapshot machine_snapshot(const struct machine *machine, const struct process *process,
+				 enum cpumode mode)
 {
-	const struct jit_code *code = range_map_get(&process->jit, addr);
-
-	if (code)
-		return (struct location){ .code = code };
-
-	const struct region *region = range_map_get(&process->regions, addr);
-
-	if (process == &machine->kernel)
-		return (struct location){ .region = region ?: &machine->kernel_region };
-	code = jit_fallback(machine, process, region, addr);
-	return code ? (struct location){ .code = code } : (struct location){ .region = region };
+	return (struct snapshot){
+		.space = mode == CPUMODE_KERNEL ? &machine->kernel
+			 : mode <= CPUMODE_USER ? &process->space
+						: NULL,
+		.time = machine->now,
+		.file = machine->file,
+		.catalog = machine->catalog,
+		.changes = &machine->changes,
+		.clock = machine->changes.clock,
+	};
 }

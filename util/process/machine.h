@@ -2,64 +2,57 @@
 /* The recorded machine's threads, processes and kernel, as the records so far describe them. */
 #pragma once
 
-#include "format/perf/file.h"
-#include "util/catalog/catalog.h"
-#include "util/process/changes.h"
-#include "util/process/process.h"
+#include "util/object/objects.h"
+#include "util/process/space.h"
+
+struct process {
+	int32_t pid;
+	uint32_t number; /* counts from 0; a pid can be reused, this is not */
+	uint32_t execs;
+	const char *comm; /* of its first thread; may be NULL */
+	struct space space;
+	VECTOR(struct jit_feed *) feeds; /* parallel to space.dumps */
+	bool has_had_dump;		 /* unlike `feeds`, this outlasts exec */
+	bool has_jit_images;
+	bool has_exited;
+};
+
+struct thread {
+	int32_t tid;
+	const char *comm; /* NULL if unknown; it lasts as long as the machine */
+	struct process *process;
+};
 
 /* A process comes to have code at [start, end), which may be only a part of it. */
 struct jit_mapping {
-	struct process *process;
+	const struct process *process;
 	const struct jit_code *code;
 	uint64_t start, end;
 };
 
-struct thread_slot {
-	int32_t key;
-	struct thread *thread;
-};
+typedef void jit_listener(void *context, const struct jit_mapping *mapping);
 
-struct process_slot {
-	int32_t key;
-	struct process *process;
-};
+struct machine;
 
-struct machine {
-	struct perf_file *file;
-	struct objects *objects;
-	struct jit_catalog *catalog;
-	bool kernel_is_64_bit;
-	/* Told of each JIT mapping before anything can use it. May be NULL. */
-	void (*on_jit_mapping)(void *context, const struct jit_mapping *mapping);
-	void *context;
+struct machine *machine_new(struct perf_file *file, struct objects *objects,
+			    struct jit_catalog *catalog);
+void machine_free(struct machine *machine); /* accepts NULL */
 
-	uint64_t now;
-	TABLE(struct thread_slot) threads;
-	TABLE(struct process_slot) by_pid;
-	VECTOR(struct process *) processes; /* also those whose pid was reused */
-	struct thread *last_thread;
-	struct process kernel;	     /* its regions are modules and generated code */
-	struct region kernel_region; /* every other kernel address */
-	VECTOR(struct jit_feed *) feeds;
-	VECTOR(struct jit_feed *) waiting; /* a heap of those with code yet to come */
-	uint64_t next_jit_time;
-	struct pool comms;
-	struct pool id_paths;
-	VECTOR(struct build_id) ids; /* by number in id_paths */
-	struct arena arena;
-	struct changes changes;
-	uint64_t effort, most_effort; /* see limit_effort() */
-};
+/* The listener hears of each load as machine_advance() comes to it. */
+void machine_listen(struct machine *machine, jit_listener *listener, void *context);
 
-/* Call with the first four fields set and the rest zeroed. */
-void machine_start(struct machine *machine);
-void machine_free(struct machine *machine);
+/* Moves on to `time`, with every load up to it. */
+void machine_advance(struct machine *machine, uint64_t time);
+uint64_t machine_now(const struct machine *machine);
 
 /* Ignores records that describe no task. False if the record is too short. */
 MUST_CHECK bool machine_apply(struct machine *machine, const struct perf_record *record);
 
 /* What a JIT mapping costs: about the size of its MMAP2 record. */
 #define MAPPING_EFFORT 128
+
+/* Counts work that the input has multiplied; see limit_effort(). */
+void machine_spend(struct machine *machine, uint64_t effort);
 
 /* Whether forks and JIT mappings have cost more than an input of this size may. */
 bool machine_is_overworked(struct machine *machine);
@@ -68,8 +61,9 @@ bool machine_is_overworked(struct machine *machine);
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 struct process *machine_process(struct machine *machine, int32_t pid);
 
-/* The object that a mapping shows, or NULL for a guest's. */
-struct object *machine_object(struct machine *machine, const struct perf_mmap *map);
+/* Also those whose pid was reused. NULL past the last. */
+const struct process *machine_process_numbered(const struct machine *machine, size_t number);
 
-/* `process` may be &machine->kernel. */
-struct location machine_locate(struct machine *machine, struct process *process, uint64_t addr);
+/* The addresses that code of the process sees now, when it runs in this mode. */
+struct snapshot machine_snapshot(const struct machine *machine, const struct process *process,
+				 enum cpumode mode);

@@ -1,133 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/process/mapping.h"
-
-#include "format/image/image.h"
-#include "format/io/path.h"
-#include "util/object/kallsyms.h"
-#include "util/process/feed.h"
+/* How mappings enter the machine. */
+#include "util/process/private.h"
 
 static bool is_always_shared(const char *path)
 {
 	return starts_with(path, "/dev/zero") || starts_with(path, "/SYSV");
 }
 
-bool is_anonymous_path(const char *path)
-{
-	if (*path == '[')
-		return !starts_with(path, "[vdso");
-	return !*path || starts_with(path, "//") || starts_with(path, "/memfd:") ||
-	       starts_with(path, "/anon_hugepage") || is_always_shared(path) ||
-	       (starts_with(path, "/dev/shm/") && ends_with(path, " (deleted)"));
-}
-
-static bool is_module_path(const char *path)
-{
-	if (*path == '[')
-		return !starts_with(path, "[kernel.");
-	return strstr(path_name(path), ".ko") != NULL;
-}
-
-static struct build_id recorded_id(struct machine *machine, const struct perf_mmap *map,
-				   const char *path)
-{
-	if (map->build_id.size)
-		return map->build_id;
-	return *vector_slot(&machine->ids, pool_intern_string(&machine->id_paths, path));
-}
-
-static enum object_kind user_kind(const char *path)
-{
-	if (is_anonymous_path(path))
-		return OBJECT_ANONYMOUS;
-	if (*path == '[')
-		return OBJECT_VDSO;
-	return jit_is_image_path(path) ? OBJECT_JIT_IMAGE : OBJECT_FILE;
-}
-
-struct object *machine_object(struct machine *machine, const struct perf_mmap *map)
-{
-	if (map->cpumode > CPUMODE_USER)
-		return NULL;
-	if (map->cpumode == CPUMODE_KERNEL && !is_module_path(map->path))
-		return machine->kernel_region.object;
-
-	enum object_kind kind =
-		map->cpumode == CPUMODE_KERNEL ? OBJECT_MODULE : user_kind(map->path);
-	/* A 32-bit task on a 64-bit kernel has another vDSO under the same name. */
-	bool is_compat =
-		kind == OBJECT_VDSO && map->start <= UINT32_MAX && machine->kernel_is_64_bit;
-	const char *path = is_compat ? "[vdso32]" : map->path;
-	struct build_id id = recorded_id(machine, map, path);
-
-	return objects_get(machine->objects, kind, path, &id, map);
-}
-
-/* Old perfs give the kernel's mapping nonsense for bounds, so it is known by name alone. */
-void machine_add_kernel(struct machine *machine)
-{
-	struct perf_mmap map = { .prot = MMAP_PROT_EXEC, .path = KERNEL_PATH };
-	const char *id_path = KERNEL_PATH;
-
-	vector_each(timed, &machine->file->mmaps) {
-		if (timed->map.cpumode == CPUMODE_KERNEL &&
-		    starts_with(timed->map.path, "[kernel.")) {
-			map = timed->map;
-			break;
-		}
-	}
-	/* Where perf found a vmlinux, the id is listed under its path. */
-	vector_each(entry, &machine->file->build_ids) {
-		if (entry->cpumode == CPUMODE_KERNEL && !is_module_path(entry->path))
-			id_path = entry->path;
-	}
-
-	struct build_id id = recorded_id(machine, &map, id_path);
-	struct object *kernel = objects_get(machine->objects, OBJECT_KERNEL, id_path, &id, &map);
-
-	kallsyms_prepare(kernel);
-	machine->kernel.layout = machine->kernel.space = changes_new_space(&machine->changes);
-	machine->kernel_region = (struct region){ kernel, map.pgoff, .is_executable = true };
-}
-
-static void set_region(struct machine *machine, struct process *process, uint64_t start,
-		       uint64_t end, const struct region *region)
+static void set_region(struct machine *machine, struct space *space, uint64_t start, uint64_t end,
+		       const struct region *region)
 {
 	if (start >= end)
 		return;
-	range_map_set(&process->regions, start, end,
+	range_map_set(&space->regions, start, end,
 		      region ? arena_copy(&machine->arena, region, sizeof(*region)) : NULL);
-	process->layout = changes_new_space(&machine->changes);
-	changes_note(&machine->changes, &process->space, start, end);
+	space->layout = changes_new_version(&machine->changes);
+	changes_note(&machine->changes, &space->version, start, end);
 }
 
 /* perf inject maps a function's unwind tables behind it, over whatever code is there. */
-static uint64_t end_sparing_neighbours(const struct process *process, struct object *image,
+static uint64_t end_sparing_neighbours(const struct space *space, struct object *image,
 				       const struct perf_mmap *map)
 {
 	uint64_t end = perf_mmap_end(map);
 
-	range_map_each(range, &process->regions, map->start, end) {
+	range_map_each(range, &space->regions, map->start, end) {
 		const struct region *region = range->value;
 
-		if (region->object->kind != OBJECT_JIT_IMAGE || range->start <= map->start)
+		if (!object_traits(region->object)->is_injected || range->start <= map->start)
 			continue;
 
-		const struct segment *text = &object_file(image)->text;
-		uint64_t into_text = map->pgoff - text->file_off;
+		uint64_t code_size = object_text_left(image, map->pgoff);
 
-		return into_text < text->size ? min_u64(end, map->start + text->size - into_text)
-					      : end;
+		return code_size ? min_u64(end, map->start + code_size) : end;
 	}
 	return end;
 }
 
 /* mprotect() announces a mapping again. Only another file means that the old code is gone. */
-static bool replaces_code(const struct process *process, const struct region *region,
-			  uint64_t start)
+static bool replaces_code(const struct space *space, const struct region *region, uint64_t start)
 {
-	const struct region *old = range_map_get(&process->regions, start);
+	const struct region *old = range_map_get(&space->regions, start);
 
-	return region->object->kind != OBJECT_ANONYMOUS &&
+	return !object_traits(region->object)->is_anonymous &&
 	       (!old || old->object != region->object || old->base != region->base);
 }
 
@@ -138,32 +53,35 @@ bool machine_apply_mmap(struct machine *machine, const struct perf_record *recor
 	if (!perf_mmap_parse(record, &map))
 		return false;
 
-	struct object *object = machine_object(machine, &map);
+	struct object *object = objects_for_mapping(machine->objects, &map);
+	const struct object_traits *traits = object ? object_traits(object) : NULL;
 
-	if (!object || object->kind == OBJECT_KERNEL)
+	if (!traits || traits->is_everywhere)
 		return true;
 
-	bool is_module = object->kind == OBJECT_MODULE;
-	struct process *process = is_module ? &machine->kernel : machine_process(machine, map.pid);
+	struct process *process =
+		traits->code == CODE_KERNEL ? NULL : machine_process(machine, map.pid);
+	struct space *space = process ? &process->space : &machine->kernel;
 	struct region region = {
 		.object = object,
-		.base = map.start - (is_module || object->kind == OBJECT_VDSO ? 0 : map.pgoff),
+		.base = map.start - (traits->is_mapped_whole ? 0 : map.pgoff),
 		.is_executable = map.prot & MMAP_PROT_EXEC,
 		.is_shared = map.flags & MMAP_FLAG_SHARED || is_always_shared(map.path),
 	};
-	uint64_t end = object->kind == OBJECT_JIT_IMAGE
-			       ? end_sparing_neighbours(process, object, &map)
-			       : perf_mmap_end(&map);
+	uint64_t end = traits->is_injected ? end_sparing_neighbours(space, object, &map)
+					   : perf_mmap_end(&map);
 
-	if (replaces_code(process, &region, map.start))
-		range_map_set(&process->jit, map.start, end, NULL);
-	set_region(machine, process, map.start, end, &region);
-	process->has_jit_images |= object->kind == OBJECT_JIT_IMAGE;
+	if (replaces_code(space, &region, map.start))
+		range_map_set(&space->loaded, map.start, end, NULL);
+	set_region(machine, space, map.start, end, &region);
+	if (!process)
+		return true;
 
-	struct jit_log *source = jit_catalog_dump_for(machine->catalog, record);
+	struct jit_log *dump = jit_catalog_dump_for(machine->catalog, record);
 
-	if (source)
-		jit_feed_attach(machine, process, source);
+	process->has_jit_images |= traits->is_injected;
+	if (dump)
+		jit_feed_attach(machine, process, dump);
 	return true;
 }
 
@@ -174,15 +92,11 @@ bool machine_apply_ksymbol(struct machine *machine, const struct perf_record *re
 	if (!perf_ksymbol_parse(record, &symbol))
 		return false;
 
-	struct perf_mmap map = { .start = symbol.addr,
-				 .size = symbol.size,
-				 .prot = MMAP_PROT_EXEC };
 	struct region region = { .base = symbol.addr, .is_executable = true };
 
 	if (!symbol.is_unregister)
-		region.object = objects_get(machine->objects, OBJECT_KSYMBOL, symbol.name,
-					    &(struct build_id){ 0 }, &map);
-	set_region(machine, &machine->kernel, symbol.addr, perf_mmap_end(&map),
-		   symbol.is_unregister ? NULL : &region);
+		region.object = objects_for_ksymbol(machine->objects, &symbol);
+	set_region(machine, &machine->kernel, symbol.addr, saturating_add(symbol.addr, symbol.size),
+		   region.object ? &region : NULL);
 	return true;
 }

@@ -1,95 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Samples counted by event, thread and stack. Nothing is named until a view asks. */
+/*
+ * Samples counted by stack, thread and labels, in any number of columns. A profile owns all that
+ * it means: it outlives its recording, two can be merged, and every view is a function of one.
+ */
 #pragma once
 
-#include "util/process/frames.h"
-#include "util/session/tool.h"
+#include "format/io/cursor.h"
+#include "util/stack/stack.h"
+#include "util/stack/tree.h"
 
-/* A thread under one name. */
-struct profile_thread {
-	struct profile_thread_key {
-		const char *comm; /* pooled; NULL if unknown */
-		int32_t pid, tid;
-	} key;
-};
-
-struct profile_entry {
-	struct profile_key {
-		uint32_t event; /* an index into the file's events */
-		uint32_t thread;
-		uint32_t stack;
-		uint32_t stop;
-		uint32_t detail; /* a number in `details` */
-	} key;
-	uint64_t samples;
-	uint64_t period;
-};
-
-struct profile_total {
+struct total {
 	uint64_t samples, period;
 };
 
-struct profile_moment {
-	uint64_t time;
-	uint64_t period;
+static inline void total_add(struct total *total, struct total more)
+{
+	total->samples += more.samples;
+	total->period += more.period;
+}
+
+/* What is counted: an event, or a weight such as the time off the CPU. */
+struct column {
+	const char *name;
+	bool is_time; /* its periods are nanoseconds */
+	struct total total;
+};
+
+/* A thread under one name. */
+struct profile_thread {
+	const char *comm; /* NULL if unknown */
+	int32_t pid, tid;
+};
+
+struct entry {
+	struct entry_key {
+		const char *blamed; /* as in struct stack */
+		uint32_t stack;	    /* a node of the tree */
+		uint32_t thread, labels;
+		uint16_t column;
+		uint16_t stop; /* an enum stop */
+	} key;
+	struct total total;
+};
+
+struct entries {
+	const struct entry *items; /* in order of first appearance */
+	size_t count;
+};
+
+/* One sample, in a profile that keeps their times. */
+struct moment {
+	uint64_t time, period;
 	uint32_t entry;
 };
 
-struct batched_count {
-	struct profile_key key; /* but for its stack, which is bytes of the batch's `frames` */
-	uint32_t start, size;
-	uint64_t time, period;
+struct moments {
+	const struct moment *items;
+	size_t count;
 };
 
-/* Samples whose stacks are known, for another thread to count. */
-struct profile_batch {
-	VECTOR(struct batched_count) counts;
-	struct buffer frames;
+/* Where the samples came from. */
+struct provenance {
+	const char *name;		/* of the input; one of the code table's strings */
+	uint64_t recorded, lost;	/* samples, before any filter */
+	uint64_t first_time, last_time; /* of those that were counted */
+	uint64_t wall_clock_offset; /* from those times to nanoseconds since 1970; 0 if unknown */
+	bool lacks_inlined;	    /* inlined frames were left out on request */
 };
 
-/* Starts zeroed, but for the options. It is complete once its tool has finished. */
-struct profile {
-	struct tool tool;
+struct profile;
 
-	/* Options: whatever `describe` appends sets samples apart as well. */
-	void (*describe)(void *context, const struct sample *sample, struct buffer *detail);
-	void *context;
-	bool keep_timeline;
+struct profile *profile_new(bool keeps_timeline);
+void profile_free(struct profile *profile); /* accepts NULL */
 
-	TABLE(struct profile_entry) entries; /* in order of first appearance */
-	TABLE(struct profile_thread) threads;
-	struct pool stacks, details;
-	VECTOR(uint32_t) hints;		     /* into `entries`, by stack */
-	VECTOR(struct profile_total) totals; /* by event; may be shorter */
-	VECTOR(struct profile_moment) timeline;
-	uint64_t first_time, last_time;
-	struct buffer detail;
-	struct profile_batch filling;
-	struct task counting;
-	struct profile_batch full;
-};
-
-/* The tool that fills the profile. */
-struct tool *profile_tool(struct profile *profile);
-void profile_free(struct profile *profile);
-
-static inline struct stack profile_stack(const struct profile *profile,
-					 const struct profile_entry *entry)
-{
-	const struct pooled *frames = &profile->stacks.entries.items[entry->key.stack];
-
-	return (struct stack){ frames->bytes, frames->size / sizeof(uint32_t), entry->key.stop };
-}
-
-static inline const struct profile_thread_key *profile_thread(const struct profile *profile,
-							      const struct profile_entry *entry)
-{
-	return &profile->threads.items[entry->key.thread].key;
-}
+/* Building. A sample's locations and strings must be those of this table. */
+struct code *profile_edit_code(struct profile *profile);
+struct provenance *profile_edit_provenance(struct profile *profile);
+uint32_t profile_add_column(struct profile *profile, const char *name, bool is_time);
+void profile_add(struct profile *profile, const struct named_sample *sample);
 
 /*
- * For a loop over the entries that looks at both ends of each stack. Getting there takes three
- * reads that depend on each other, so each is begun some entries earlier than the next.
+ * Adds another profile's samples, which leaves that one unchanged. Columns are matched by name
+ * and unit. The samples pass through `stages`, which may be NULL.
  */
-void profile_look_ahead(const struct profile *profile, const struct frames *frames,
-			const struct profile_entry *entry);
+MUST_CHECK bool profile_merge(struct profile *profile, const struct profile *other,
+			      struct stage *stages, struct error *err);
+
+/* Reading. */
+const struct code *profile_code(const struct profile *profile);
+const struct provenance *profile_provenance(const struct profile *profile);
+const struct stack_tree *profile_stacks(const struct profile *profile);
+struct entries profile_entries(const struct profile *profile);
+struct moments profile_timeline(const struct profile *profile);
+size_t profile_column_count(const struct profile *profile);
+const struct column *profile_column(const struct profile *profile, uint32_t number);
+size_t profile_thread_count(const struct profile *profile);
+const struct profile_thread *profile_thread(const struct profile *profile, uint32_t number);
+struct cursor profile_labels(const struct profile *profile, uint32_t number); /* see labels.h */
+
+static inline double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/query/call_paths.h"
 
+#include "format/base/arena.h"
 #include "format/base/heap.h"
 
 /* Recursion is folded if it goes through at most so many functions, for at least so many frames. */
@@ -11,7 +12,7 @@
 #define END_OF_STACK (UINT32_MAX - 1)
 
 struct candidate {
-	const struct profile_entry *entry;
+	const struct entry *entry;
 	const uint32_t *frames;
 	uint32_t count;
 	uint32_t folded;
@@ -39,88 +40,72 @@ struct group {
 typedef TABLE(struct group) group_table;
 
 struct finder {
-	struct histogram *histogram;
-	struct symbolizer *symbolizer;
+	const struct profile *profile;
+	const struct code *code;
 	const struct call_path_options *options;
 	VECTOR(struct candidate) candidates, unsorted;
 	VECTOR(struct branch *) trail; /* from the root to the branch in hand */
-	VECTOR(uint32_t) scratch;
+	struct numbers scratch;	       /* the frames of the candidate in hand */
+	struct numbers passed;	       /* the functions of its stack so far */
 	struct arena arena;
 };
 
-/* How many frames from `at` on are of the functions in the cycle that ends just before it. */
-static size_t repeats_from(const struct finder *finder, const uint32_t *frames, size_t count,
-			   size_t at)
+static uint32_t function_in(const struct finder *finder, const struct stack_node *node)
 {
-	uint32_t cycle[LONGEST_CYCLE];
-	size_t length = 0, end = at;
-	uint32_t first = frame_function(finder->symbolizer, frames[at]);
-
-	do {
-		if (length == LONGEST_CYCLE || length == at)
-			return 0;
-		cycle[length] = frame_function(finder->symbolizer, frames[at - 1 - length]);
-	} while (cycle[length++] != first);
-	if (!function_at(finder->symbolizer, first)->name)
-		return 0;
-	for (bool in_cycle = true; in_cycle && end < count; end += in_cycle) {
-		uint32_t function = frame_function(finder->symbolizer, frames[end]);
-
-		in_cycle = false;
-		for (size_t i = 0; i < length; i++)
-			in_cycle |= cycle[i] == function;
-	}
-	return end - at;
+	return code_location(finder->code, node->frame)->function;
 }
 
-/*
- * A stack is three reads away, which depend on each other, so each is begun
- * earlier than the next.
- */
-static void look_ahead(const struct profile *profile, const struct row_stacks *stacks,
-		       const struct row_stack *member)
+/* How many frames from `node` outwards are of the functions in the cycle that was just passed. */
+static size_t repeats_from(const struct finder *finder, const struct stack_node *nodes,
+			   uint32_t node)
 {
-	const size_t step = 4;
-	const struct profile_entry *entries = profile->entries.items;
+	const uint32_t *end = finder->passed.items + finder->passed.count;
+	uint32_t first = function_in(finder, &nodes[node]);
+	size_t length = 0, repeats = 0;
 
-	if ((size_t)(member - stacks->items) + 3 * step >= stacks->count)
-		return;
-	__builtin_prefetch(&entries[member[3 * step].entry]);
-	__builtin_prefetch(
-		&profile->stacks.entries.items[entries[member[2 * step].entry].key.stack]);
+	do {
+		if (length == LONGEST_CYCLE || length == finder->passed.count)
+			return 0;
+	} while (*(end - ++length) != first);
+	if (!code_function(finder->code, first)->key.name)
+		return 0;
+	for (bool in_cycle = true; in_cycle && node != EMPTY_STACK; node = nodes[node].parent) {
+		uint32_t function = function_in(finder, &nodes[node]);
 
-	const uint32_t *frames = profile_stack(profile, &entries[member[step].entry]).frames;
-
-	__builtin_prefetch(frames);
-	__builtin_prefetch((const char *)frames + CACHE_LINE_SIZE);
+		in_cycle = false;
+		for (size_t i = 1; i <= length; i++)
+			in_cycle |= *(end - i) == function;
+		repeats += in_cycle;
+	}
+	return repeats;
 }
 
 static struct candidate make_candidate(struct finder *finder, const struct row_stack *member)
 {
-	const struct profile *profile = finder->histogram->profile;
-	struct candidate candidate = { .entry = &profile->entries.items[member->entry] };
-	struct stack stack = profile_stack(profile, candidate.entry);
-	const uint32_t *frames = stack.frames + member->start;
-	size_t count = stack.count - member->start, at = 0;
+	struct candidate candidate = {
+		.entry = &profile_entries(finder->profile).items[member->entry]
+	};
+	const struct stack_node *nodes = profile_stacks(finder->profile)->nodes.items;
+	uint32_t node = member->node;
 
-	for (finder->scratch.count = 0;
-	     at < count && finder->scratch.count < finder->options->depth;) {
-		size_t repeats =
-			finder->options->exact ? 0 : repeats_from(finder, frames, count, at);
+	finder->passed.count = finder->scratch.count = 0;
+	while (node != EMPTY_STACK && finder->scratch.count < finder->options->depth) {
+		size_t repeats = finder->options->exact ? 0 : repeats_from(finder, nodes, node);
 
 		/* The first repeat stays, to show where the recursive call is. */
-		vector_push(&finder->scratch, frames[at]);
+		vector_push(&finder->scratch, nodes[node].frame);
 		if (repeats > SHORTEST_FOLD) {
 			vector_push(&finder->scratch, RECURSION);
 			candidate.folded = max_u64(candidate.folded, repeats - 1);
 		}
-		at += repeats > SHORTEST_FOLD ? repeats : 1;
+		for (size_t steps = repeats > SHORTEST_FOLD ? repeats : 1; steps--;
+		     node = nodes[node].parent)
+			vector_push(&finder->passed, function_in(finder, &nodes[node]));
 	}
 	candidate.count = finder->scratch.count;
-	candidate.is_cut = at < count;
-	candidate.frames = !candidate.folded ? frames
-					     : arena_copy(&finder->arena, finder->scratch.items,
-							  candidate.count * sizeof(*frames));
+	candidate.is_cut = node != EMPTY_STACK;
+	candidate.frames = arena_copy(&finder->arena, finder->scratch.items,
+				      candidate.count * sizeof(uint32_t));
 	return candidate;
 }
 
@@ -140,7 +125,7 @@ static void count_groups(const struct finder *finder, const struct branch *branc
 			struct group *group = table_get(groups, frame_or_end(candidate, depth));
 
 			group->count++;
-			group->period += candidate->entry->period;
+			group->period += candidate->entry->total.period;
 		}
 	}
 }
@@ -231,7 +216,7 @@ static uint32_t hottest_own_frame(const struct finder *finder, const struct bran
 /* Gives what is left of the branch to the path. */
 static void settle(struct finder *finder, struct call_path *path, const struct branch *branch)
 {
-	const struct profile_entry *heaviest = NULL;
+	const struct entry *heaviest = NULL;
 
 	path->frames.items[0] = hottest_own_frame(finder, branch);
 	for (size_t i = 0; i < branch->count; i++) {
@@ -240,16 +225,14 @@ static void settle(struct finder *finder, struct call_path *path, const struct b
 		if (candidate->is_taken)
 			continue;
 		candidate->is_taken = true;
-		path->total.samples += candidate->entry->samples;
-		path->total.period += candidate->entry->period;
+		total_add(&path->total, candidate->entry->total);
 		path->most_folded = max_u64(path->most_folded, candidate->folded);
 		path->continues |= candidate->is_cut || candidate->count > path->frames.count;
-		if (!heaviest || candidate->entry->period > heaviest->period)
+		if (!heaviest || candidate->entry->total.period > heaviest->total.period)
 			heaviest = candidate->entry;
 	}
 	if (heaviest)
-		path->stop = stack_stop(finder->symbolizer,
-					profile_stack(finder->histogram->profile, heaviest));
+		path->stop = heaviest->key.stop;
 }
 
 static struct call_path take_heaviest_path(struct finder *finder, struct branch *branch,
@@ -286,19 +269,21 @@ static int compare_paths(const void *left, const void *right)
 	return compare_u64(b->total.period, a->total.period) ?: compare_u64(a->rank, b->rank);
 }
 
-void call_paths_find(struct call_paths *paths, struct histogram *histogram, const struct row *row,
-		     const struct call_path_options *options)
+void call_paths_find(struct call_paths *paths, const struct profile *profile,
+		     const struct row_stacks *stacks, const struct call_path_options *options)
 {
-	struct finder finder = { histogram, &histogram->session->symbolizer, .options = options };
-	uint64_t period_left = row->total.period;
+	struct finder finder = { profile, profile_code(profile), .options = options };
+
 	struct branch root = { 0 };
 
-	vector_each(member, row->stacks) {
-		look_ahead(histogram->profile, row->stacks, member);
+	vector_each(member, stacks) {
 		vector_push(&finder.candidates, make_candidate(&finder, member));
-		root.period += vector_last(&finder.candidates)->entry->period;
+		root.period += vector_last(&finder.candidates)->entry->total.period;
 		root.count++;
 	}
+
+	uint64_t period_left = root.period;
+
 	for (bool has_more = root.count; has_more && paths->count < options->count;
 	     has_more = root.child_count) {
 		vector_push(paths, take_heaviest_path(&finder, &root, period_left));
@@ -310,6 +295,7 @@ void call_paths_find(struct call_paths *paths, struct histogram *histogram, cons
 	vector_free(&finder.unsorted);
 	vector_free(&finder.trail);
 	vector_free(&finder.scratch);
+	vector_free(&finder.passed);
 	arena_free(&finder.arena);
 }
 

@@ -8,8 +8,9 @@
 #define RECURSION UINT32_MAX
 
 struct call_path {
-	VECTOR(uint32_t) frames; /* innermost first; the first is the hottest of the row's own */
-	struct profile_total total;
+	struct numbers
+		frames; /* locations, innermost first; the first is the hottest of the row's own */
+	struct total total;
 	uint32_t most_folded; /* frames, in any one stack */
 	uint32_t rank;
 	bool continues; /* its stacks go on beyond it */
@@ -30,6 +31,6 @@ struct call_paths {
 };
 
 /* Heaviest first. No sample is in two of them. */
-void call_paths_find(struct call_paths *paths, struct histogram *histogram, const struct row *row,
-		     const struct call_path_options *options);
+void call_paths_find(struct call_paths *paths, const struct profile *profile,
+		     const struct row_stacks *stacks, const struct call_path_options *options);
 void call_paths_free(struct call_paths *paths);

@@ -4,138 +4,161 @@
 #include <inttypes.h>
 
 #include "format/base/heap.h"
+#include "format/base/pool.h"
 #include "format/io/path.h"
+#include "util/stack/labels.h"
 
 #define HAS(histogram, kind) ((histogram)->kinds & 1U << (kind))
 
-static void describe(void *context, const struct sample *sample, struct buffer *detail)
+struct histogram {
+	const struct histogram_options *options;
+	const struct profile *profile;
+	const struct code *code;
+	const struct stack_node *nodes;
+	uint32_t column;
+	uint32_t kinds; /* a bit for each kind of key */
+
+	TABLE(struct row) rows;
+	VECTOR(struct row *) ranked;
+	struct total of_symbol;
+	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
+	VECTOR(uint8_t)
+	is_symbol; /* by function: 0 until known, then 1 + whether it is the symbol */
+	struct pool
+		values; /* each has a string for every key, which is empty unless that is a label */
+	struct numbers values_by_labels; /* plus 1 */
+	struct row_stacks *gathered;	 /* by rank, while histogram_gather() runs */
+};
+
+static uint32_t values_of(struct histogram *histogram, uint32_t labels)
 {
-	const struct histogram *histogram = context;
 	const struct sort_keys *keys = &histogram->options->keys;
-	struct tracing *tracing = histogram->session->tracing;
+	uint32_t *known = vector_slot(&histogram->values_by_labels, labels);
 
-	for (size_t i = 0; i < keys->count; i++) {
-		const struct sort_key *key = &keys->items[i];
+	if (!*known) {
+		SCOPED(buffer) values = { 0 };
 
-		if (key->kind == SORT_CPU)
-			buffer_printf(detail, "%" PRId32, sample->fields.cpu);
-		else if (key->kind == SORT_TRACE)
-			tracing_print(tracing, sample->event, &sample->fields, detail);
-		else if (key->kind == SORT_FIELD && sort_key_field(key, sample->event))
-			tracing_print_field(tracing, sample->event, &sample->fields,
-					    sort_key_field(key, sample->event), detail);
-		buffer_u8(detail, 0);
+		for (size_t i = 0; i < keys->count; i++) {
+			const char *value =
+				keys->items[i].kind < SORT_CPU
+					? NULL
+					: labels_find(profile_labels(histogram->profile, labels),
+						      keys->items[i].name);
+
+			buffer_string(&values, value ?: "");
+		}
+		*known = 1 + pool_intern(&histogram->values, values.data, values.size);
 	}
+	return *known - 1;
 }
 
-void histogram_prepare(struct histogram *histogram, struct profile *profile)
+/* The part of a row's key that all frames of an entry share. */
+static struct row_key key_of_entry(struct histogram *histogram, const struct entry *entry)
 {
-	const struct sort_keys *keys = &histogram->options->keys;
+	const struct profile_thread *thread = profile_thread(histogram->profile, entry->key.thread);
 
-	if (sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TRACE) ||
-	    sort_keys_have(keys, SORT_FIELD)) {
-		profile->describe = describe;
-		profile->context = histogram;
-	}
-}
-
-static void add_frame_to_key(struct histogram *histogram, uint32_t frame, struct row_key *key)
-{
-	struct symbolizer *symbolizer = &histogram->session->symbolizer;
-
-	key->has_frame = true;
-	if (HAS(histogram, SORT_SYM))
-		key->function = frame_function(symbolizer, frame);
-	if (HAS(histogram, SORT_DSO))
-		key->dso = function_of(symbolizer, frame)->dso;
-	if (HAS(histogram, SORT_SRCLINE)) {
-		const struct source_frame *innermost = frame_sources(symbolizer, frame, true).items;
-
-		key->file = innermost->file;
-		key->line = innermost->line;
-	}
-}
-
-static void add_to(struct profile_total *total, const struct profile_entry *entry)
-{
-	total->samples += entry->samples;
-	total->period += entry->period;
-}
-
-/* `at` may lie past the stack, for a row that stands for no frame. */
-static void count_in_row(struct histogram *histogram, const struct profile_entry *entry, size_t at)
-{
-	const struct profile *profile = histogram->profile;
-	const struct profile_thread_key *thread = profile_thread(profile, entry);
-	struct stack stack = profile_stack(profile, entry);
-	uint32_t number = entry - profile->entries.items;
-	struct row_key key = {
+	return (struct row_key){
 		.comm = HAS(histogram, SORT_COMM) ? thread->comm : NULL,
 		.pid = HAS(histogram, SORT_PID) ? thread->pid : 0,
 		.tid = HAS(histogram, SORT_TID) ? thread->tid : 0,
-		.detail = entry->key.detail,
+		.values = values_of(histogram, entry->key.labels),
 	};
+}
 
-	if (at < stack.count)
-		add_frame_to_key(histogram, stack.frames[at], &key);
+static void add_frame_to_key(const struct histogram *histogram, uint32_t frame, struct row_key *key)
+{
+	const struct location *location = code_location(histogram->code, frame);
 
-	struct row *row = table_get_hinted(&histogram->rows,
-					   vector_slot(&histogram->hints, key.function), key);
+	key->has_frame = true;
+	if (HAS(histogram, SORT_SYM))
+		key->function = location->function;
+	if (HAS(histogram, SORT_DSO))
+		key->dso = code_function(histogram->code, location->function)->key.dso;
+	if (HAS(histogram, SORT_SRCLINE)) {
+		key->file = location->sources[0].file;
+		key->line = location->sources[0].line;
+	}
+}
+
+/* EMPTY_STACK gives a row that stands for no frame. */
+static void count_in_row(struct histogram *histogram, uint32_t number, struct row_key key,
+			 uint32_t node, bool is_self)
+{
+	struct total total = profile_entries(histogram->profile).items[number].total;
+
+	if (node != EMPTY_STACK)
+		add_frame_to_key(histogram, histogram->nodes[node].frame, &key);
+
+	struct row *row = table_get(&histogram->rows, key);
 
 	if (row->last_entry == number + 1)
 		return;
 	row->last_entry = number + 1;
-	if (histogram->is_gathering) {
-		if (row->stacks && at < stack.count)
-			vector_push(row->stacks, (struct row_stack){ number, at });
+	if (histogram->gathered) {
+		if (row->rank && node != EMPTY_STACK)
+			vector_push(&histogram->gathered[row->rank - 1],
+				    (struct row_stack){ number, node });
 		return;
 	}
-	add_to(&row->total, entry);
-	if (!at) {
-		add_to(&row->self, entry);
+	total_add(&row->total, total);
+	if (is_self) {
+		total_add(&row->self, total);
 		*vector_slot(&histogram->self_rows, number) = row - histogram->rows.items + 1;
 	}
 }
 
-static bool is_the_symbol(struct histogram *histogram, uint32_t frame)
+static bool is_the_symbol(struct histogram *histogram, uint32_t node)
 {
-	return function_is_named(function_of(&histogram->session->symbolizer, frame),
-				 histogram->options->symbol);
+	uint32_t function = code_location(histogram->code, histogram->nodes[node].frame)->function;
+	uint8_t *known = vector_slot(&histogram->is_symbol, function);
+
+	if (!*known)
+		*known = 1 + function_is_named(code_function(histogram->code, function),
+					       histogram->options->symbol);
+	return *known - 1;
 }
 
-static void count_neighbours(struct histogram *histogram, const struct profile_entry *entry,
-			     struct stack stack)
+static void count_neighbours(struct histogram *histogram, uint32_t number,
+			     const struct entry *entry)
 {
-	bool passes = false;
+	struct row_key key = key_of_entry(histogram, entry);
+	bool wants_callers = histogram->options->source == ROWS_CALLERS, passes = false;
 
-	for (size_t at = 0; at < stack.count; at++) {
-		if (!is_the_symbol(histogram, stack.frames[at]))
+	for (uint32_t node = entry->key.stack, callee = EMPTY_STACK; node != EMPTY_STACK;
+	     callee = node, node = histogram->nodes[node].parent) {
+		uint32_t neighbour = wants_callers ? histogram->nodes[node].parent : callee;
+
+		if (!is_the_symbol(histogram, node))
 			continue;
 		passes = true;
-		count_in_row(histogram, entry,
-			     histogram->options->source == ROWS_CALLERS ? at + 1 : at - 1);
+		count_in_row(histogram, number, key, neighbour, neighbour == entry->key.stack);
 	}
-	if (passes && !histogram->is_gathering)
-		add_to(&histogram->of_symbol, entry);
+	if (passes && !histogram->gathered)
+		total_add(&histogram->of_symbol, entry->total);
 }
 
 static void count_all(struct histogram *histogram)
 {
 	enum row_source source = histogram->options->source;
+	struct entries entries = profile_entries(histogram->profile);
 
-	vector_each(entry, &histogram->profile->entries) {
-		struct stack stack = profile_stack(histogram->profile, entry);
+	for (uint32_t number = 0; number < entries.count; number++) {
+		const struct entry *entry = &entries.items[number];
+		uint32_t node = entry->key.stack;
 
-		profile_look_ahead(histogram->profile, &histogram->session->frames, entry);
-		if (entry->key.event != histogram->event)
+		if (entry->key.column != histogram->column)
 			continue;
 		if (source == ROWS_CALLERS || source == ROWS_CALLEES) {
-			count_neighbours(histogram, entry, stack);
+			count_neighbours(histogram, number, entry);
 			continue;
 		}
-		count_in_row(histogram, entry, 0);
-		for (size_t at = 1; source == ROWS_CHILDREN && at < stack.count; at++)
-			count_in_row(histogram, entry, at);
+
+		struct row_key key = key_of_entry(histogram, entry);
+
+		count_in_row(histogram, number, key, node, true);
+		while (source == ROWS_CHILDREN &&
+		       (node = histogram->nodes[node].parent) != EMPTY_STACK)
+			count_in_row(histogram, number, key, node, false);
 	}
 }
 
@@ -151,11 +174,8 @@ static int compare_ranks(const void *left, const void *right)
 	return compare_weights(right, left);
 }
 
-void histogram_fill(struct histogram *histogram, size_t most)
+static void rank_heaviest(struct histogram *histogram, size_t most)
 {
-	for (size_t i = 0; i < histogram->options->keys.count; i++)
-		histogram->kinds |= 1U << histogram->options->keys.items[i].kind;
-	count_all(histogram);
 	vector_each(row, &histogram->rows) {
 		if (histogram->ranked.count < most) {
 			heap_push(&histogram->ranked, compare_weights, row);
@@ -167,39 +187,68 @@ void histogram_fill(struct histogram *histogram, size_t most)
 	vector_sort(&histogram->ranked, compare_ranks);
 }
 
-/* Far cheaper than counting again. */
-static void gather_self(struct histogram *histogram, size_t count)
+struct histogram *histogram_new(const struct profile *profile, uint32_t column,
+				const struct histogram_options *options, size_t most)
 {
-	SCOPED_FREE bool *is_shown = must_calloc(histogram->rows.count + 1, sizeof(*is_shown));
+	struct histogram *histogram = must_alloc(sizeof(*histogram));
 
-	for (size_t i = 0; i < count; i++)
-		is_shown[histogram->ranked.items[i] - histogram->rows.items + 1] = true;
+	*histogram = (struct histogram){ options, profile, profile_code(profile),
+					 profile_stacks(profile)->nodes.items, .column = column };
+	for (size_t i = 0; i < options->keys.count; i++)
+		histogram->kinds |= 1U << options->keys.items[i].kind;
+	count_all(histogram);
+	rank_heaviest(histogram, most);
+	return histogram;
+}
+
+size_t histogram_row_count(const struct histogram *histogram)
+{
+	return histogram->rows.count;
+}
+
+const struct row *histogram_row(const struct histogram *histogram, size_t rank)
+{
+	return rank < histogram->ranked.count ? histogram->ranked.items[rank] : NULL;
+}
+
+struct total histogram_of_symbol(const struct histogram *histogram)
+{
+	return histogram->of_symbol;
+}
+
+/* Far cheaper than counting again. */
+static void gather_self(const struct histogram *histogram, struct row_stacks *stacks)
+{
+	struct entries entries = profile_entries(histogram->profile);
+
 	for (size_t entry = 0; entry < histogram->self_rows.count; entry++) {
-		uint32_t row = histogram->self_rows.items[entry];
+		uint32_t number = histogram->self_rows.items[entry];
+		const struct row *row = number ? &histogram->rows.items[number - 1] : NULL;
 
-		if (is_shown[row] && histogram->rows.items[row - 1].key.has_frame)
-			vector_push(histogram->rows.items[row - 1].stacks,
-				    (struct row_stack){ entry, 0 });
+		if (row && row->rank && row->key.has_frame)
+			vector_push(&stacks[row->rank - 1],
+				    (struct row_stack){ entry, entries.items[entry].key.stack });
 	}
 }
 
-void histogram_gather(struct histogram *histogram, size_t count)
+void histogram_gather(struct histogram *histogram, struct row_stacks *stacks, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		histogram->ranked.items[i]->stacks = must_calloc(1, sizeof(struct row_stacks));
+		histogram->ranked.items[i]->rank = i + 1;
 	if (histogram->options->source == ROWS_SELF) {
-		gather_self(histogram, count);
+		gather_self(histogram, stacks);
 		return;
 	}
 	vector_each(row, &histogram->rows)
 		row->last_entry = 0;
-	histogram->is_gathering = true;
+	histogram->gathered = stacks;
 	count_all(histogram);
+	histogram->gathered = NULL;
 }
 
-static const char *detail_at(const struct histogram *histogram, const struct row *row, size_t index)
+static const char *label_at(const struct histogram *histogram, const struct row *row, size_t index)
 {
-	const char *value = pool_text(&histogram->profile->details, row->key.detail);
+	const char *value = pool_text(&histogram->values, row->key.values);
 
 	while (index--)
 		value += strlen(value) + 1;
@@ -209,7 +258,7 @@ static const char *detail_at(const struct histogram *histogram, const struct row
 static const char *symbol_of(const struct histogram *histogram, const struct row *row)
 {
 	if (row->key.has_frame)
-		return function_at(&histogram->session->symbolizer, row->key.function)->name;
+		return code_function(histogram->code, row->key.function)->key.name;
 	if (histogram->options->source == ROWS_CALLEES)
 		return "[self]";
 	return histogram->options->source == ROWS_CALLERS ? "[no caller]" : NULL;
@@ -220,7 +269,7 @@ static void put_path(struct buffer *b, const char *path, bool is_short)
 	buffer_text(b, !path ? UNKNOWN_NAME : is_short ? short_path(path) : path);
 }
 
-void histogram_value(struct histogram *histogram, const struct row *row, size_t index,
+void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
 		     bool is_short, struct buffer *b)
 {
 	const struct row_key *key = &row->key;
@@ -247,19 +296,19 @@ void histogram_value(struct histogram *histogram, const struct row *row, size_t 
 			buffer_printf(b, ":%" PRIu32, key->line);
 		break;
 	default:
-		buffer_text(b, detail_at(histogram, row, index));
+		buffer_text(b, label_at(histogram, row, index));
 	}
 }
 
 void histogram_free(struct histogram *histogram)
 {
-	vector_each(row, &histogram->ranked) {
-		if ((*row)->stacks)
-			vector_free((*row)->stacks);
-		free((*row)->stacks);
-	}
-	vector_free(&histogram->ranked);
-	vector_free(&histogram->hints);
-	vector_free(&histogram->self_rows);
+	if (!histogram)
+		return;
 	table_free(&histogram->rows);
+	vector_free(&histogram->ranked);
+	vector_free(&histogram->self_rows);
+	vector_free(&histogram->is_symbol);
+	pool_free(&histogram->values);
+	vector_free(&histogram->values_by_labels);
+	free(histogram);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The rows of a report: one event's samples, grouped by sort keys. */
+/* The rows of a report: the samples of one column, grouped by sort keys. */
 #pragma once
 
 #include "util/profile/profile.h"
@@ -24,13 +24,13 @@ struct row_key {
 	const char *comm, *dso, *file;
 	int32_t pid, tid;
 	uint32_t function, line;
-	uint32_t detail;
+	uint32_t values; /* of the keys that are labels */
 	uint32_t has_frame;
 };
 
-/* A stack that counts in a row, from the frame on that put it there. */
+/* A stack that counts in a row, from the node that put it there. */
 struct row_stack {
-	uint32_t entry, start;
+	uint32_t entry, node;
 };
 
 struct row_stacks {
@@ -40,37 +40,29 @@ struct row_stacks {
 
 struct row {
 	struct row_key key;
-	struct profile_total total, self;
-	uint32_t last_entry;	   /* plus 1: recursion must not count a sample twice */
-	struct row_stacks *stacks; /* set by histogram_gather() */
+	struct total total, self;
+	uint32_t last_entry; /* plus 1: recursion must not count a sample twice */
+	uint32_t rank;	     /* plus 1, once histogram_gather() has chosen it */
 };
 
-/* Starts zeroed, but for the first four fields. */
-struct histogram {
-	const struct histogram_options *options;
-	struct session *session;
-	const struct profile *profile;
-	uint32_t event;
+struct histogram;
 
-	TABLE(struct row) rows;
-	VECTOR(uint32_t) hints;		/* into `rows`, by function */
-	VECTOR(uint32_t) self_rows;	/* by entry: 1 + the row of its innermost frame */
-	VECTOR(struct row *) ranked;	/* heaviest first */
-	struct profile_total of_symbol; /* the samples that pass through options->symbol */
-	uint32_t kinds;			/* a bit for each kind of key */
-	bool is_gathering;
-};
+/* Ranks only the `most` heaviest rows. The profile and the options must outlive it. */
+struct histogram *histogram_new(const struct profile *profile, uint32_t column,
+				const struct histogram_options *options, size_t most);
+void histogram_free(struct histogram *histogram); /* accepts NULL */
 
-/* Makes the profile record what the keys need. The histogram's first two fields must be set. */
-void histogram_prepare(struct histogram *histogram, struct profile *profile);
+size_t histogram_row_count(const struct histogram *histogram);
 
-/* Ranks only the `most` heaviest rows. */
-void histogram_fill(struct histogram *histogram, size_t most);
+/* Heaviest first. NULL past the last that was ranked. */
+const struct row *histogram_row(const struct histogram *histogram, size_t rank);
 
-/* Lists the stacks of the first `count` ranked rows. */
-void histogram_gather(struct histogram *histogram, size_t count);
+/* The samples that pass through options->symbol. */
+struct total histogram_of_symbol(const struct histogram *histogram);
+
+/* Lists the stacks of each of the first `count` rows, in lists that start zeroed. */
+void histogram_gather(struct histogram *histogram, struct row_stacks *stacks, size_t count);
 
 /* Appends the value of the row's `index`th key, unescaped. A short `dso` is its last part. */
-void histogram_value(struct histogram *histogram, const struct row *row, size_t index,
+void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
 		     bool is_short, struct buffer *b);
-void histogram_free(struct histogram *histogram);

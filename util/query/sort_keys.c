@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/query/sort_keys.h"
 
+#include "format/base/memory.h"
 #include <stdio.h>
+#include <string.h>
 
 static const struct {
 	const char *name;
@@ -36,48 +38,6 @@ bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err
 		keys->items[keys->count++] = key_named(word);
 	}
 	return *list || fail(err, "no key is given");
-}
-
-const char *sort_key_field(const struct sort_key *key, const struct perf_event *event)
-{
-	const char *dot = strrchr(key->name, '.');
-
-	if (!dot)
-		return key->name;
-
-	/* The event may be named with or without its system. */
-	const char *bare = strchr(event->name, ':') ? strchr(event->name, ':') + 1 : event->name;
-	const char *name = strchr(key->name, ':') ? event->name : bare;
-	size_t length = dot - key->name;
-
-	return strlen(name) == length && !strncmp(name, key->name, length) ? dot + 1 : NULL;
-}
-
-static bool any_event_has(struct session *session, const struct sort_key *key)
-{
-	vector_each(event, &session->file.events) {
-		const char *wanted = sort_key_field(key, *event), *name;
-
-		for (size_t i = 0;
-		     wanted && (name = tracing_field_name(session->tracing, *event, i)); i++) {
-			if (!strcmp(name, wanted))
-				return true;
-		}
-	}
-	return false;
-}
-
-bool sort_keys_check(const struct sort_keys *keys, struct session *session, struct error *err)
-{
-	for (size_t i = 0; i < keys->count; i++) {
-		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
-			return fail(
-				err,
-				"'%s' is no sort key; there are comm, pid, tid, cpu, dso, sym, srcline, "
-				"trace, and the fields of the recording's tracepoints",
-				keys->items[i].name);
-	}
-	return true;
 }
 
 bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind)

@@ -2,7 +2,7 @@
 /* What sets the rows of a report apart. */
 #pragma once
 
-#include "util/session/session.h"
+#include "format/base/error.h"
 
 #define MOST_SORT_KEYS 16
 
@@ -13,7 +13,7 @@ enum sort_kind {
 	SORT_DSO,
 	SORT_SYM,
 	SORT_SRCLINE,
-	/* These are not in the profile unless histogram_prepare() puts them there. */
+	/* These are labels, which a profile has only if they were asked for; see sort_labels.h. */
 	SORT_CPU,
 	SORT_TRACE,
 	SORT_FIELD,
@@ -27,11 +27,7 @@ struct sort_keys {
 	size_t count;
 };
 
-/* A name that is no key is taken for a tracepoint's field, until sort_keys_check(). */
+/* A name that is no key is taken for a tracepoint's field, until sort_labels_check(). */
 MUST_CHECK bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err);
-MUST_CHECK bool sort_keys_check(const struct sort_keys *keys, struct session *session,
-				struct error *err);
-bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind);
 
-/* The field that a SORT_FIELD key names in this event, as FIELD or EVENT.FIELD; or NULL. */
-const char *sort_key_field(const struct sort_key *key, const struct perf_event *event);
+bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind);

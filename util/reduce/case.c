@@ -175,8 +175,10 @@ static void add_dumps(struct loader *loader)
 {
 	struct reduce_case *c = loader->c;
 
-	vector_each(marker, &c->catalog.markers) {
-		const struct jit_log *source = marker->source;
+	struct jit_markers markers = jit_catalog_markers(c->catalog);
+
+	vector_each(marker, &markers) {
+		const struct jit_log *source = marker->log;
 
 		if (!source || !source->listing.input.name)
 			continue;
@@ -192,7 +194,7 @@ static void add_maps(struct loader *loader)
 {
 	vector_each(process, &loader->processes) {
 		const struct jit_log *map =
-			jit_catalog_find_map(&loader->c->catalog, process->key, process->dump);
+			jit_catalog_find_map(loader->c->catalog, process->key, process->dump);
 
 		if (map)
 			add_listing(loader->c, map, process->key)->name =
@@ -203,9 +205,9 @@ static void add_maps(struct loader *loader)
 static void add_record(struct loader *loader, const struct perf_record *record)
 {
 	struct reduce_case *c = loader->c;
-	const struct jit_marker *marker = table_find(&c->catalog.markers, record->bytes);
+	const struct jit_marker *marker = jit_catalog_marker(c->catalog, record);
 	const struct case_listing *dump =
-		marker && marker->source ? *vector_slot(&loader->dumps, marker->source->id) : NULL;
+		marker && marker->log ? *vector_slot(&loader->dumps, marker->log->id) : NULL;
 	const struct perf_event *event = perf_file_event_of(c->file, record);
 	struct perf_sample sample;
 
@@ -243,11 +245,12 @@ void case_load(struct reduce_case *c, const struct search *search)
 	struct workers workers;
 
 	workers_start(&workers, 1);
-	c->catalog = (struct jit_catalog){ .file = c->file, .search = search, .workers = &workers };
-	jit_catalog_start(&c->catalog);
+	c->locator = locator_new(search);
+	c->catalog = jit_catalog_new(c->file, c->locator, &workers, 0);
+	jit_catalog_start(c->catalog);
 	add_records_and_listings(c);
 	workers_stop(&workers);
-	c->catalog.workers = NULL;
+
 	c->first_build_id = c->items.count;
 	for (size_t i = 0; i < c->file->build_ids.count; i++)
 		add_item(c, ITEM_BUILD_ID, NO_ITEM, NULL, (struct cursor){ 0 });
@@ -274,7 +277,8 @@ void reduce_case_free(struct reduce_case *c)
 		free(*listing);
 	}
 	vector_free(&c->listings);
-	jit_catalog_free(&c->catalog);
+	jit_catalog_free(c->catalog);
+	locator_free(c->locator);
 	vector_free(&c->items);
 	table_free(&c->secrets);
 	pool_free(&c->names);

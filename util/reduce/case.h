@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/base/pool.h"
+#include "format/base/table.h"
 #include "format/jit/record.h"
 #include "util/catalog/catalog.h"
 #include "util/reduce/reduce.h"
@@ -62,7 +63,8 @@ struct secret {
 
 struct reduce_case {
 	struct perf_file *file;
-	struct jit_catalog catalog;
+	struct locator *locator;
+	struct jit_catalog *catalog;
 	VECTOR(struct item) items;
 	VECTOR(struct case_listing *) listings;
 	size_t first_record, end_of_records;

@@ -1,117 +1,108 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/view/json.h"
-#include "format/base/escape.h"
-#include "util/report/report.h"
+#include "util/code/json.h"
+#include "util/report/table.h"
 
-static void put_total(struct buffer *b, const struct report_table *table,
-		      struct profile_total total)
+static void put_total(struct jsonw *w, const struct report_table *table, struct total total)
 {
-	buffer_u8(b, '{');
-	json_number(b, "samples", total.samples);
-	json_number(b, "period", total.period);
-	buffer_printf(b, ", \"percent\": %.4f", percent(total.period, table->total.period));
+	jsonw_number(w, "samples", total.samples);
+	jsonw_number(w, "period", total.period);
+	buffer_printf(jsonw_value(w, "percent"), "%.4f",
+		      percent(total.period, table->column->total.period));
 }
 
-static void put_paths(struct buffer *b, struct report_table *table, const struct row *row)
+static void put_path(struct jsonw *w, const struct report_table *table,
+		     const struct call_path *path)
 {
-	SCOPED(call_paths) paths = { 0 };
-
-	call_paths_find(&paths, &table->histogram, row, &table->options->paths);
-	buffer_text(b, ", \"paths\": [");
-	vector_each(path, &paths) {
-		put_total(b, table, path->total);
-		json_text(b, "stop", path->continues ? NULL : stop_kinds[path->stop].id);
-		buffer_text(b, ", \"frames\": [");
-		vector_each(frame, &path->frames) {
-			if (*frame == RECURSION)
-				buffer_printf(b, "{\"recursion\": %u}, ",
-					      (unsigned)path->most_folded);
-			else
-				json_frame(&table->histogram.session->symbolizer, b, *frame);
+	jsonw_object(w, NULL);
+	put_total(w, table, path->total);
+	jsonw_text(w, "stop", path->continues ? NULL : stop_reasons[path->stop].id);
+	jsonw_list(w, "frames");
+	vector_each(frame, &path->frames) {
+		if (*frame != RECURSION) {
+			location_put_json(w, profile_code(table->profile), *frame);
+			continue;
 		}
-		json_end_list(b, ']');
-		buffer_text(b, "}, ");
+		jsonw_object(w, NULL);
+		jsonw_number(w, "recursion", path->most_folded);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
+	jsonw_end_list(w);
+	jsonw_end_object(w);
 }
 
-static void put_keys(struct buffer *b, struct report_table *table, const struct row *row)
+static void put_keys(struct jsonw *w, const struct report_table *table, const struct row *row)
 {
 	const struct sort_keys *keys = &table->options->rows.keys;
 	SCOPED(buffer) value = { 0 };
 
 	for (size_t i = 0; i < keys->count; i++) {
 		enum sort_kind kind = keys->items[i].kind;
-		bool is_number = kind == SORT_PID || kind == SORT_TID || kind == SORT_CPU;
+		/* A tracepoint's field may have the name of one of the row's own members. */
+		SCOPED_FREE char *name = must_format("%s%s", kind == SORT_FIELD ? "field:" : "",
+						     keys->items[i].name);
 
 		value.size = 0;
-		histogram_value(&table->histogram, row, i, false, &value);
+		histogram_value(table->histogram, row, i, false, &value);
 		if (!strcmp(buffer_terminated(&value), UNKNOWN_NAME))
 			continue;
-		/* A tracepoint's field may have the name of one of the row's own members. */
-		buffer_text(b, ", ");
-		if (kind == SORT_FIELD) {
-			SCOPED_FREE char *name = must_format("field:%s", keys->items[i].name);
-
-			buffer_json(b, name);
-		} else {
-			buffer_json(b, keys->items[i].name);
-		}
-		buffer_text(b, ": ");
-		(is_number ? buffer_text : buffer_json)(b, buffer_terminated(&value));
+		if (kind == SORT_PID || kind == SORT_TID || kind == SORT_CPU)
+			jsonw_signed(w, name, strtoll(buffer_terminated(&value), NULL, 10));
+		else
+			jsonw_text(w, name, buffer_terminated(&value));
 	}
 }
 
-static void put_row(struct buffer *b, struct report_table *table, const struct row *row)
+static void put_row(struct jsonw *w, const struct report_table *table, size_t rank)
 {
-	put_total(b, table, row->total);
+	const struct row *row = histogram_row(table->histogram, rank);
+
+	jsonw_object(w, NULL);
+	put_total(w, table, row->total);
 	if (table->options->rows.source == ROWS_CHILDREN) {
-		buffer_text(b, ", \"self\": ");
-		put_total(b, table, row->self);
-		buffer_u8(b, '}');
+		jsonw_object(w, "self");
+		put_total(w, table, row->self);
+		jsonw_end_object(w);
 	}
-	put_keys(b, table, row);
-	if (table->options->callchain)
-		put_paths(b, table, row);
-	buffer_text(b, "}, ");
+	put_keys(w, table, row);
+	if (table->paths) {
+		jsonw_list(w, "paths");
+		vector_each(path, &table->paths[rank])
+			put_path(w, table, path);
+		jsonw_end_list(w);
+	}
+	jsonw_end_object(w);
 }
 
-static void put_shortfalls(struct buffer *b, const char *name, const struct shortfall *items,
-			   size_t count, const struct stop_kind *kinds)
+static void put_shortfalls(struct jsonw *w, const char *name, const shortfall_list *list)
 {
-	buffer_printf(b, ", \"%s\": [", name);
-	for (size_t i = 0; i < count; i++) {
-		const struct stop_kind *kind = &kinds[items[i].key.reason];
-
-		buffer_u8(b, '{');
-		json_text(b, "reason", kind->id);
-		json_text(b, "dso", items[i].key.dso);
-		json_number(b, "samples", items[i].samples);
-		json_text(b, "cause", kind->cause);
-		json_text(b, "remedy", kind->remedy);
-		buffer_text(b, "}, ");
+	jsonw_list(w, name);
+	vector_each(item, list) {
+		jsonw_object(w, NULL);
+		jsonw_text(w, "reason", item->key.reason->id);
+		jsonw_text(w, "dso", item->key.dso);
+		jsonw_number(w, "samples", item->samples);
+		jsonw_text(w, "cause", item->key.reason->cause);
+		jsonw_text(w, "remedy", item->key.reason->remedy);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
+	jsonw_end_list(w);
 }
 
-void report_put_json(struct report_table *table, struct output *out)
+void report_put_json(const struct report_table *table, struct output *out, struct jsonw *w)
 {
-	const struct account *account = &table->account;
-	struct buffer *b = &out->buffer;
-
-	buffer_u8(b, '{');
-	json_text(b, "event", table->event->name);
-	json_number(b, "samples", table->total.samples);
-	json_number(b, "period", table->total.period);
-	json_number(b, "whole_stacks", account->whole);
-	put_shortfalls(b, "cut_stacks", account->cut.items, account->cut.count, stop_kinds);
-	put_shortfalls(b, "unnamed", account->unnamed.items, account->unnamed.count, name_gaps);
-	json_number(b, "hidden_rows", table->histogram.rows.count - table->shown);
-	buffer_text(b, ", \"rows\": [");
+	jsonw_object(w, NULL);
+	jsonw_text(w, "event", table->column->name);
+	jsonw_number(w, "samples", table->column->total.samples);
+	jsonw_number(w, "period", table->column->total.period);
+	jsonw_number(w, "whole_stacks", table->account.whole);
+	put_shortfalls(w, "cut_stacks", &table->account.cut);
+	put_shortfalls(w, "unnamed", &table->account.unnamed);
+	jsonw_number(w, "hidden_rows", histogram_row_count(table->histogram) - table->shown);
+	jsonw_list(w, "rows");
 	for (size_t i = 0; i < table->shown && !out->failure; i++) {
 		output_drain(out);
-		put_row(b, table, table->histogram.ranked.items[i]);
+		put_row(w, table, i);
 	}
-	json_end_list(b, ']');
-	buffer_text(b, "}, ");
+	jsonw_end_list(w);
+	jsonw_end_object(w);
 }

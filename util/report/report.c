@@ -1,113 +1,133 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/report/report.h"
+#include "util/report/table.h"
 
-#include "util/view/json.h"
-
-static struct report *report_of(struct tool *tool)
-{
-	return container_of(tool, struct report, tool);
-}
-
-static void report_table_free(struct report_table *table)
-{
-	histogram_free(&table->histogram);
-	account_free(&table->account);
-}
+struct report {
+	const struct report_options *options;
+	const struct profile *profile;
+	VECTOR(struct report_table) tables;
+};
 
 static size_t rows_to_show(const struct report_table *table)
 {
 	const struct report_options *options = table->options;
 	size_t count = 0;
 
-	vector_each(row, &table->histogram.ranked) {
+	for (const struct row *row; (row = histogram_row(table->histogram, count)); count++) {
 		if (count >= options->fewest_rows &&
-		    percent((*row)->total.period, table->total.period) < options->percent_limit)
+		    percent(row->total.period, table->column->total.period) <
+			    options->percent_limit)
 			break;
-		count++;
 	}
 	return count;
 }
 
-/* Returns whether any sample passes through the symbol that was asked about. */
-static bool print_event(struct report *report, const struct perf_event *event)
+static void find_paths(struct report_table *table)
+{
+	SCOPED_FREE struct row_stacks *stacks = must_calloc(table->shown, sizeof(*stacks));
+
+	table->paths = must_calloc(table->shown, sizeof(*table->paths));
+	histogram_gather(table->histogram, stacks, table->shown);
+	for (size_t i = 0; i < table->shown; i++) {
+		call_paths_find(&table->paths[i], table->profile, &stacks[i],
+				&table->options->paths);
+		vector_free(&stacks[i]);
+	}
+}
+
+static void add_table(struct report *report, uint32_t column)
 {
 	const struct report_options *options = report->options;
-	struct session *session = report->tool.session;
-	SCOPED(report_table) table = {
-		.options = options,
-		.event = event,
-		.total = report->profile.totals.items[event->index],
-		.histogram = { &options->rows, session, &report->profile, .event = event->index },
-	};
+	const struct profile *profile = report->profile;
+	struct report_table table = { options, profile, profile_column(profile, column),
+				      .histogram = histogram_new(profile, column, &options->rows,
+								 options->most_rows) };
 
-	histogram_fill(&table.histogram, options->most_rows);
-	if (options->rows.symbol && !table.histogram.of_symbol.samples)
-		return false;
+	if (options->rows.symbol && !histogram_of_symbol(table.histogram).samples) {
+		histogram_free(table.histogram);
+		return;
+	}
 	table.shown = rows_to_show(&table);
 	if (options->callchain)
-		histogram_gather(&table.histogram, table.shown);
-	account_fill(&table.account, &report->profile, &session->symbolizer, event->index);
-	if (!options->json && output_position(report->out))
-		buffer_u8(&report->out->buffer, '\n');
-	(options->json ? report_put_json : report_put_text)(&table, report->out);
-	return true;
+		find_paths(&table);
+	table.account = account_of(profile, column);
+	vector_push(&report->tables, table);
 }
 
-static bool begin(struct tool *tool, struct error *err)
+struct report *report_new(const struct profile *profile, const struct report_options *options)
 {
-	struct report *report = report_of(tool);
+	struct report *report = must_alloc(sizeof(*report));
 
-	(void)err;
-	report->describer = (struct histogram){ &report->options->rows, .session = tool->session };
-	histogram_prepare(&report->describer, &report->profile);
-	return true;
+	*report = (struct report){ options, .profile = profile };
+	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
+		if (profile_column(profile, column)->total.samples)
+			add_table(report, column);
+	}
+	return report;
 }
 
-static bool finish(struct tool *tool, struct error *err)
+void report_list_locations(const struct report *report, struct numbers *locations)
 {
-	struct report *report = report_of(tool);
-	const struct report_options *options = report->options;
-	const struct perf_file *file = &tool->session->file;
-	struct buffer *b = &report->out->buffer;
-	bool any = false;
-
-	if (options->json) {
-		buffer_u8(b, '{');
-		json_number(b, "lost", perf_file_lost_samples(file));
-		buffer_text(b, ", \"events\": [");
+	vector_each(table, &report->tables) {
+		for (size_t row = 0; table->paths && row < table->shown; row++) {
+			vector_each(path, &table->paths[row]) {
+				vector_each(frame, &path->frames) {
+					if (*frame != RECURSION)
+						vector_push(locations, *frame);
+				}
+			}
+		}
 	}
-	for (size_t i = 0; i < report->profile.totals.count; i++) {
-		if (report->profile.totals.items[i].samples)
-			any |= print_event(report, file->events.items[i]);
-	}
-	if (!any && options->rows.symbol)
-		return fail_at(err, FINDING_NONE, whole_file(file->name),
-			       "no sample passes through a function named '%s'",
-			       options->rows.symbol);
-	if (options->json) {
-		json_end_list(b, ']');
-		buffer_text(b, "}\n");
-	} else if (!any) {
-		buffer_text(b, file->record_counts[RECORD_SAMPLE]
-				       ? "# No samples pass the filters.\n"
-				       : "# The recording has no samples.\n");
-	}
-	return true;
 }
 
-struct tool *report_tools(struct report *report)
+static void print_json(const struct report *report, struct output *out)
 {
-	static const struct tool_ops ops = { .begin = begin, .finish = finish };
+	struct jsonw w = { .out = &out->buffer };
 
-	report->tool.ops = &ops;
-	report->forecast.with_lines = true;
-	report->forecast.hot_depth = report->options->paths.depth;
-	return tool_chain(report->options->callchain ? forecast_tool(&report->forecast) : NULL,
-			  tool_chain(profile_tool(&report->profile), &report->tool));
+	jsonw_object(&w, NULL);
+	jsonw_number(&w, "lost", profile_provenance(report->profile)->lost);
+	jsonw_list(&w, "events");
+	vector_each(table, &report->tables)
+		report_put_json(table, out, &w);
+	jsonw_end_list(&w);
+	jsonw_end_line(&w);
+}
+
+static void print_text(const struct report *report, struct output *out)
+{
+	vector_each(table, &report->tables) {
+		if (output_position(out))
+			buffer_u8(&out->buffer, '\n');
+		report_put_text(table, out);
+	}
+	if (!report->tables.count)
+		buffer_text(&out->buffer, profile_provenance(report->profile)->recorded
+						  ? "# No samples pass the filters.\n"
+						  : "# The recording has no samples.\n");
+}
+
+bool report_print(const struct report *report, struct output *out, struct error *err)
+{
+	const char *symbol = report->options->rows.symbol;
+
+	if (symbol && !report->tables.count)
+		return fail_at(err, FINDING_NONE,
+			       whole_file(profile_provenance(report->profile)->name),
+			       "no sample passes through a function named '%s'", symbol);
+	(report->options->json ? print_json : print_text)(report, out);
+	return true;
 }
 
 void report_free(struct report *report)
 {
-	forecast_free(&report->forecast);
-	profile_free(&report->profile);
+	if (!report)
+		return;
+	vector_each(table, &report->tables) {
+		for (size_t row = 0; table->paths && row < table->shown; row++)
+			call_paths_free(&table->paths[row]);
+		free(table->paths);
+		histogram_free(table->histogram);
+		account_free(&table->account);
+	}
+	vector_free(&report->tables);
+	free(report);
 }

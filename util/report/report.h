@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A table for each event: its hottest rows, their call paths, and an account of what is missing. */
+/* A table for each column of a profile: its hottest rows, their call paths, and what is missing. */
 #pragma once
 
 #include "format/io/output.h"
-#include "util/query/account.h"
 #include "util/query/call_paths.h"
-#include "util/view/forecast.h"
 
 struct report_options {
 	struct histogram_options rows;
@@ -19,34 +17,14 @@ struct report_options {
 	bool colour;
 };
 
-/* Starts zeroed, but for `options` and `out`. */
-struct report {
-	struct tool tool;
-	const struct report_options *options;
-	struct output *out;
-	struct forecast forecast;
-	struct profile profile;
-	struct histogram describer;
-};
+struct report;
 
-/* A chain of tools that ends in the profile and the report. */
-struct tool *report_tools(struct report *report);
-void report_free(struct report *report);
+/* Chooses what to show. The profile and the options must outlive it. */
+struct report *report_new(const struct profile *profile, const struct report_options *options);
+void report_free(struct report *report); /* accepts NULL */
 
-/* What the two forms are given for each event. */
-struct report_table {
-	const struct report_options *options;
-	const struct perf_event *event;
-	struct profile_total total;
-	struct histogram histogram;
-	size_t shown; /* of histogram.ranked */
-	struct account account;
-};
+/* The locations whose lines it prints. The profile may still be given those before it does. */
+void report_list_locations(const struct report *report, struct numbers *locations);
 
-static inline double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
-void report_put_text(struct report_table *table, struct output *out);
-void report_put_json(struct report_table *table, struct output *out);
+/* Fails if a function was asked about through which no sample passes. */
+MUST_CHECK bool report_print(const struct report *report, struct output *out, struct error *err);

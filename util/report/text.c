@@ -3,7 +3,7 @@
 
 #include "format/base/escape.h"
 #include "format/io/path.h"
-#include "util/report/report.h"
+#include "util/report/table.h"
 
 #define SHORTFALLS_SHOWN 5
 /* After the first, a path is shown only if it has this share of its row, in percent. */
@@ -18,8 +18,8 @@
 #define PLAIN "\033[0m"
 
 struct printer {
-	struct report_table *table;
-	struct symbolizer *symbolizer;
+	const struct report_table *table;
+	const struct code *code;
 	struct buffer *b;
 	struct buffer value;
 	int widths[MOST_SORT_KEYS];
@@ -33,7 +33,7 @@ static void style(const struct printer *printer, const char *code)
 
 static void put_share(const struct printer *printer, uint64_t period)
 {
-	double share = percent(period, printer->table->total.period);
+	double share = percent(period, printer->table->column->total.period);
 
 	style(printer, share >= 5 ? RED : share >= 0.5 ? GREEN : "");
 	buffer_printf(printer->b, "%5.1f%%", share);
@@ -50,15 +50,15 @@ static void put_heading(const struct printer *printer)
 	const struct report_table *table = printer->table;
 	const struct histogram_options *rows = &table->options->rows;
 	struct buffer *b = printer->b;
-	uint64_t lost = perf_file_lost_samples(&table->histogram.session->file);
+	uint64_t lost = profile_provenance(table->profile)->lost;
 
-	buffer_printf(b, "# %" PRIu64 " sample%s of ", table->total.samples,
-		      plural(table->total.samples));
-	buffer_visible(b, table->event->name);
-	if (perf_event_is_clock(table->event))
-		buffer_printf(b, ", %.3f s", (double)table->total.period / NS_PER_SECOND);
+	buffer_printf(b, "# %" PRIu64 " sample%s of ", table->column->total.samples,
+		      plural(table->column->total.samples));
+	buffer_visible(b, table->column->name);
+	if (table->column->is_time)
+		buffer_printf(b, ", %.3f s", (double)table->column->total.period / NS_PER_SECOND);
 	else
-		buffer_printf(b, ", counting %" PRIu64, table->total.period);
+		buffer_printf(b, ", counting %" PRIu64, table->column->total.period);
 	if (lost)
 		buffer_printf(b, "; the recording lost %" PRIu64, lost);
 	if (rows->symbol) {
@@ -66,7 +66,8 @@ static void put_heading(const struct printer *printer)
 			    rows->source == ROWS_CALLERS ? "\n# Callers of " : "\n# Callees of ");
 		buffer_visible(b, rows->symbol);
 		buffer_printf(b, ", which is in %.1f%%",
-			      percent(table->histogram.of_symbol.period, table->total.period));
+			      percent(histogram_of_symbol(table->histogram).period,
+				      table->column->total.period));
 	}
 	buffer_text(b, rows->source == ROWS_CHILDREN ? "\n# Columns: children, self"
 		       : rows->symbol		     ? "\n# Columns: share"
@@ -82,7 +83,7 @@ static void put_heading(const struct printer *printer)
 static const char *value_of(struct printer *printer, const struct row *row, size_t index)
 {
 	printer->value.size = 0;
-	histogram_value(&printer->table->histogram, row, index, true, &printer->value);
+	histogram_value(printer->table->histogram, row, index, true, &printer->value);
 	return buffer_terminated(&printer->value);
 }
 
@@ -93,7 +94,7 @@ static void measure_columns(struct printer *printer)
 	for (size_t i = 0; i + 1 < table->options->rows.keys.count; i++) {
 		for (size_t row = 0; row < table->shown; row++) {
 			size_t width = visible_width(
-				value_of(printer, table->histogram.ranked.items[row], i));
+				value_of(printer, histogram_row(table->histogram, row), i));
 
 			printer->widths[i] =
 				(int)max_u64(printer->widths[i], min_u64(width, WIDEST_COLUMN));
@@ -123,7 +124,7 @@ static void put_row(struct printer *printer, const struct row *row)
 }
 
 /* A JIT name often ends in where the function is defined, which the frame's own line replaces. */
-static const char *name_beside_line(struct printer *printer, const struct source_frame *source)
+static const char *name_beside_line(struct printer *printer, const struct source *source)
 {
 	const char *name = source->name ?: UNKNOWN_NAME;
 	const char *file = source->file ? strstr(name, source->file) : NULL;
@@ -135,14 +136,14 @@ static const char *name_beside_line(struct printer *printer, const struct source
 	return buffer_terminated(&printer->value);
 }
 
-static void put_source(struct printer *printer, uint32_t frame, const struct source_frame *source)
+static void put_source(struct printer *printer, uint32_t frame, const struct source *source)
 {
-	const struct function *function = function_of(printer->symbolizer, frame);
+	const struct function *function = code_function_at(printer->code, frame);
 	struct buffer *b = printer->b;
 
 	style(printer, DIM);
 	buffer_text(b, " 0x");
-	buffer_hex(b, frame_at(printer->symbolizer->frames, frame)->key.addr, 16, '0');
+	buffer_hex(b, code_location(printer->code, frame)->addr, 16, '0');
 	style(printer, PLAIN);
 	buffer_u8(b, ' ');
 	buffer_visible(b, name_beside_line(printer, source));
@@ -154,9 +155,9 @@ static void put_source(struct printer *printer, uint32_t frame, const struct sou
 		buffer_visible(b, file);
 		if (source->line)
 			buffer_printf(b, ":%" PRIu32, source->line);
-	} else if (function->dso) {
+	} else if (function->key.dso) {
 		buffer_text(b, " (");
-		buffer_visible(b, short_path(function->dso));
+		buffer_visible(b, short_path(function->key.dso));
 		buffer_u8(b, ')');
 	}
 	buffer_text(b, source->is_inlined ? " (inlined)" : "");
@@ -180,7 +181,7 @@ static void put_path(struct printer *printer, const struct call_path *path)
 			continue;
 		}
 
-		struct sources sources = frame_sources(printer->symbolizer, *frame, true);
+		struct sources sources = code_sources(printer->code, *frame);
 
 		vector_each(source, &sources) {
 			buffer_printf(b, "%s#%zu", number ? PATH_INDENT : "", number);
@@ -191,24 +192,24 @@ static void put_path(struct printer *printer, const struct call_path *path)
 	if (path->continues)
 		buffer_text(b, PATH_INDENT "...\n");
 	else if (path->stop != STOP_ROOT && path->stop != STOP_NO_CALL_CHAIN)
-		buffer_printf(b, PATH_INDENT "... cut: %s\n", stop_kinds[path->stop].cause);
+		buffer_printf(b, PATH_INDENT "... cut: %s\n", stop_reasons[path->stop].cause);
 }
 
-static void put_paths(struct printer *printer, const struct row *row)
+static void put_paths(struct printer *printer, const struct row *row,
+		      const struct call_paths *paths)
 {
 	const struct call_path_options *options = &printer->table->options->paths;
-	SCOPED(call_paths) paths = { 0 };
+
 	uint64_t rest = row->total.period;
 
-	call_paths_find(&paths, &printer->table->histogram, row, options);
-	vector_each(path, &paths) {
-		if (path != paths.items && options->hide_light &&
+	vector_each(path, paths) {
+		if (path != paths->items && options->hide_light &&
 		    percent(path->total.period, row->total.period) < SMALLEST_PATH)
 			break;
 		put_path(printer, path);
 		rest -= path->total.period;
 	}
-	if (rest && paths.count) {
+	if (rest && paths->count) {
 		buffer_text(printer->b, "       ");
 		put_share(printer, rest);
 		buffer_text(printer->b, "  by other paths\n");
@@ -219,8 +220,8 @@ static void put_paths(struct printer *printer, const struct row *row)
 static void put_tail(const struct printer *printer)
 {
 	const struct report_table *table = printer->table;
-	size_t hidden = table->histogram.rows.count - table->shown;
-	uint64_t rest = table->total.period;
+	size_t hidden = histogram_row_count(table->histogram) - table->shown;
+	uint64_t rest = table->column->total.period;
 
 	if (!table->options->callchain)
 		buffer_u8(printer->b, '\n');
@@ -228,20 +229,21 @@ static void put_tail(const struct printer *printer)
 		return;
 	buffer_printf(printer->b, "# %zu more row%s", hidden, plural(hidden));
 	for (size_t i = 0; i < table->shown; i++)
-		rest -= table->histogram.ranked.items[i]->total.period;
+		rest -= histogram_row(table->histogram, i)->total.period;
 	if (table->options->rows.source == ROWS_SELF)
-		buffer_printf(printer->b, " with %.1f%%", percent(rest, table->total.period));
+		buffer_printf(printer->b, " with %.1f%%",
+			      percent(rest, table->column->total.period));
 	buffer_text(printer->b, "; --percent-limit 0 shows all\n");
 }
 
-static void put_shortfalls(const struct printer *printer, const struct shortfall *items,
-			   size_t count, const struct stop_kind *kinds)
+static void put_shortfalls(const struct printer *printer, const shortfall_list *list)
 {
+	const struct shortfall *items = list->items;
 	uint64_t samples = printer->table->account.samples, others = 0;
 	struct buffer *b = printer->b;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct stop_kind *kind = &kinds[items[i].key.reason];
+	for (size_t i = 0; i < list->count; i++) {
+		const struct reason *kind = items[i].key.reason;
 		bool is_explained = false;
 
 		if (i >= SHORTFALLS_SHOWN) {
@@ -273,26 +275,25 @@ static void put_account(const struct printer *printer)
 		buffer_printf(b, "# Stacks: %.1f%% are whole (%" PRIu64 " of %" PRIu64 ")\n",
 			      percent(account->whole, account->samples), account->whole,
 			      account->samples);
-		put_shortfalls(printer, account->cut.items, account->cut.count, stop_kinds);
+		put_shortfalls(printer, &account->cut);
 	} else {
 		buffer_text(b, "# Stacks: none were recorded; record with -g\n");
 	}
 	buffer_printf(b, "# Names: %.1f%% of samples have one\n",
 		      percent(account->named, account->samples));
-	put_shortfalls(printer, account->unnamed.items, account->unnamed.count, name_gaps);
+	put_shortfalls(printer, &account->unnamed);
 }
 
-void report_put_text(struct report_table *table, struct output *out)
+void report_put_text(const struct report_table *table, struct output *out)
 {
-	struct printer printer = { table, &table->histogram.session->symbolizer,
-				   .b = &out->buffer };
+	struct printer printer = { table, profile_code(table->profile), .b = &out->buffer };
 
 	put_heading(&printer);
 	measure_columns(&printer);
 	for (size_t i = 0; i < table->shown && !out->failure; i++) {
-		put_row(&printer, table->histogram.ranked.items[i]);
+		put_row(&printer, histogram_row(table->histogram, i));
 		if (table->options->callchain)
-			put_paths(&printer, table->histogram.ranked.items[i]);
+			put_paths(&printer, histogram_row(table->histogram, i), &table->paths[i]);
 		output_drain(out);
 	}
 	put_tail(&printer);

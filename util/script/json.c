@@ -1,80 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/view/json.h"
-#include "format/base/escape.h"
-#include "util/script/script.h"
+#include "util/code/json.h"
+#include "util/script/form.h"
 
-static void format_frame(struct script *script, struct buffer *b, uint32_t frame)
+static void format_frame(const struct script *script, struct buffer *b, uint32_t location)
 {
-	json_frame(&script->tool.session->symbolizer, b, frame);
+	location_put_json(&(struct jsonw){ .out = b }, script->code, location);
 }
 
-static void put_trace(struct script *script, struct buffer *b, const struct sample *sample)
+static void put_trace(struct script *script, struct jsonw *w, const struct sample *sample)
 {
-	struct tracing *tracing = script->tool.session->tracing;
-	struct buffer *text = &script->scratch;
+	struct tracing *tracing = session_tracing(script->session);
+	struct buffer *text = &script->trace;
 	const char *name;
 
 	if (!sample->fields.raw.left || !tracing_field_name(tracing, sample->event, 0))
 		return;
 	text->size = 0;
 	tracing_print(tracing, sample->event, &sample->fields, text);
-	json_text(b, "trace", buffer_terminated(text));
-	buffer_text(b, ", \"fields\": {");
+	jsonw_text(w, "trace", buffer_terminated(text));
+	jsonw_object(w, "fields");
 	for (size_t i = 0; (name = tracing_field_name(tracing, sample->event, i)); i++) {
 		text->size = 0;
 
 		enum trace_value kind =
 			tracing_print_field(tracing, sample->event, &sample->fields, name, text);
 
-		if (kind == TRACE_VALUE_NONE)
-			continue;
-		buffer_json(b, name);
-		buffer_text(b, ": ");
-		(kind == TRACE_VALUE_NUMBER ? buffer_text : buffer_json)(b,
-									 buffer_terminated(text));
-		buffer_text(b, ", ");
+		if (kind == TRACE_VALUE_NUMBER)
+			buffer_text(jsonw_value(w, name), buffer_terminated(text));
+		else if (kind == TRACE_VALUE_TEXT)
+			jsonw_text(w, name, buffer_terminated(text));
 	}
-	json_end_list(b, '}');
+	jsonw_end_object(w);
 }
 
-static void put_group(struct buffer *b, const struct sample *sample)
+static void put_group(struct jsonw *w, const struct sample *sample)
 {
-	buffer_text(b, ", \"group\": [");
+	jsonw_list(w, "group");
 	vector_each(count, &sample->counts) {
-		buffer_u8(b, '{');
-		json_text(b, "event", count->event->name);
-		json_number(b, "period", count->period);
-		buffer_text(b, "}, ");
+		jsonw_object(w, NULL);
+		jsonw_text(w, "event", count->event->name);
+		jsonw_number(w, "period", count->period);
+		jsonw_end_object(w);
 	}
-	json_end_list(b, ']');
+	jsonw_end_list(w);
 }
 
-static void put_sample(struct script *script, struct sample *sample)
+/* Leaves the object open. */
+static void put_heading(struct script *script, const struct sample *sample, struct buffer *note)
 {
-	struct session *session = script->tool.session;
-	struct buffer *b = script_buffer(script);
 	const struct perf_sample *fields = &sample->fields;
 	uint64_t type = sample->event->sample_type;
+	struct jsonw w = { .out = note };
 
-	buffer_u8(b, '{');
-	json_text(b, "event", sample->event->name);
-	json_text(b, "comm", sample->thread->comm);
+	jsonw_object(&w, NULL);
+	jsonw_text(&w, "event", sample->event->name);
+	jsonw_text(&w, "comm", sample->thread->comm);
 	if (fields->pid >= 0)
-		json_number(b, "pid", fields->pid);
+		jsonw_number(&w, "pid", fields->pid);
 	if (fields->tid >= 0)
-		json_number(b, "tid", fields->tid);
+		jsonw_number(&w, "tid", fields->tid);
 	if (fields->cpu >= 0)
-		json_number(b, "cpu", fields->cpu);
+		jsonw_number(&w, "cpu", fields->cpu);
 	if (type & SAMPLE_TIME)
-		json_number(b, "time", fields->time);
-	json_number(b, "period", fields->period);
+		jsonw_number(&w, "time", fields->time);
+	jsonw_number(&w, "period", fields->period);
 	if (type & SAMPLE_READ && sample->event->read_format & READ_GROUP)
-		put_group(b, sample);
-	put_trace(script, b, sample);
-	json_text(b, "stop",
-		  stop_kinds[stack_stop(&session->symbolizer, session_stack(session, sample))].id);
-	buffer_text(b, ", \"frames\": [");
-	buffer_text(script_put_frames(script, script_stack(script, sample)), "]}\n");
+		put_group(&w, sample);
+	put_trace(script, &w, sample);
 }
 
-const struct script_form script_json_form = { put_sample, format_frame, sizeof(", ") - 1 };
+static void put_sample(struct script *script, const struct named_sample *sample, struct cursor note)
+{
+	struct jsonw w = { &script->out->buffer, .needs_comma = true };
+
+	buffer_bytes(w.out, note.data, note.left);
+	jsonw_text(&w, "stop", stop_reasons[sample->stack.stop].id);
+	jsonw_list(&w, "frames");
+	script_put_frames(script, &sample->stack);
+	jsonw_end_list(&w);
+	jsonw_end_line(&w);
+}
+
+const struct script_form script_json_form = { put_heading, put_sample, format_frame, ", " };

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/script/script.h"
+#include "util/script/form.h"
 
 #include <stdio.h>
 
 #include "format/base/escape.h"
+#include "util/session/stream.h"
+#include "util/task/write_behind.h"
 
 /* In the order of their bits. */
 static const char *const field_names[] = {
@@ -56,52 +58,64 @@ bool script_parse_fields(struct script_options *options, const char *list, struc
 	return true;
 }
 
+static bool shows_frames(const struct script_options *options)
+{
+	return script_shows_lines(options) || !options->is_whole_list ||
+	       options->added & FRAME_FIELDS;
+}
+
 enum prefetch script_prefetch(const struct script_options *options, bool no_inline)
 {
 	if (script_shows_lines(options))
 		return PREFETCH_DEBUG_INFO;
-	if (options->is_whole_list && !(options->added & FRAME_FIELDS))
+	if (!shows_frames(options))
 		return PREFETCH_NOTHING;
 	return no_inline || options->hide_callchain ? PREFETCH_SYMBOLS : PREFETCH_DEBUG_INFO;
 }
 
-struct stack script_stack(struct script *script, struct sample *sample)
+static const struct frame_text *text_of(struct script *script, uint32_t location)
 {
-	struct stack stack = session_stack(script->tool.session, sample);
-	uint32_t most = script->options.hide_callchain ? 1 : script->options.max_stack;
+	struct frame_text *text = vector_slot(&script->texts, location);
+	struct buffer *scratch = &script->scratch;
 
-	if (most && stack.count > most) {
-		stack.count = most;
-		stack.stop = STOP_DEPTH_LIMIT;
-	}
-	return stack;
+	if (likely(text->bytes))
+		return text;
+	scratch->size = 0;
+	buffer_text(scratch, script->form->separator);
+	script->form->format_frame(script, scratch, location);
+	text->bytes = arena_copy(&script->arena, scratch->data, scratch->size);
+	text->size = scratch->size;
+	return text;
 }
 
-static bool begin(struct tool *tool, struct error *err)
+void script_put_frames(struct script *script, const struct stack *stack)
 {
-	struct script *script = container_of(tool, struct script, tool);
+	uint32_t most = script->options->hide_callchain ? 1 : script->options->max_stack ?: UINT32_MAX;
+	size_t count = min_u64(stack->frames.count, most);
 
-	(void)err;
-	script->form = script->options.json ? &script_json_form : &script_text_form;
-	script->may_hold_back =
-		tool->session->workers.threads.count && !script->options.shares_stdout;
-	if (tool->session->workers.threads.count)
-		output_write_behind(script->out);
-	vector_each(event, &tool->session->file.events) {
-		if (!perf_event_is_dummy(*event))
-			script->event_width =
-				(int)max_u64(script->event_width, visible_width((*event)->name));
+	for (size_t i = 0, skipped = strlen(script->form->separator); i < count; i++, skipped = 0) {
+		const struct frame_text *text = text_of(script, stack->frames.items[i]);
+
+		buffer_bytes(&script->out->buffer, text->bytes + skipped, text->size - skipped);
 	}
-	return true;
 }
 
-static bool print_sample(struct tool *tool, struct sample *sample, struct error *err)
+static void describe(void *context, const struct sample *sample, struct buffer *labels,
+		     struct buffer *note)
 {
-	struct script *script = container_of(tool, struct script, tool);
+	struct script *script = context;
 
-	script->form->put_sample(script, sample);
-	script_release(script, false);
-	if (script->options.shares_stdout) {
+	(void)labels;
+	script->form->put_heading(script, sample, note);
+}
+
+static bool print_sample(void *context, const struct named_sample *sample, struct cursor note,
+			 struct error *err)
+{
+	struct script *script = context;
+
+	script->form->put_sample(script, sample, note);
+	if (script->options->shares_stdout) {
 		fflush(stdout);
 		output_flush(script->out);
 	}
@@ -109,37 +123,57 @@ static bool print_sample(struct tool *tool, struct sample *sample, struct error 
 	return output_check(script->out, err);
 }
 
-void script_flush(struct script *script)
+static enum detail detail_for(const struct script_options *options, const struct perf_file *file)
 {
-	script_release(script, true);
-	output_flush(script->out);
+	bool has_chains = false;
+
+	vector_each(event, &file->events)
+		has_chains |=
+			(*event)->sample_type & SAMPLE_CALLCHAIN || event_has_user_stacks(*event);
+	if (script_shows_lines(options))
+		return DETAIL_LINES;
+	return has_chains && !options->hide_callchain ? DETAIL_INLINED : DETAIL_FUNCTION;
 }
 
-static bool finish(struct tool *tool, struct error *err)
+static void script_free(struct script *script)
 {
-	struct script *script = container_of(tool, struct script, tool);
-
-	script_flush(script);
-	return output_check(script->out, err);
-}
-
-struct tool *script_tool(struct script *script)
-{
-	static const struct tool_ops ops = { .begin = begin,
-					     .sample = print_sample,
-					     .finish = finish };
-
-	script->tool.ops = &ops;
-	return &script->tool;
-}
-
-void script_free(struct script *script)
-{
+	code_free(script->code);
 	vector_free(&script->texts);
-	vector_free(&script->was_asked);
-	vector_free(&script->backlog.stacks);
-	vector_free(&script->backlog.frames);
-	buffer_free(&script->backlog.text);
 	arena_free(&script->arena);
 	buffer_free(&script->scratch);
+	buffer_free(&script->trace);
+}
+
+bool script_print(struct session *session, struct tool *filter, struct stage *stages,
+		  const struct script_options *options, struct output *out, struct error *err)
+{
+	const struct perf_file *file = session_file(session);
+	SCOPED(script) script = { options, options->json ? &script_json_form : &script_text_form,
+				  session, .out = out, .code = code_new() };
+	struct stream_options streaming = {
+		.code = script.code,
+		.detail = detail_for(options, file),
+		.stages = stages,
+		.omits_stacks = !stages && !shows_frames(options),
+		.describe = describe,
+		.receive = print_sample,
+		.context = &script,
+		.is_in_step = options->shares_stdout,
+	};
+	struct stream *stream = stream_new(session, &streaming);
+	struct error later;
+
+	vector_each(event, &file->events) {
+		if (!perf_event_is_dummy(*event))
+			script.event_width =
+				(int)max_u64(script.event_width, visible_width((*event)->name));
+	}
+	write_behind(out, session_workers(session));
+
+	bool ok = session_run(session, tool_chain(filter, stream_tool(stream)), err);
+
+	ok &= stream_drain(stream, ok ? err : &later);
+	stream_free(stream);
+	output_flush(out);
+	return ok && output_check(out, err);
 }

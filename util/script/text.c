@@ -4,7 +4,14 @@
 
 #include "format/base/escape.h"
 #include "format/io/path.h"
-#include "util/script/script.h"
+#include "util/script/form.h"
+
+/* What follows a heading. In the note, it is the byte before each. */
+enum sequel {
+	SEQUEL_NOTHING,
+	SEQUEL_IP,
+	SEQUEL_CHAIN,
+};
 
 static uint32_t edited(const struct script_options *options, uint32_t usual)
 {
@@ -13,7 +20,7 @@ static uint32_t edited(const struct script_options *options, uint32_t usual)
 
 static bool has_callchains(const struct script *script, const struct perf_event *event)
 {
-	return !script->options.hide_callchain &&
+	return !script->options->hide_callchain &&
 	       (event->sample_type & SAMPLE_CALLCHAIN || event_has_user_stacks(event));
 }
 
@@ -26,36 +33,36 @@ static uint32_t fields_of(const struct script *script, const struct perf_event *
 		usual |= FIELD_PERIOD | FRAME_FIELDS;
 	else
 		usual |= FIELD_TRACE | (has_callchains(script, event) ? FRAME_FIELDS : 0);
-	return edited(&script->options, usual) & ~(type & SAMPLE_CPU ? 0 : FIELD_CPU) &
+	return edited(script->options, usual) & ~(type & SAMPLE_CPU ? 0 : FIELD_CPU) &
 	       ~(type & SAMPLE_TIME ? 0 : FIELD_TIME);
 }
 
 static void put_source_line(const struct script *script, struct buffer *b,
-			    const struct source_frame *source)
+			    const struct source *source)
 {
 	buffer_text(b, "\n  ");
-	buffer_visible(b, !source->file			     ? "??"
-			  : script->options.full_source_path ? source->file
-							     : path_name(source->file));
+	buffer_visible(b, !source->file			      ? "??"
+			  : script->options->full_source_path ? source->file
+							      : path_name(source->file));
 	buffer_u8(b, ':');
 	buffer_decimal(b, source->line, 0, 0);
 }
 
-static void put_source(struct script *script, struct buffer *b, uint32_t frame,
-		       const struct source_frame *source)
+static void put_source(const struct script *script, struct buffer *b, uint32_t frame,
+		       const struct source *source)
 {
-	struct session *session = script->tool.session;
-	const struct function *function = function_of(&session->symbolizer, frame);
-	uint32_t fields = edited(&script->options, FRAME_FIELDS);
+	const struct location *location = code_location(script->code, frame);
+	const struct function_key *function = &code_function_at(script->code, frame)->key;
+	uint32_t fields = edited(script->options, FRAME_FIELDS);
 
 	if (fields & FIELD_IP)
-		buffer_hex(b, frame_at(&session->frames, frame)->key.addr, 16, ' ');
+		buffer_hex(b, location->addr, 16, ' ');
 	if (fields & FIELD_SYM) {
 		buffer_u8(b, ' ');
 		buffer_visible(b, source->name ?: UNKNOWN_NAME);
 		if (fields & FIELD_SYMOFF && function->name) {
 			buffer_text(b, "+0x");
-			buffer_hex(b, frame_offset(&session->symbolizer, frame), 0, 0);
+			buffer_hex(b, location->offset, 0, 0);
 		}
 	}
 	if (fields & FIELD_DSO && !source->is_inlined) {
@@ -69,11 +76,9 @@ static void put_source(struct script *script, struct buffer *b, uint32_t frame,
 		buffer_text(b, " (inlined)");
 }
 
-static void format_frame(struct script *script, struct buffer *b, uint32_t frame)
+static void format_frame(const struct script *script, struct buffer *b, uint32_t frame)
 {
-	bool with_lines = script_shows_lines(&script->options);
-	struct sources sources =
-		frame_sources(&script->tool.session->symbolizer, frame, with_lines);
+	struct sources sources = code_sources(script->code, frame);
 
 	vector_each(source, &sources) {
 		buffer_u8(b, '\t');
@@ -85,12 +90,9 @@ static void format_frame(struct script *script, struct buffer *b, uint32_t frame
 /* Without a chain there is one frame: the function that holds the ip, at the innermost line. */
 static void put_ip(struct script *script, struct buffer *b, uint32_t frame)
 {
-	struct symbolizer *symbolizer = &script->tool.session->symbolizer;
-	struct source_frame source = { 0 };
+	struct source source = code_sources(script->code, frame).items[0];
 
-	if (script_shows_lines(&script->options))
-		source = frame_sources(symbolizer, frame, true).items[0];
-	source.name = function_of(symbolizer, frame)->name;
+	source.name = code_function_at(script->code, frame)->key.name;
 	source.is_inlined = false;
 	buffer_u8(b, ' ');
 	put_source(script, b, frame, &source);
@@ -139,15 +141,18 @@ static void put_time(struct buffer *b, uint64_t time, bool nanoseconds)
 	buffer_text(b, ": ");
 }
 
-static void put_one(struct script *script, struct sample *sample, const struct sample_count *count)
+static void put_one(struct script *script, const struct sample *sample,
+		    const struct sample_count *count, struct buffer *b)
 {
-	struct buffer *b = script_buffer(script);
 	uint32_t fields = fields_of(script, sample->event);
 	bool has_chain = has_callchains(script, sample->event);
 
+	buffer_u8(b, !(fields & (FRAME_FIELDS | FIELD_SRCLINE)) ? SEQUEL_NOTHING
+		     : has_chain				? SEQUEL_CHAIN
+								: SEQUEL_IP);
 	put_task(b, sample, fields, !has_chain || !(fields & FRAME_FIELDS));
 	if (fields & FIELD_TIME)
-		put_time(b, sample->fields.time, script->options.nanoseconds);
+		put_time(b, sample->fields.time, script->options->nanoseconds);
 	if (fields & FIELD_PERIOD) {
 		buffer_decimal(b, count->period, 10, ' ');
 		buffer_u8(b, ' ');
@@ -157,28 +162,37 @@ static void put_one(struct script *script, struct sample *sample, const struct s
 		buffer_text(b, ": ");
 	}
 	if (fields & FIELD_TRACE) {
-		script->scratch.size = 0;
-		tracing_print(script->tool.session->tracing, sample->event, &sample->fields,
-			      &script->scratch);
-		buffer_visible(b, buffer_terminated(&script->scratch));
+		script->trace.size = 0;
+		tracing_print(session_tracing(script->session), sample->event, &sample->fields,
+			      &script->trace);
+		buffer_visible(b, buffer_terminated(&script->trace));
 	}
-	if (fields & (FRAME_FIELDS | FIELD_SRCLINE)) {
-		struct stack stack = script_stack(script, sample);
-
-		if (has_chain) {
-			buffer_u8(b, '\n');
-			b = script_put_frames(script, stack);
-		} else if (stack.count) {
-			put_ip(script, b, stack.frames[0]);
-		}
-	}
-	buffer_u8(b, '\n');
+	buffer_u8(b, 0);
 }
 
-static void put_sample(struct script *script, struct sample *sample)
+/* As in perf, each member of a group is a sample of its own. */
+static void put_heading(struct script *script, const struct sample *sample, struct buffer *note)
 {
 	vector_each(count, &sample->counts)
-		put_one(script, sample, count);
+		put_one(script, sample, count, note);
 }
 
-const struct script_form script_text_form = { put_sample, format_frame, 0 };
+static void put_sample(struct script *script, const struct named_sample *sample, struct cursor note)
+{
+	struct buffer *b = &script->out->buffer;
+
+	while (note.left) {
+		enum sequel sequel = cursor_u8(&note);
+
+		buffer_text(b, cursor_string(&note));
+		if (sequel == SEQUEL_CHAIN) {
+			buffer_u8(b, '\n');
+			script_put_frames(script, &sample->stack);
+		} else if (sequel == SEQUEL_IP && sample->stack.frames.count) {
+			put_ip(script, b, sample->stack.frames.items[0]);
+		}
+		buffer_u8(b, '\n');
+	}
+}
+
+const struct script_form script_text_form = { put_heading, put_sample, format_frame, "" };

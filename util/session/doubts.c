@@ -3,52 +3,58 @@
 
 #include <inttypes.h>
 
-void doubts_count(struct session *session, const struct sample *sample)
+void doubts_count(struct doubts *doubts, const struct frames *frames, const struct sample *sample)
 {
-	struct stack stack = sample->stack;
-	const struct object *leaf =
-		stack.count ? frame_object(frame_at(&session->frames, stack.frames[0])) : NULL;
+	struct raw_stack stack = sample->stack;
+	const struct object *leaf = stack.count ? frame_at(frames, stack.frames[0])->object : NULL;
+	const struct jit_log *log = NULL;
 
-	if (leaf && leaf->kind == OBJECT_ANONYMOUS && leaf->path[0] != '[')
-		sample->thread->process->unnamed_samples++;
-	for (size_t i = 0; session->frames.any_uncertain && i < stack.count; i++) {
-		const struct frame *frame = frame_at(&session->frames, stack.frames[i]);
+	if (leaf && object_traits(leaf)->is_anonymous && *object_path(leaf) != '[')
+		++*vector_slot(&doubts->unnamed, sample->thread->process->number);
+	if (!frames_have_doubts(frames))
+		return;
+	for (size_t i = 0; !log && i < stack.count; i++)
+		log = frame_doubted_log(frame_at(frames, stack.frames[i]));
+	if (log)
+		table_get(&doubts->uncertain, log)->samples++;
+}
 
-		if (frame_is_uncertain(frame)) {
-			jit_log_of(frame_code(frame))->uncertain_samples++;
-			break;
-		}
+static void report_unnamed(const struct perf_file *file, const struct process *process,
+			   uint64_t samples)
+{
+	bool has_names =
+		process->has_had_dump || process->space.map->log || process->has_jit_images;
+
+	diagnose_many(file->diagnostics, has_names ? FINDING_JIT_UNLISTED : FINDING_JIT_UNNAMED,
+		      whole_file(file->name), samples,
+		      "process %d (%s) was sampled in generated code that %s", process->pid,
+		      process->comm ?: "unnamed",
+		      has_names ? "its runtime did not list" : "has no names");
+}
+
+void doubts_report(const struct doubts *doubts, const struct perf_file *file,
+		   const struct machine *machine)
+{
+	uint64_t lost = perf_file_lost_samples(file);
+
+	if (lost)
+		diagnose(file->diagnostics, FINDING_LOST_SAMPLES, whole_file(file->name),
+			 "%" PRIu64 " samples were lost while recording, and %" PRIu64 " kept",
+			 lost, file->record_counts[RECORD_SAMPLE]);
+	vector_each(doubted, &doubts->uncertain)
+		diagnose_many(
+			file->diagnostics, FINDING_JIT_UNCERTAIN, whole_file(doubted->key->path),
+			doubted->samples,
+			"a sample is uncertain: its address was reused, and no time tells when");
+	for (size_t i = 0; i < doubts->unnamed.count; i++) {
+		if (doubts->unnamed.items[i])
+			report_unnamed(file, machine_process_numbered(machine, i),
+				       doubts->unnamed.items[i]);
 	}
 }
 
-void doubts_report(struct session *session)
+void doubts_free(struct doubts *doubts)
 {
-	uint64_t lost = perf_file_lost_samples(&session->file);
-
-	if (lost)
-		diagnose(session->diagnostics, FINDING_LOST_SAMPLES, whole_file(session->file.name),
-			 "%" PRIu64 " samples were lost while recording, and %" PRIu64 " kept",
-			 lost, session->file.record_counts[RECORD_SAMPLE]);
-	vector_each(slot, &session->catalog.sources) {
-		const struct jit_log *source = slot->source;
-
-		if (source->uncertain_samples)
-			diagnose_many(
-				session->diagnostics, FINDING_JIT_UNCERTAIN,
-				whole_file(source->path), source->uncertain_samples,
-				"a sample is uncertain: its address was reused, and no time tells when");
-	}
-	vector_each(entry, &session->machine.processes) {
-		const struct process *process = *entry;
-		bool has_names =
-			process->has_had_dump || process->perf_map || process->has_jit_images;
-
-		if (process->unnamed_samples)
-			diagnose_many(session->diagnostics,
-				      has_names ? FINDING_JIT_UNLISTED : FINDING_JIT_UNNAMED,
-				      whole_file(session->file.name), process->unnamed_samples,
-				      "process %d (%s) was sampled in generated code that %s",
-				      process->pid, process->comm ?: "unnamed",
-				      has_names ? "its runtime did not list" : "has no names");
-	}
+	vector_free(&doubts->unnamed);
+	table_free(&doubts->uncertain);
 }

@@ -2,10 +2,22 @@
 /* Warns of samples that were lost, or whose JIT code is unnamed or uncertain. */
 #pragma once
 
-#include "util/session/session.h"
+#include "format/base/table.h"
+#include "util/session/tool.h"
+
+/* Starts zeroed. */
+struct doubts {
+	VECTOR(uint64_t) unnamed; /* by process: samples in anonymous memory that nothing names */
+	TABLE(struct doubted_log {
+		const struct jit_log *key;
+		uint64_t samples;
+	}) uncertain;
+};
 
 /* Call once for a sample, when it has its stack. */
-void doubts_count(struct session *session, const struct sample *sample);
+void doubts_count(struct doubts *doubts, const struct frames *frames, const struct sample *sample);
 
 /* Call after the last sample. */
-void doubts_report(struct session *session);
+void doubts_report(const struct doubts *doubts, const struct perf_file *file,
+		   const struct machine *machine);
+void doubts_free(struct doubts *doubts);

@@ -1,35 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/session/session.h"
 
-#include <sys/utsname.h>
-
 #include "format/base/limits.h"
+#include "format/base/pool.h"
+#include "format/base/table.h"
 #include "format/io/path.h"
 #include "format/io/progress.h"
-#include "format/perf/features.h"
 #include "format/perf/order.h"
-#include "util/process/feed.h"
 #include "util/session/doubts.h"
 
 #define RECORDS_PER_PROGRESS 4096
 
-static bool is_this_kernel(const struct perf_file *file)
-{
-	const char *release = perf_feature_string(file, FEATURE_OSRELEASE);
-	const char *machine = perf_feature_string(file, FEATURE_ARCH);
-	struct utsname host;
+struct counter_slot {
+	struct counter_key {
+		uint64_t id, tid;
+	} key;
+	uint64_t value;
+};
 
-	return release && machine && !uname(&host) && !strcmp(release, host.release) &&
-	       !strcmp(machine, host.machine);
-}
+struct session {
+	const struct session_options *options;
+	struct diagnostics *diagnostics;
+	struct workers workers;
+	struct locator *locator;
+	struct perf_file file;
+	struct jit_catalog *catalog;
+	struct tracing *tracing;
+	struct objects *objects;
+	struct frames *frames;
+	struct stack_builder *stacks;
+	struct code *code;
+	struct symbolizer *symbolizer;
+
+	/* Of one pass. */
+	struct machine *machine;
+	struct doubts doubts;
+	TABLE(struct counter_slot) counters;
+	struct sample sample;
+	struct tool *tools;
+	struct error *err; /* for a failure in jit_mapping(), which cannot be returned */
+	bool has_failed;
+};
 
 static const char *name_kernel_address(void *context, uint64_t addr, uint64_t *start)
 {
 	struct session *session = context;
-	uint32_t frame = frames_resolve(&session->frames, &session->machine.kernel, addr, false);
+	struct snapshot kernel = machine_snapshot(session->machine, NULL, CPUMODE_KERNEL);
+	uint32_t location = session_locate(
+		session, frames_resolve(session->frames, &kernel, addr, false), DETAIL_FUNCTION);
 
-	*start = addr - frame_offset(&session->symbolizer, frame);
-	return function_of(&session->symbolizer, frame)->name;
+	*start = addr - code_location(session->code, location)->offset;
+	return code_function_at(session->code, location)->key.name;
 }
 
 static void name_events(struct session *session)
@@ -46,58 +67,44 @@ static void name_events(struct session *session)
 	}
 }
 
-static void connect_parts(struct session *session)
-{
-	const struct session_options *options = session->options;
-	struct perf_file *file = &session->file;
-	const struct arch *arch = arch_of_recording(file);
-
-	session->objects = (struct objects){
-		.search = &options->search,
-		.locator = locator_new(&options->search),
-		.diagnostics = session->diagnostics,
-		.workers = &session->workers,
-		.is_this_kernel = is_this_kernel(file),
-		.release = perf_feature_string(file, FEATURE_OSRELEASE),
-	};
-	session->machine.file = file;
-	session->machine.objects = &session->objects;
-	session->machine.catalog = &session->catalog;
-	session->machine.kernel_is_64_bit = arch && arch->address_size == 8;
-	frames_init(&session->frames, &session->machine, options->prefetch);
-	session->stacks = (struct stack_builder){ .rules.frames = &session->frames,
-						  .file = file,
-						  .arch = arch };
-	session->symbolizer =
-		(struct symbolizer){ .frames = &session->frames, .options = options->names };
-}
-
 struct session *session_open(const struct session_options *options, struct diagnostics *diagnostics,
 			     struct error *err)
 {
 	struct session *session = must_calloc(1, sizeof(*session));
+	struct perf_file *file = &session->file;
 
 	session->options = options;
 	session->diagnostics = diagnostics;
 	workers_start(&session->workers, options->threads);
-	session->catalog = (struct jit_catalog){ .file = &session->file,
-						 .search = &options->search,
-						 .workers = &session->workers,
-						 .line_bias = options->names.line_bias };
-	session->file.on_mmap = jit_catalog_foresee;
-	session->file.context = &session->catalog;
-	if (!perf_file_open_from(&session->file, options->search.recording, options->opened,
-				 diagnostics, err)) {
+	session->locator = locator_new(&options->search);
+	session->catalog =
+		jit_catalog_new(file, session->locator, &session->workers, options->line_bias);
+	file->on_mmap = jit_catalog_foresee;
+	file->context = session->catalog;
+	if (!perf_file_open_from(file, options->search.recording, options->opened, diagnostics,
+				 err)) {
 		session_close(session);
 		return NULL;
 	}
-	connect_parts(session);
-	jit_catalog_start(&session->catalog);
-	if (options->prefetch)
-		symbolizer_start(&session->symbolizer, &session->catalog);
-	machine_start(&session->machine);
+	locator_protect(session->locator, options->search.recording);
+	for (size_t i = 0; file->is_directory && i < file->stored_inputs; i++)
+		locator_protect(session->locator, file->inputs.items[i]->name);
+	jit_catalog_start(session->catalog);
+	session->objects =
+		objects_new(file, session->locator, &session->workers, options->line_bias);
+	session->frames = frames_new(session->objects, options->prefetch);
+	session->stacks = stack_builder_new(file, session->frames);
+	session->code = code_new();
+	session->symbolizer = symbolizer_new(session->frames, session->code, &options->names);
 	name_events(session);
 	return session;
+}
+
+static void forget_pass(struct session *session)
+{
+	machine_free(session->machine);
+	doubts_free(&session->doubts);
+	table_free(&session->counters);
 }
 
 void session_close(struct session *session)
@@ -105,62 +112,126 @@ void session_close(struct session *session)
 	if (!session)
 		return;
 	workers_stop(&session->workers);
+	forget_pass(session);
 	vector_free(&session->sample.counts);
-	table_free(&session->counters);
-	symbolizer_free(&session->symbolizer);
-	stack_builder_free(&session->stacks);
-	frames_free(&session->frames);
-	machine_free(&session->machine);
-	jit_catalog_free(&session->catalog);
-	objects_free(&session->objects);
-	locator_free(session->objects.locator);
+	symbolizer_free(session->symbolizer);
+	code_free(session->code);
+	stack_builder_free(session->stacks);
+	frames_free(session->frames);
+	objects_free(session->objects);
+	jit_catalog_free(session->catalog);
+	locator_free(session->locator);
 	tracing_free(session->tracing);
 	perf_file_free(&session->file);
 	free(session);
 }
 
-bool session_check_output(const struct session *session, const char *path, struct error *err)
+/* A mapped binary is an input even if no sample has led to it. */
+static void protect_mapped_code(struct session *session)
 {
-	const char *recording = session->options->search.recording;
-	const char *archive = session->options->search.archive;
-	struct stat status;
-	bool is_input = false;
+	SCOPED(pool) paths = { 0 };
 
-	if (!strcmp(path, "-") || stat(path, &status) || !S_ISREG(status.st_mode))
-		return true;
-	for (size_t i = 0; i < session->file.stored_inputs; i++)
-		is_input |= path_is_same_file(path, strcmp(recording, "-")
-							    ? session->file.inputs.items[i]->name
-							    : "/dev/stdin");
-	if (archive)
-		is_input |= path_is_same_file(path, strcmp(archive, "-") ? archive : "/dev/stdin");
-	vector_each(slot, &session->catalog.sources)
-		is_input |= path_is_same_file(path, slot->source->path);
-	return !is_input || fail_at(err, FINDING_NONE, whole_file(path),
-				    "this is an input, and pjit changes none; name another output");
+	vector_each(timed, &session->file.mmaps) {
+		if (timed->map.prot & MMAP_PROT_EXEC && *timed->map.path == '/')
+			pool_intern_string(&paths, timed->map.path);
+	}
+	vector_each(recorded, &paths.entries) {
+		SCOPED_FREE char *path = must_format("%s%s", session->options->search.symfs,
+						     (const char *)recorded->bytes);
+
+		if (search_may_read(&session->options->search, path))
+			locator_protect(session->locator, path);
+	}
 }
 
-struct stack session_stack(struct session *session, struct sample *sample)
+bool session_check_output(struct session *session, const char *path, struct error *err)
+{
+	struct file_key key;
+
+	if (!session->machine && file_key_of(path, &key))
+		protect_mapped_code(session);
+	return locator_check_output(session->locator, path, err);
+}
+
+const struct session_options *session_options_of(const struct session *session)
+{
+	return session->options;
+}
+
+struct perf_file *session_file(struct session *session)
+{
+	return &session->file;
+}
+
+struct diagnostics *session_diagnostics(const struct session *session)
+{
+	return session->diagnostics;
+}
+
+struct workers *session_workers(struct session *session)
+{
+	return &session->workers;
+}
+
+struct locator *session_locator(const struct session *session)
+{
+	return session->locator;
+}
+
+struct jit_catalog *session_catalog(const struct session *session)
+{
+	return session->catalog;
+}
+
+struct objects *session_objects(const struct session *session)
+{
+	return session->objects;
+}
+
+struct frames *session_frames(const struct session *session)
+{
+	return session->frames;
+}
+
+struct tracing *session_tracing(const struct session *session)
+{
+	return session->tracing;
+}
+
+struct machine *session_machine(const struct session *session)
+{
+	return session->machine;
+}
+
+const struct code *session_code(const struct session *session)
+{
+	return session->code;
+}
+
+uint32_t session_locate(struct session *session, uint32_t frame, enum detail detail)
+{
+	return symbolizer_locate(session->symbolizer, frame, detail);
+}
+
+struct raw_stack session_stack(struct session *session, struct sample *sample)
 {
 	if (!sample->has_stack) {
-		sample->stack = stack_build(&session->stacks, sample->event, &sample->fields,
-					    sample->thread->process);
+		sample->stack =
+			stack_build(session->stacks, session->machine, sample->thread->process,
+				    sample->event, &sample->fields);
 		sample->has_stack = true;
-		doubts_count(session, sample);
+		doubts_count(&session->doubts, session->frames, sample);
 	}
 	return sample->stack;
 }
 
-uint32_t session_ip_frame(struct session *session, const struct sample *sample)
+uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,
+		       uint64_t addr)
 {
-	const struct perf_sample *fields = &sample->fields;
+	struct snapshot snapshot =
+		machine_snapshot(session->machine, sample->thread->process, mode);
 
-	if (fields->cpumode > CPUMODE_USER)
-		return frames_intern(&session->frames, (struct location){ 0 }, fields->ip, false);
-	return frames_resolve(&session->frames,
-			      fields->cpumode == CPUMODE_KERNEL ? &session->machine.kernel
-								: sample->thread->process,
-			      fields->ip, false);
+	return frames_resolve(session->frames, &snapshot, addr, false);
 }
 
 /* A group's counters are running totals, each thread's own if the event is inherited. */
@@ -204,7 +275,7 @@ static bool read_sample(struct session *session, const struct perf_record *recor
 		return false;
 	}
 	sample->record = record;
-	sample->thread = machine_thread(&session->machine, sample->fields.pid, sample->fields.tid);
+	sample->thread = machine_thread(session->machine, sample->fields.pid, sample->fields.tid);
 	sample->has_stack = false;
 	sample->counts.count = 0;
 	if (sample->fields.counters.left && sample->event->read_format & READ_ID &&
@@ -220,7 +291,7 @@ static bool deliver(struct session *session, const struct perf_record *record, s
 {
 	if (record->type == RECORD_SAMPLE && read_sample(session, record, &session->sample))
 		return tool_call(session->tools, sample, &session->sample, err);
-	if (!machine_apply(&session->machine, record))
+	if (!machine_apply(session->machine, record))
 		diagnose(session->diagnostics, FINDING_PERF_RECORD, record_place(record),
 			 "a %s record is too short", record_type_name(record->type));
 	return tool_call(session->tools, record, record, err);
@@ -235,25 +306,12 @@ static void deliver_jit_mapping(void *context, const struct jit_mapping *mapping
 			!tool_call(session->tools, jit_mapping, mapping, session->err);
 }
 
-static bool begin_tools(struct session *session, struct tool *tool, struct error *err)
-{
-	if (!tool)
-		return true;
-	tool->session = session;
-	if (tool->ops->jit_mapping) {
-		session->machine.on_jit_mapping = deliver_jit_mapping;
-		session->machine.context = session;
-	}
-	return begin_tools(session, tool->next, err) &&
-	       (!tool->ops->begin || tool->ops->begin(tool, err));
-}
-
 static bool advance(struct session *session, uint64_t time, struct error *err)
 {
-	machine_advance(&session->machine, time);
+	machine_advance(session->machine, time);
 	if (session->has_failed)
 		return false;
-	return !machine_is_overworked(&session->machine) ||
+	return !machine_is_overworked(session->machine) ||
 	       fail_at(err, FINDING_LIMIT, whole_file(session->file.name),
 		       "forks and JIT mappings multiply the recording over %d times",
 		       LIMIT_EFFORT_RATIO);
@@ -266,7 +324,7 @@ static bool deliver_all(struct session *session, struct error *err)
 	uint64_t time, records = 0, bytes = 0;
 
 	perf_order_init(&order, &session->file);
-	while (!session->has_failed && perf_order_next(&order, &record, &time)) {
+	while (perf_order_next(&order, &record, &time)) {
 		if (!advance(session, time, err) || !deliver(session, &record, err))
 			return false;
 		bytes += record.size;
@@ -276,17 +334,34 @@ static bool deliver_all(struct session *session, struct error *err)
 	return advance(session, UINT64_MAX, err);
 }
 
+static bool begin_tools(struct session *session, struct tool *tool, struct error *err)
+{
+	if (!tool)
+		return true;
+	tool->session = session;
+	if (tool->ops->jit_mapping)
+		machine_listen(session->machine, deliver_jit_mapping, session);
+	return begin_tools(session, tool->next, err) &&
+	       (!tool->ops->begin || tool->ops->begin(tool, err));
+}
+
 bool session_run(struct session *session, struct tool *tools, struct error *err)
 {
+	if (session->machine) {
+		forget_pass(session);
+		frames_forget_spaces(session->frames);
+	}
+	session->machine = machine_new(&session->file, session->objects, session->catalog);
 	session->tools = tools;
 	session->err = err;
 	if (!begin_tools(session, tools, err) || !deliver_all(session, err))
 		return false;
-	doubts_report(session);
+	doubts_report(&session->doubts, &session->file, session->machine);
 	progress_post("finishing", 0, 0);
 	for (struct tool *tool = tools; tool; tool = tool->next) {
 		if (tool->ops->finish && !tool->ops->finish(tool, err))
 			return false;
 	}
+	workers_wait_idle(&session->workers);
 	return true;
 }

@@ -1,63 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One pass over a recording in time order, with the model of the machine kept up to date. */
+/* Passes over a recording in time order, with the model of the machine kept up to date. */
 #pragma once
 
 #include "format/trace/tracing.h"
 #include "util/session/tool.h"
 #include "util/symbolize/symbolizer.h"
-#include "util/unwind/stack_builder.h"
 
 struct session_options {
 	struct search search; /* `recording` is what is opened */
 	struct input *opened; /* may be NULL; see perf_file_open_from() */
 	struct symbolizer_options names;
+	int32_t line_bias; /* or JIT_BIAS_DETECT */
 	enum prefetch prefetch;
 	uint32_t threads; /* 0: choose */
 };
 
-struct counter_slot {
-	struct counter_key {
-		uint64_t id, tid;
-	} key;
-	uint64_t value;
-};
-
-struct session {
-	const struct session_options *options;
-	struct diagnostics *diagnostics;
-	struct workers workers;
-	struct perf_file file;
-	struct tracing *tracing; /* may be NULL */
-	struct objects objects;
-	struct jit_catalog catalog;
-	struct machine machine;
-	struct frames frames;
-	struct stack_builder stacks;
-	struct symbolizer symbolizer;
-
-	struct tool *tools;
-	struct error *err;
-	bool has_failed;
-	struct sample sample;
-	TABLE(struct counter_slot) counters;
-};
+struct session;
 
 /* NULL on failure. The options must outlive the session. Afterwards every event has a name. */
 struct session *session_open(const struct session_options *options, struct diagnostics *diagnostics,
 			     struct error *err);
 
-/* Runs a chain of tools. A session runs once. */
-MUST_CHECK bool session_run(struct session *session, struct tool *tools, struct error *err);
-
-/* Accepts NULL. Findings from background work are complete only after this. */
+/* Accepts NULL. */
 void session_close(struct session *session);
 
-/* Fails if writing to `path` would replace one of the files that the session has read. */
-MUST_CHECK bool session_check_output(const struct session *session, const char *path,
-				     struct error *err);
+/* Makes one pass, for a chain of tools. Afterwards no work is left in the background. */
+MUST_CHECK bool session_run(struct session *session, struct tool *tools, struct error *err);
+
+/* Fails if writing to `path` would replace a file that the recording leads to. */
+MUST_CHECK bool session_check_output(struct session *session, const char *path, struct error *err);
+
+const struct session_options *session_options_of(const struct session *session);
+struct perf_file *session_file(struct session *session);
+struct diagnostics *session_diagnostics(const struct session *session);
+struct workers *session_workers(struct session *session);
+struct locator *session_locator(const struct session *session);
+struct jit_catalog *session_catalog(const struct session *session);
+struct objects *session_objects(const struct session *session);
+struct frames *session_frames(const struct session *session);
+struct tracing *session_tracing(const struct session *session); /* may be NULL */
+
+/* The rest is for tools, on the thread that runs the session. */
+
+/* That of the present pass, or of the last. */
+struct machine *session_machine(const struct session *session);
 
 /* Worked out at the first call for a sample. */
-struct stack session_stack(struct session *session, struct sample *sample);
+struct raw_stack session_stack(struct session *session, struct sample *sample);
 
-/* The frame of the sampled ip alone, which needs no unwinding. */
-uint32_t session_ip_frame(struct session *session, const struct sample *sample);
+/* The frame of one address, which needs no unwinding. */
+uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,
+		       uint64_t addr);
+
+/* For a tool that needs a name at once, and so cannot wait for a stream: a table of its own. */
+const struct code *session_code(const struct session *session);
+uint32_t session_locate(struct session *session, uint32_t frame, enum detail detail);
+
+/* For an address that comes without its mode: the kernel has the upper half. */
+static inline enum cpumode mode_of_addr(uint64_t addr)
+{
+	return addr >> 63 ? CPUMODE_KERNEL : CPUMODE_USER;
+}

@@ -7,11 +7,9 @@ static bool survey_sample(struct tool *tool, struct sample *sample, struct error
 	uint64_t addr = sample->fields.addr;
 
 	session_stack(session, sample);
-	session_ip_frame(session, sample);
+	session_frame(session, sample, sample->fields.cpumode, sample->fields.ip);
 	if (addr && perf_event_has_code_addr(sample->event))
-		frames_resolve(&session->frames,
-			       addr >> 63 ? &session->machine.kernel : sample->thread->process,
-			       addr, false);
+		session_frame(session, sample, mode_of_addr(addr), addr);
 	return tool_call(tool->next, sample, sample, err);
 }
 
@@ -20,8 +18,8 @@ static bool name_frames(struct tool *tool, struct error *err)
 	struct session *session = tool->session;
 
 	(void)err;
-	for (uint32_t frame = 0; frame < session->frames.all.count; frame++)
-		frame_sources(&session->symbolizer, frame, true);
+	for (uint32_t frame = 0; frame < frames_count(session_frames(session)); frame++)
+		session_locate(session, frame, DETAIL_LINES);
 	return true;
 }
 

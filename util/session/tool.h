@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "util/process/machine.h"
-#include "util/stack/stack.h"
+#include "util/unwind/stack_builder.h"
 
 /* What a sample adds to one event. */
 struct sample_count {
@@ -29,7 +28,7 @@ struct sample {
 		size_t count, capacity;
 	} counts;
 	bool has_stack; /* see session_stack() */
-	struct stack stack;
+	struct raw_stack stack;
 };
 
 struct tool {
@@ -44,7 +43,7 @@ struct tool_ops {
 	bool (*sample)(struct tool *tool, struct sample *sample, struct error *err);
 	/* Any other record, known or not, after the machine has taken it in. */
 	bool (*record)(struct tool *tool, const struct perf_record *record, struct error *err);
-	/* May come in the middle of session_stack(). */
+	/* A process gets JIT code. It comes between records. */
 	bool (*jit_mapping)(struct tool *tool, const struct jit_mapping *mapping,
 			    struct error *err);
 	/* Called on every tool after the last record, the first tool first. */
@@ -60,10 +59,14 @@ struct tool_ops {
 		!taker_ || taker_->ops->callback(taker_, (argument), (err)); \
 	})
 
-/* Puts `first` in front of a chain. Either may be NULL. */
+/* Puts one chain in front of another. Either may be NULL. */
 static inline struct tool *tool_chain(struct tool *first, struct tool *rest)
 {
-	if (first)
-		first->next = rest;
+	struct tool *last = first;
+
+	while (last && last->next)
+		last = last->next;
+	if (last)
+		last->next = rest;
 	return first ?: rest;
 }

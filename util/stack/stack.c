@@ -1,32 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/stack/stack.h"
 
-const struct stop_kind stop_kinds[STOP_COUNT] = {
-	[STOP_ROOT] = { "root", "whole", "" },
-	[STOP_STACK_COPY] = { "stack-copy", "the copy of the stack is used up",
-			      "record with a larger --call-graph dwarf,N (up to 65528)" },
-	[STOP_STACK_UNREADABLE] = { "stack-unreadable",
-				    "the caller lies outside the copy of the stack",
-				    "the code has switched stacks, or the kernel could not read a page" },
-	[STOP_NO_CFI] = { "no-cfi", "there is neither unwind information nor a frame pointer",
-			  "build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer" },
-	[STOP_NO_OBJECT] = { "no-object", "the recorded file is not here",
-			     "give its root with --symfs, or use `pjit archive` where it was recorded" },
-	[STOP_UNMAPPED] = { "unmapped", "no code is mapped at the last address",
-			    "its mapping may be among lost records: record with a larger -m" },
-	[STOP_BAD_CFI] = { "bad-cfi", "the unwind rule cannot be followed",
-			   "it needs a register or memory that was not recorded" },
-	[STOP_NO_PROGRESS] = { "no-progress", "the unwind rule leads back down the stack",
-			       "the code has switched stacks, or its unwind information is wrong" },
-	[STOP_DEPTH_LIMIT] = { "depth-limit", "the chain has the greatest length allowed",
-			       "raise the sysctl kernel.perf_event_max_stack" },
-	[STOP_FRAME_POINTER] = { "frame-pointer", "the chain of frame pointers ends early",
-				 "build with -fno-omit-frame-pointer, or record with --call-graph dwarf" },
-	[STOP_DEFERRED_MISSING] = { "deferred-missing", "the user half of the chain never arrived",
-				    "the task had not left the kernel; or record without `defer`" },
-	[STOP_NO_USER_STACK] = { "no-user-stack", "only the kernel half of the chain was recorded",
-				 "the task was starting or exiting, or --kernel-callchains was on" },
-	[STOP_UNKNOWN_ARCH] = { "unknown-arch", "pjit cannot unwind this architecture",
-				"record with --call-graph fp" },
-	[STOP_NO_CALL_CHAIN] = { "no-call-chain", "no call chain was recorded", "record with -g" },
-};
+void named_sample_free(struct named_sample *sample)
+{
+	vector_free(&sample->stack.frames);
+	vector_free(&sample->weights);
+	buffer_free(&sample->labels);
+}
+
+bool stages_apply(struct stage *first, struct code *code, struct named_sample *sample,
+		  struct error *err)
+{
+	for (struct stage *stage = first; stage && sample->weights.count; stage = stage->next) {
+		if (!stage->apply(stage, code, sample, err))
+			return false;
+	}
+	return true;
+}
+
+enum detail stages_need(const struct stage *first, enum detail least)
+{
+	for (const struct stage *stage = first; stage; stage = stage->next)
+		least = stage->needs > least ? stage->needs : least;
+	return least;
+}

@@ -1,39 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* A sample with its named stack, as a value, and the stages that may rewrite it. */
 #pragma once
 
-#include "format/base/compiler.h"
-
-/* Why a stack ends. */
-enum stop {
-	STOP_ROOT,
-	STOP_STACK_COPY,
-	STOP_STACK_UNREADABLE,
-	STOP_NO_CFI,
-	STOP_NO_OBJECT,
-	STOP_UNMAPPED,
-	STOP_BAD_CFI,
-	STOP_NO_PROGRESS,
-	STOP_DEPTH_LIMIT,
-	STOP_FRAME_POINTER,
-	STOP_DEFERRED_MISSING,
-	STOP_NO_USER_STACK,
-	STOP_UNKNOWN_ARCH,
-	STOP_NO_CALL_CHAIN,
-	STOP_COUNT,
-};
-
-struct stop_kind {
-	const char *id; /* stable; `script --json` prints it */
-	const char *cause;
-	const char *remedy;
-};
-
-extern const struct stop_kind stop_kinds[STOP_COUNT];
+#include "format/base/error.h"
+#include "util/code/code.h"
+#include "util/stack/stop.h"
 
 struct stack {
-	const uint32_t *frames; /* numbers in struct frames, innermost first */
-	uint32_t count;
-	/* As far as addresses tell. stack_stop() in util/symbolize/symbolizer.h has the last word.
-	 */
+	struct numbers frames; /* locations, innermost first */
+	uint32_t kernel_count; /* how many of them are the kernel's */
 	enum stop stop;
+	const char *blamed; /* the dso that is the reason why it is cut, or NULL */
 };
+
+/* What a sample adds to one of a profile's columns. */
+struct weight {
+	uint32_t column;
+	uint64_t samples, period;
+};
+
+/* Its strings are those of the code table that its locations are in. */
+struct named_sample {
+	struct stack stack;
+	uint64_t time;
+	const char *comm; /* NULL if unknown */
+	int32_t pid, tid;
+	VECTOR(struct weight) weights; /* a sample with none is dropped */
+	struct buffer labels;	       /* see labels.h */
+};
+
+void named_sample_free(struct named_sample *sample);
+
+/* Stages form a chain, and each sees what the one before has left. */
+struct stage {
+	/* It may add to `code`. A failure ends the command. */
+	bool (*apply)(struct stage *stage, struct code *code, struct named_sample *sample,
+		      struct error *err);
+	enum detail needs; /* of each location */
+	struct stage *next;
+};
+
+/* Accepts NULL. Ends early once a stage has dropped the sample. */
+MUST_CHECK bool stages_apply(struct stage *first, struct code *code, struct named_sample *sample,
+			     struct error *err);
+
+/* The most that any of them needs, and at least `least`. */
+enum detail stages_need(const struct stage *first, enum detail least);

@@ -1,203 +1,260 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbolize/symbolizer.h"
 
-#include "util/elf/demangle.h"
-#include "util/runtime/runtime.h"
+#include "format/base/table.h"
 
-/* A chain of frame pointers goes on into the C library, which keeps none, and then into noise. */
-#define MOST_FRAMES_PAST_ROOT 3
+/* What has been worked out for a symbol, or for all of an object that has none. */
+struct known_symbol {
+	struct symbol_key {
+		const struct object *object;
+		uint64_t start; /* UINT64_MAX without a symbol */
+	} key;
+	uint32_t function; /* plus 1 */
+};
 
-const char jit_dso[] = "[jit]";
+struct known_frame {
+	uint32_t location;
+	uint32_t details; /* how many steps of enum detail it has; 0 if it has no location yet */
+};
 
-static bool is_root_name(const char *name)
+struct symbolizer {
+	const struct frames *frames;
+	struct code *code;
+	struct symbolizer_options options;
+	VECTOR(struct known_frame) by_frame;
+	struct numbers frame_by_location; /* plus 1 */
+	struct numbers module_by_object;  /* plus 1 */
+	TABLE(struct known_symbol) symbols;
+	TABLE(struct shown_name {
+		const char *key;
+		const char *name;
+	}) inlined_names;
+	struct source_reader *reader;
+	struct source_frames found;
+	VECTOR(struct source) sources;
+	struct buffer text;
+};
+
+struct symbolizer *symbolizer_new(const struct frames *frames, struct code *code,
+				  const struct symbolizer_options *options)
 {
-	static const char *const roots[] = {
-		"_start",
-		"__libc_start_main",
-		"__libc_start_call_main",
-		"main",
-		"start_thread",
-		"thread_start",
-		"clone",
-		"clone3",
-		"__clone",
-		"__clone3",
-		"_dl_start_user",
-		"runtime.goexit",
-		"runtime.goexit.abi0",
-		"kthread",
-		"cpu_startup_entry",
-	};
+	struct symbolizer *symbolizer = must_alloc(sizeof(*symbolizer));
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		if (!strcmp(name, roots[i]))
-			return true;
-	}
-	return false;
-}
-
-const char *symbolizer_shown_name(struct symbolizer *symbolizer, const char *symbol)
-{
-	if (!symbol)
-		return NULL;
-
-	struct shown_name *shown =
-		table_get(&symbolizer->shown_names, pool_string(&symbolizer->strings, symbol));
-
-	if (!shown->name) {
-		symbolizer->text.size = 0;
-		buffer_symbol_name(&symbolizer->text, symbol, !symbolizer->options.no_demangle);
-		shown->name =
-			pool_string(&symbolizer->strings, buffer_terminated(&symbolizer->text));
-	}
-	return shown->name;
-}
-
-static uint32_t jit_function(void *context, const char *name)
-{
-	struct symbolizer *symbolizer = context;
-
-	if (symbolizer->options.merge_tiers) {
-		symbolizer->text.size = 0;
-		jit_name_tier(name, &symbolizer->text);
-		name = buffer_terminated(&symbolizer->text);
-	}
-
-	uint32_t number = pool_intern_string(&symbolizer->strings, name);
-
-	name = pool_text(&symbolizer->strings, number);
-
-	struct function *function = table_get_hinted(&symbolizer->functions,
-						     vector_slot(&symbolizer->jit_hints, number),
-						     (struct function_key){ NULL, name });
-
-	function->name = function->raw_name = name;
-	function->dso = jit_dso;
-	function->kind = CODE_JIT;
-	return function - symbolizer->functions.items;
-}
-
-void symbolizer_start(struct symbolizer *symbolizer, const struct jit_catalog *catalog)
-{
-	jit_names_start(&symbolizer->jit_names, catalog, jit_function, symbolizer);
-}
-
-static const char *dso_name(const struct object *object)
-{
-	return object->kind == OBJECT_KERNEL || object->kind == OBJECT_KSYMBOL ? KERNEL_PATH
-									       : object->path;
-}
-
-static uint32_t native_function(struct symbolizer *symbolizer, struct object *object,
-				const char *symbol, const void *identity)
-{
-	struct function *function =
-		table_get(&symbolizer->functions, (struct function_key){ object, identity });
-	uint32_t number = function - symbolizer->functions.items;
-
-	if (!object || function->dso)
-		return number;
-	function->raw_name = symbol;
-	function->name = symbolizer_shown_name(symbolizer, symbol);
-	function->dso = pool_string(&symbolizer->strings, dso_name(object));
-	function->kind = object_is_kernel(object)	    ? CODE_KERNEL
-			 : object->kind == OBJECT_JIT_IMAGE ? CODE_JIT
-							    : CODE_NATIVE;
-	function->is_root = symbol && is_root_name(function->name);
-	return number;
-}
-
-/* Sets *start to the function's run-time address. */
-static uint32_t find_function(struct symbolizer *symbolizer, const struct frame *frame,
-			      uint64_t *start)
-{
-	const struct jit_code *code = frame_code(frame);
-	struct object *object = frame_object(frame);
-	uint64_t elf_addr = 0;
-	uint32_t number;
-
-	if (code) {
-		*start = code->addr;
-		return jit_names_find(&symbolizer->jit_names, code, &number)
-			       ? number
-			       : jit_function(symbolizer, code->name);
-	}
-	if (!object)
-		return native_function(symbolizer, NULL, NULL, NULL);
-	if (object->kind == OBJECT_KSYMBOL) {
-		*start = frame_region(frame)->base;
-		return native_function(symbolizer, object, object->path, object);
-	}
-
-	const struct symbol *symbol =
-		frame_elf_addr(frame, &elf_addr)
-			? symbols_find(&object_symbols(object)->names.table, elf_addr)
-			: NULL;
-
-	if (!symbol)
-		return native_function(symbolizer, object, NULL, NULL);
-	*start = frame_lookup_addr(frame) - (elf_addr - symbol->addr);
-	if (object->kind == OBJECT_JIT_IMAGE)
-		return jit_function(symbolizer, symbol->name);
-	return native_function(symbolizer, object, symbol->name, symbol);
-}
-
-const struct frame_names *symbolizer_name_frame(struct symbolizer *symbolizer, uint32_t number)
-{
-	jit_names_wait(&symbolizer->jit_names);
-
-	const struct frame *frame = frame_at(symbolizer->frames, number);
-	uint64_t start = frame->key.addr;
-	uint32_t function = find_function(symbolizer, frame, &start);
-	struct frame_names *names = vector_slot(&symbolizer->by_frame, number);
-
-	names->function = function + 1;
-	names->offset = frame->key.addr - start;
-	return names;
-}
-
-bool function_is_named(const struct function *function, const char *name)
-{
-	if (!function->name)
-		return !strcmp(name, UNKNOWN_NAME);
-	return !strcmp(function->name, name) || !strcmp(function->raw_name, name) ||
-	       (function->kind == CODE_JIT && jit_name_abbreviates(function->name, name));
-}
-
-enum stop stack_stop(struct symbolizer *symbolizer, struct stack stack)
-{
-	if (stack.stop == STOP_ROOT || stack.stop == STOP_NO_CALL_CHAIN)
-		return stack.stop;
-	for (size_t past = 0; past < stack.count && past <= MOST_FRAMES_PAST_ROOT; past++) {
-		uint32_t frame = stack.frames[stack.count - 1 - past];
-
-		if (frame_code(frame_at(symbolizer->frames, frame)))
-			break;
-
-		const struct function *function = function_of(symbolizer, frame);
-
-		if (function->is_root)
-			return STOP_ROOT;
-		/* A named caller shows that this was no root after all; but kthread has two. */
-		if (function->name && function->kind != CODE_KERNEL)
-			break;
-	}
-	return stack.stop;
+	*symbolizer = (struct symbolizer){ frames, code, *options, .reader = source_reader_new() };
+	return symbolizer;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer)
 {
-	table_free(&symbolizer->functions);
-	jit_names_free(&symbolizer->jit_names);
-	vector_free(&symbolizer->jit_hints);
+	if (!symbolizer)
+		return;
 	vector_free(&symbolizer->by_frame);
-	table_free(&symbolizer->shown_names);
-	pool_free(&symbolizer->strings);
-	arena_free(&symbolizer->arena);
-	buffer_free(&symbolizer->text);
+	vector_free(&symbolizer->frame_by_location);
+	vector_free(&symbolizer->module_by_object);
+	table_free(&symbolizer->symbols);
+	table_free(&symbolizer->inlined_names);
+	source_reader_free(symbolizer->reader);
 	vector_free(&symbolizer->found);
-	lookup_queue_free(&symbolizer->lookups);
-	jit_reader_free(&symbolizer->reader);
-	window_set_free(&symbolizer->windows);
-	perf_image_biases_free(&symbolizer->biases);
+	vector_free(&symbolizer->sources);
+	buffer_free(&symbolizer->text);
+	free(symbolizer);
+}
+
+static uint32_t module_of(struct symbolizer *symbolizer, struct object *object)
+{
+	uint32_t *known = vector_slot(&symbolizer->module_by_object, object_number(object));
+
+	if (!*known) {
+		struct module module = object_module(object);
+
+		module.path = code_string(symbolizer->code, module.path);
+		module.build_id = code_string(symbolizer->code, module.build_id);
+		*known = 1 + code_add_module(symbolizer->code, &module);
+	}
+	return *known - 1;
+}
+
+static const char *shown_name(struct symbolizer *symbolizer, struct object *object,
+			      const struct object_symbol *symbol)
+{
+	struct buffer *text = &symbolizer->text;
+
+	text->size = 0;
+	if (symbolizer->options.merge_tiers && object_traits(object)->code == CODE_JIT)
+		jit_name_tier(symbol->name, text);
+	else
+		object_put_name(object, symbol, !symbolizer->options.no_demangle, text);
+	return code_string(symbolizer->code, buffer_terminated(text));
+}
+
+/* `object` and `symbol` may be NULL. */
+static struct function_key key_of(struct symbolizer *symbolizer, struct object *object,
+				  const struct object_symbol *symbol)
+{
+	struct code *code = symbolizer->code;
+
+	if (!object)
+		return (struct function_key){ .gap = GAP_UNMAPPED };
+
+	struct function_key key = { .name = symbol ? shown_name(symbolizer, object, symbol) : NULL,
+				    .kind = object_traits(object)->code };
+
+	if (symbol && key.kind == CODE_JIT) {
+		key.dso = code_string(code, JIT_DSO);
+		return key;
+	}
+	key.dso = code_string(code, object_dso(object));
+	key.build_id = code_module(code, module_of(symbolizer, object))->build_id;
+	key.raw_name = symbol ? code_string(code, symbol->name) : NULL;
+	key.start = symbol ? symbol->start : 0;
+	key.gap = symbol ? 0 : object_why_unnamed(object);
+	return key;
+}
+
+static uint32_t function_of(struct symbolizer *symbolizer, struct object *object,
+			    const struct object_symbol *symbol)
+{
+	struct known_symbol *known =
+		table_get(&symbolizer->symbols,
+			  (struct symbol_key){ object, symbol ? symbol->start : UINT64_MAX });
+	struct code *code = symbolizer->code;
+	uint32_t number;
+
+	if (known->function)
+		return known->function - 1;
+
+	struct function_key key = key_of(symbolizer, object, symbol);
+	struct function *function = code_add_function(code, &key, &number);
+
+	if (!function->whole) {
+		struct source whole = {
+			key.name, .definition = code_add_definition(
+					  code, &(struct definition){ key.name, .dso = key.dso })
+		};
+
+		function->whole = code_keep_sources(code, &whole, 1);
+		function->is_root = symbol && object_is_root(object, symbol);
+		function->tier = symbol && key.kind == CODE_JIT ? jit_name_tier(key.name, NULL)
+								: TIER_UNKNOWN;
+	}
+	known->function = number + 1;
+	return number;
+}
+
+static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
+{
+	const struct frame *frame = frame_at(symbolizer->frames, number);
+	struct object *object = frame->object;
+	struct object_symbol symbol;
+	bool is_named = object && object_symbol(object, frame->offset, &symbol);
+	struct location location = {
+		.addr = frame->addr,
+		.base = object && !object_jit_code(object, frame->offset)
+				? frame->addr - frame_recorded_offset(frame)
+				: 0,
+		.module = object ? module_of(symbolizer, object) : NO_MODULE,
+		.function = function_of(symbolizer, object, is_named ? &symbol : NULL),
+		.offset = is_named ? frame_recorded_offset(frame) - symbol.start : 0,
+		.source_count = 1,
+		.is_return = frame->is_return,
+	};
+
+	location.sources = code_function(symbolizer->code, location.function)->whole;
+
+	uint32_t added = code_add_location(symbolizer->code, &location);
+
+	*vector_slot(&symbolizer->frame_by_location, added) = number + 1;
+	return added;
+}
+
+/* For a name that DWARF or a runtime's line entries give, which no table of symbols has. */
+static const char *source_name(struct symbolizer *symbolizer, struct object *object,
+			       const char *raw)
+{
+	if (!raw)
+		return NULL;
+
+	struct shown_name *shown =
+		table_get(&symbolizer->inlined_names, code_string(symbolizer->code, raw));
+
+	shown->name =
+		shown->name
+			?: shown_name(symbolizer, object, &(struct object_symbol){ .name = raw });
+	return shown->name;
+}
+
+static struct source source_of(struct symbolizer *symbolizer, struct object *object,
+			       const struct function *function, const struct source_frame *found)
+{
+	struct code *code = symbolizer->code;
+	struct source source = *function->whole;
+
+	if (found->is_inlined || !source.name) {
+		source.name = source_name(symbolizer, object, found->name);
+		source.definition = code_add_definition(
+			code, &(struct definition){ source.name, .dso = function->key.dso });
+	}
+	source.file = found->file && *found->file ? code_string(code, found->file) : NULL;
+	source.line = found->line;
+	source.column = found->column;
+	source.is_inlined = found->is_inlined;
+	return source;
+}
+
+static void add_sources(struct symbolizer *symbolizer, uint32_t number, uint32_t location,
+			enum detail detail)
+{
+	const struct frame *frame = frame_at(symbolizer->frames, number);
+	const struct function *function = code_function_at(symbolizer->code, location);
+	struct source_frames *found = &symbolizer->found;
+	bool no_inline = symbolizer->options.no_inline;
+
+	found->count = symbolizer->sources.count = 0;
+	if (frame->object && (detail == DETAIL_LINES || !no_inline))
+		object_sources(frame->object, symbolizer->reader, frame->offset,
+			       detail == DETAIL_LINES, found);
+	/* Without inlined frames, the function's line is that of the outermost inlined call. */
+	for (size_t i = no_inline && found->count ? found->count - 1 : 0; i < found->count; i++)
+		vector_push(&symbolizer->sources,
+			    source_of(symbolizer, frame->object, function, &found->items[i]));
+	if (!found->count)
+		vector_push(&symbolizer->sources, *function->whole);
+	code_set_sources(symbolizer->code, location,
+			 (struct sources){ symbolizer->sources.items, symbolizer->sources.count },
+			 detail);
+}
+
+uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum detail detail)
+{
+	struct known_frame *known = vector_slot(&symbolizer->by_frame, frame);
+
+	if (!known->details)
+		*known = (struct known_frame){ add_location(symbolizer, frame), 1 };
+	if (known->details <= detail) {
+		add_sources(symbolizer, frame, known->location, detail);
+		known->details = detail + 1;
+	}
+	return known->location;
+}
+
+void symbolizer_locate_all(struct symbolizer *symbolizer, const uint32_t *frames, size_t count,
+			   enum detail detail, struct numbers *locations)
+{
+	vector_reserve(locations, count);
+	locations->count = count;
+	for (size_t i = 0; i < count; i++) {
+		const struct known_frame *known = vector_slot(&symbolizer->by_frame, frames[i]);
+
+		locations->items[i] = likely(known->details > detail)
+					      ? known->location
+					      : symbolizer_locate(symbolizer, frames[i], detail);
+	}
+}
+
+void symbolizer_refine(struct symbolizer *symbolizer, uint32_t location, enum detail detail)
+{
+	uint32_t frame = *vector_slot(&symbolizer->frame_by_location, location);
+
+	if (frame)
+		symbolizer_locate(symbolizer, frame - 1, detail);
 }

@@ -4,8 +4,6 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "util/task/thread.h"
-
 #define MOST_BY_DEFAULT 8
 
 /* Called with the lock held, which it gives up meanwhile. */
@@ -16,10 +14,12 @@ static void run_task(struct workers *workers, struct task *task)
 		task->next->previous = task->previous;
 	}
 	task->state = TASK_RUNNING;
+	workers->running++;
 	pthread_mutex_unlock(&workers->lock);
 	task->run(task);
 	pthread_mutex_lock(&workers->lock);
 	task->state = TASK_DONE;
+	workers->running--;
 	pthread_cond_broadcast(&workers->finished);
 }
 
@@ -45,6 +45,24 @@ static void *serve(void *argument)
 	}
 	pthread_mutex_unlock(&workers->lock);
 	return NULL;
+}
+
+/*
+ * Starts a thread that keeps off the caller's present CPU, if there is another. The scheduler
+ * tends to wake a thread where its waker runs, even while other CPUs are idle.
+ */
+static bool thread_start_apart(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	int here = sched_getcpu();
+	cpu_set_t others;
+
+	if (pthread_create(thread, NULL, run, argument))
+		return false;
+	if (here >= 0 && !sched_getaffinity(0, sizeof(others), &others) && CPU_COUNT(&others) > 1) {
+		CPU_CLR(here, &others);
+		pthread_setaffinity_np(*thread, sizeof(others), &others);
+	}
+	return true;
 }
 
 void workers_start(struct workers *workers, unsigned threads)
@@ -86,6 +104,8 @@ void task_submit(struct workers *workers, struct task *task)
 		task->previous = workers->queue.previous;
 		task->previous->next = workers->queue.previous = task;
 		pthread_cond_signal(&workers->queued);
+		/* A thread that helps while it waits can take it too. */
+		pthread_cond_broadcast(&workers->finished);
 	}
 	pthread_mutex_unlock(&workers->lock);
 }
@@ -112,6 +132,25 @@ void task_wait(struct workers *workers, struct task *task)
 void task_wait_helping(struct workers *workers, struct task *task)
 {
 	wait_for(workers, task, true);
+}
+
+void task_submit_again(struct workers *workers, struct task *task)
+{
+	if (task->state != TASK_IDLE)
+		task_wait(workers, task);
+	/* The thread that ran it sets its state under the lock, and then leaves it alone. */
+	task->state = TASK_IDLE;
+	task_submit(workers, task);
+}
+
+void workers_wait_idle(struct workers *workers)
+{
+	pthread_mutex_lock(&workers->lock);
+	while (workers->running || workers->queue.next != &workers->queue) {
+		if (!run_next(workers))
+			pthread_cond_wait(&workers->finished, &workers->lock);
+	}
+	pthread_mutex_unlock(&workers->lock);
 }
 
 struct loop {

@@ -28,6 +28,7 @@ struct workers {
 	pthread_cond_t queued, finished;
 	struct task queue; /* the head of a ring */
 	VECTOR(pthread_t) threads;
+	size_t running;
 	bool stopping;
 };
 
@@ -37,13 +38,22 @@ void workers_start(struct workers *workers, unsigned threads);
 /* Runs what is still queued. */
 void workers_stop(struct workers *workers);
 
+/* Returns once no task is queued or running. For the thread that started the workers. */
+void workers_wait_idle(struct workers *workers);
+
 /* Does nothing unless the task is idle. */
 void task_submit(struct workers *workers, struct task *task);
+
+/* For a task that may have run before: lets that run end, and submits it. */
+void task_submit_again(struct workers *workers, struct task *task);
 
 /* Returns once the task has run. Submits it if need be. */
 void task_wait(struct workers *workers, struct task *task);
 
-/* The same, but runs other tasks meanwhile. Only for a caller that is no task itself. */
+/*
+ * The same, but runs other tasks meanwhile. The caller must hold no lock, and no task may be
+ * waiting for it.
+ */
 void task_wait_helping(struct workers *workers, struct task *task);
 
 /* Calls work(context, i) for each i below `count`, on all threads. */

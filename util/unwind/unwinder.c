@@ -4,8 +4,8 @@
 #include "format/base/limits.h"
 
 struct walk {
-	struct rules *rules;
-	struct process *process;
+	struct rule_cache *rules;
+	const struct snapshot *snapshot;
 	struct unwind_state state;
 	uint32_t frame;
 	bool is_return;
@@ -47,7 +47,7 @@ static enum stop why_step_failed(const struct walk *walk, const struct unwind_ru
 
 static bool has_code(const struct walk *walk)
 {
-	return frame_at(walk->rules->frames, walk->frame)->key.owner;
+	return frame_at(walk->rules->frames, walk->frame)->object;
 }
 
 static bool stop_with(enum stop *stop, enum stop why)
@@ -77,7 +77,7 @@ static bool step(struct walk *walk, const struct unwind_rule *rule, enum stop *s
 		pc &= arch->address_mask;
 		if (!pc && !is_guess)
 			return stop_with(stop, STOP_ROOT);
-		walk->frame = frames_resolve(walk->rules->frames, walk->process, pc,
+		walk->frame = frames_resolve(walk->rules->frames, walk->snapshot, pc,
 					     !rule->is_signal_frame);
 		if (!is_guess || has_code(walk))
 			break;
@@ -97,15 +97,15 @@ static bool step(struct walk *walk, const struct unwind_rule *rule, enum stop *s
 static const struct unwind_rule *settle_frame(struct walk *walk)
 {
 	const struct arch *arch = walk->state.arch;
-	const struct unwind_rule *rule = rules_get(walk->rules, arch, walk->frame);
+	const struct unwind_rule *rule = rule_cache_get(walk->rules, arch, walk->frame);
 
 	if (likely(!walk->is_return ||
 		   (!rule->is_signal_frame && rule->if_guess_fails != STOP_UNMAPPED)))
 		return rule;
 
-	uint32_t exact = frames_resolve(walk->rules->frames, walk->process,
+	uint32_t exact = frames_resolve(walk->rules->frames, walk->snapshot,
 					walk->state.values[arch->pc], false);
-	const struct unwind_rule *exact_rule = rules_get(walk->rules, arch, exact);
+	const struct unwind_rule *exact_rule = rule_cache_get(walk->rules, arch, exact);
 
 	if (!rule->is_signal_frame && !exact_rule->is_signal_frame)
 		return rule;
@@ -113,8 +113,9 @@ static const struct unwind_rule *settle_frame(struct walk *walk)
 	return rule->is_signal_frame ? rule : exact_rule;
 }
 
-enum stop unwind_sample(struct rules *rules, const struct arch *arch, struct process *process,
-			const struct perf_sample *sample, struct frame_list *out)
+enum stop unwind_sample(struct rule_cache *rules, const struct arch *arch,
+			const struct snapshot *snapshot, const struct perf_sample *sample,
+			struct numbers *out)
 {
 	struct walk walk;
 	enum stop stop = STOP_DEPTH_LIMIT;
@@ -123,8 +124,8 @@ enum stop unwind_sample(struct rules *rules, const struct arch *arch, struct pro
 	if (!load_registers(&walk.state, arch, sample) || !state_get(&walk.state, arch->pc, &pc))
 		return STOP_NO_USER_STACK;
 	walk.rules = rules;
-	walk.process = process;
-	walk.frame = frames_resolve(rules->frames, process, pc, false);
+	walk.snapshot = snapshot;
+	walk.frame = frames_resolve(rules->frames, snapshot, pc, false);
 	walk.is_return = false;
 	walk.sp_is_exact = true;
 	while (out->count < LIMIT_STACK_DEPTH) {
@@ -139,12 +140,12 @@ enum stop unwind_sample(struct rules *rules, const struct arch *arch, struct pro
 	return stop;
 }
 
-bool unwind_link_register(struct rules *rules, const struct arch *arch,
+bool unwind_link_register(struct rule_cache *rules, const struct arch *arch,
 			  const struct perf_sample *sample, uint32_t frame, uint64_t *caller)
 {
 	if (!arch_has_link_register(arch) ||
 	    !perf_regs_get(&sample->regs_user, arch->perf_numbers[arch->return_column], caller))
 		return false;
 	*caller &= arch->address_mask;
-	return rules_get(rules, arch, frame)->caller_is_in_link_register;
+	return rule_cache_get(rules, arch, frame)->caller_is_in_link_register;
 }

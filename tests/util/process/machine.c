@@ -35,9 +35,9 @@ static void apply(struct checker *checker, size_t index)
 
 static unsigned long time_of(const struct frame *frame)
 {
-	const char *name = frame_code(frame)	 ? frame_code(frame)->name
-			   : frame_object(frame) ? frame_object(frame)->path
-						 : "0";
+	const struct jit_code *code =
+		frame->object ? object_jit_code(frame->object, frame->offset) : NULL;
+	const char *name = code ? code->name : frame->object ? object_path(frame->object) : "0";
 
 	return strtoul(name + strspn(name, "/"), NULL, 10);
 }
@@ -47,13 +47,13 @@ static bool check_sample(struct tool *tool, struct sample *sample, struct error 
 	struct checker *checker = container_of(tool, struct checker, tool);
 	const struct naive_process *process = &checker->processes[sample->fields.pid];
 	size_t at = sample->fields.ip - HISTORY_START;
-	uint32_t frame = session_ip_frame(tool->session, sample);
+	uint32_t frame = session_frame(tool->session, sample, CPUMODE_USER, sample->fields.ip);
 
 	(void)err;
 	while (FIRST_TIME + checker->next < sample->fields.time)
 		apply(checker, checker->next++);
 
-	unsigned long found = time_of(frame_at(&tool->session->frames, frame));
+	unsigned long found = time_of(frame_at(session_frames(tool->session), frame));
 	unsigned long wanted = process->code[at] ?: process->region[at];
 
 	if (found != wanted)

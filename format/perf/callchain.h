@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reads a sample's call chain. Markers divide it into parts, one for each context. A part begins
+ * with the address at which that context was interrupted; the rest are return addresses.
+ */
+#pragma once
+
+#include "format/perf/file.h"
+
+struct callchain {
+	const struct perf_file *file;
+	int32_t tid;
+	struct cursor rest;
+	enum cpumode
+		mode; /* of the present part; a guest's and a hypervisor's are not told apart */
+	bool was_deferred; /* the user's part was to come in a later record */
+};
+
+static inline struct callchain callchain_of(const struct perf_file *file,
+					    const struct perf_sample *sample)
+{
+	return (struct callchain){ file, sample->tid, sample->callchain, sample->cpumode, false };
+}
+
+/* Moves past markers to the next address, into a deferred part if need be. False at the end. */
+bool callchain_next_part(struct callchain *chain);
+
+/* Takes an address from a chain's `rest`. False at the end of the part. */
+static ALWAYS_INLINE bool callchain_next(struct cursor *rest, uint64_t *addr)
+{
+	struct cursor ahead = *rest;
+
+	*addr = cursor_u64(&ahead);
+	if (unlikely(ahead.overrun || *addr >= CONTEXT_FIRST))
+		return false;
+	*rest = ahead;
+	return true;
+}

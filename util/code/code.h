@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The code that stacks run through: modules, their functions, and locations in those. The table
+ * owns all that it holds, and means the same once the recording is closed. Equal strings in one
+ * table are one pointer, so they can be compared and hashed as such.
+ */
+#pragma once
+
+#include "format/base/buffer.h"
+#include "util/code/kinds.h"
+#include "util/runtime/runtime.h"
+
+#define UNKNOWN_NAME "[unknown]"
+#define JIT_DSO "[jit]"
+
+/* A file that was mapped, the kernel, or all JIT code. */
+struct module {
+	const char *path;
+	const char *build_id; /* in hexadecimal; NULL for memory that no file is behind */
+	uint64_t code_offset, code_size; /* the part of the file that was mapped as code */
+	uint32_t kind;			 /* an enum code_kind */
+	uint32_t is_program_file;	 /* an executable or a library */
+};
+
+/* A function as its author wrote it: one for all its tiers and all its inlined copies. */
+struct definition {
+	const char *func; /* NULL if unknown */
+	const char *dso;
+	const char *file; /* where it is defined, as far as that is known */
+	uint32_t line, column;
+};
+
+/* One function at a location, and the place in it. What is unknown is NULL or 0. */
+struct source {
+	const char *name;
+	const char *file;
+	uint32_t line, column;
+	uint32_t definition;
+	uint32_t is_inlined;
+};
+
+/* Innermost first. The last is the function that the others were inlined into. */
+struct sources {
+	const struct source *items;
+	size_t count;
+};
+
+/* Compiled code with one symbol. JIT code of one name is one function, wherever it lies. */
+struct function {
+	struct function_key {
+		const char *name;     /* NULL if unknown */
+		const char *raw_name; /* before demangling */
+		const char *dso;      /* a path or JIT_DSO; NULL where nothing is mapped */
+		const char *build_id;
+		uint64_t start; /* its offset in a file, which tells two of one name apart */
+		uint32_t kind;	/* an enum code_kind */
+		uint32_t gap;	/* an enum name_gap, if it has no name */
+	} key;
+	const struct source *whole; /* stands for any place in it */
+	enum tier tier;
+	bool is_root; /* a thread starts in it */
+};
+
+/* How much is known of a location. Each step costs much more than the one before. */
+enum detail {
+	DETAIL_FUNCTION,
+	DETAIL_INLINED,
+	DETAIL_LINES,
+};
+
+/*
+ * Where a frame's symbol, line, inlined frames and unwind rule are looked up. A return address
+ * belongs to whatever follows the call, which may be another line or another function.
+ */
+static inline uint64_t lookup_addr(uint64_t addr, bool is_return)
+{
+	return addr - is_return;
+}
+
+#define NO_MODULE UINT32_MAX
+
+/* A frame of a stack. */
+struct location {
+	uint64_t addr; /* as recorded */
+	uint64_t base; /* the address of its module's first byte */
+	const struct source *sources;
+	uint32_t module, function;
+	uint32_t offset; /* of `addr` in the function */
+	uint16_t source_count;
+	uint8_t detail; /* an enum detail */
+	bool is_return; /* `addr` follows a call */
+};
+
+struct code;
+
+struct code *code_new(void);
+void code_free(struct code *code);
+
+/* The table's own copy. NULL for NULL. */
+const char *code_string(struct code *code, const char *text);
+
+/* These take structs whose strings are the table's, and return the number of an equal one if there
+ * is one. */
+uint32_t code_add_module(struct code *code, const struct module *module);
+uint32_t code_add_definition(struct code *code, const struct definition *definition);
+
+/* A function that is new has no `whole`: the caller then completes it. */
+struct function *code_add_function(struct code *code, const struct function_key *key,
+				   uint32_t *number);
+
+const struct source *code_keep_sources(struct code *code, const struct source *sources,
+				       size_t count);
+
+/* Always makes a new one. Its sources must be the table's. */
+uint32_t code_add_location(struct code *code, const struct location *location);
+void code_set_sources(struct code *code, uint32_t location, struct sources sources,
+		      enum detail detail);
+
+/* Each pointer is valid until another of its kind is added. Strings and sources stay. */
+const struct module *code_module(const struct code *code, uint32_t number);
+const struct definition *code_definition(const struct code *code, uint32_t number);
+const struct function *code_function(const struct code *code, uint32_t number);
+const struct location *code_location(const struct code *code, uint32_t number);
+const struct function *code_function_at(const struct code *code, uint32_t location);
+
+/* The one expansion of a frame into the functions at it, for every view. */
+struct sources code_sources(const struct code *code, uint32_t location);
+
+size_t code_location_count(const struct code *code);
+size_t code_function_count(const struct code *code);
+
+/* By its whole name, mangled or not; a JIT function also without its file, and without its tier. */
+bool function_is_named(const struct function *function, const char *name);

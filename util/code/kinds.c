@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/code/kinds.h"
+
+const struct reason name_gaps[GAP_COUNT] = {
+	[GAP_UNMAPPED] = { "unmapped", "no code is mapped there",
+			   "it is a guest's, or its mapping was lost" },
+	[GAP_GENERATED] = { "generated", "no jitdump or perf map lists the code",
+			    "see pjit-runtimes(7)" },
+	[GAP_KERNEL] = { "no-kernel-symbols", "the kernel's symbols are not here",
+			 "give them with --kallsyms or --vmlinux" },
+	[GAP_NO_OBJECT] = { "no-object", "the recorded file is not here",
+			    "give its root with --symfs" },
+	[GAP_STRIPPED] = { "stripped", "the file is stripped",
+			   "install its debug package, or use --debug-dir or DEBUGINFOD_URLS" },
+	[GAP_NO_SYMBOL] = { "no-symbol", "no symbol covers the address",
+			    "it is padding, a stub or data" },
+};

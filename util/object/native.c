@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* An executable or a library. The other kinds of ELF file borrow most of this. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "format/io/path.h"
+#include "util/locate/debuginfod.h"
+#include "util/object/find_binary.h"
+#include "util/object/find_debug.h"
+
+#define PAGE_MASK (~UINT64_C(0xfff))
+
+/*
+ * A running container's files are still there. Only an id or an inode shows that
+ * pid is the same.
+ */
+static void add_container_path(const struct object *object, struct strings *paths, bool by_id)
+{
+	SCOPED_FREE char *path = must_format("/proc/%d/root%s", object->mapping.pid, object->path);
+	SCOPED_FREE char *own = object_recorded_path(object);
+	struct stat status;
+
+	if (!*object->objects->search->symfs && !stat(path, &status) &&
+	    !path_is_same_file(path, own) && (by_id || status.st_ino == object->mapping.file.inode))
+		strings_add(paths, "%s", path);
+}
+
+static void find(struct object *object)
+{
+	SCOPED(strings) candidates = { 0 };
+	bool has_id = object->recorded_id.size;
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (!has_id)
+		add_container_path(object, &candidates, false);
+	add_recorded_path(object, &candidates);
+	add_paths_by_id(object, "/elf", &candidates);
+	if (has_id)
+		add_container_path(object, &candidates, true);
+	if (try_binaries(object, &candidates) || !has_id)
+		return;
+
+	SCOPED_FREE char *fetched = debuginfod_fetch(object->objects->search, FETCH_EXECUTABLE,
+						     build_id_text(&object->recorded_id, id));
+
+	if (fetched)
+		try_binary(object, fetched);
+}
+
+void native_read_symbols(struct object *object)
+{
+	struct names *names = &object->symbols.names;
+	const struct object_file *file = &object->file;
+	struct error err;
+
+	/* An injected image has all that there is to know, unless it is gone. */
+	if (!file->has_dwarf && (!object->kind->traits.is_injected || !file->path))
+		find_debug_file(object);
+	if (file->path && !binary_open(&names->binary, object->objects->locator, file->path, &err))
+		diagnose_error(object->objects->diagnostics, FINDING_OBJECT_MISSING, &err);
+	names_read(names);
+}
+
+/* A debug file keeps the addresses of segments but not their offsets. */
+static uint64_t shift_without_binary(const struct object *object, const struct binary *debug)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(debug->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			return (segment.p_vaddr & PAGE_MASK) - object->mapping.pgoff;
+	}
+	return 0;
+}
+
+void native_finish_symbols(struct object *object)
+{
+	struct object_symbols *symbols = &object->symbols;
+
+	if (!object->file.path && symbols->names.debug.elf)
+		symbols->addr_shift = shift_without_binary(object, &symbols->names.debug);
+	names_finish(&symbols->names);
+}
+
+bool native_explain_missing(const struct object *object)
+{
+	const struct error *failure = object->file.failure;
+
+	if (object->file.path || object->symbols.debug_path)
+		return false;
+	/* A mapped file that is no ELF file was never going to have names. */
+	if (failure && (failure->finding || failure->system_error != ENOEXEC))
+		diagnose_error(object->objects->diagnostics, FINDING_OBJECT_MISSING, failure);
+	return true;
+}
+
+static void load_symbols(struct object *object)
+{
+	struct diagnostics *diagnostics = object->objects->diagnostics;
+	const struct object_file *file = &object->file;
+
+	native_read_symbols(object);
+	native_finish_symbols(object);
+	if (native_explain_missing(object))
+		return;
+	if (file->is_replaced)
+		diagnose(
+			diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
+			"it was replaced after it was mapped, and the recording has no build id for it");
+	else if (!file->has_dwarf && !object->symbols.debug_has_dwarf)
+		diagnose(diagnostics, FINDING_DEBUG_FILE_MISSING, whole_file(object->path),
+			 object->symbols.names.is_stripped
+				 ? "it is stripped, so only its exported functions have names"
+				 : "it has no DWARF, so no lines or inlined frames");
+}
+
+bool object_elf_addr(struct object *object, uint64_t offset, uint64_t *elf_addr)
+{
+	const struct object_file *file = object_file(object);
+
+	if (object->kind->traits.code == CODE_KERNEL || !file->path) {
+		*elf_addr = offset + object_symbols(object)->addr_shift;
+		return true;
+	}
+	vector_each(segment, &file->segments) {
+		if (offset - segment->file_off < segment->size) {
+			*elf_addr = offset - segment->file_off + segment->elf_addr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool native_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol)
+{
+	uint64_t elf_addr = 0;
+	const struct symbol *entry =
+		object_elf_addr(object, offset, &elf_addr)
+			? symbols_find(&object_symbols(object)->names.table, elf_addr)
+			: NULL;
+
+	if (entry)
+		*symbol = (struct object_symbol){ entry->name, offset - (elf_addr - entry->addr),
+						  entry->end - entry->addr, entry->binding, entry };
+	return entry;
+}
+
+/* It may also be linked into the program. */
+static bool has_c_library(struct object *object)
+{
+	const char *name = path_name(object->path);
+
+	if (starts_with(name, "libpthread") || starts_with(name, "ld-") ||
+	    starts_with(name, "libc.so"))
+		return true;
+	vector_each(symbol, &object_symbols(object)->names.table) {
+		if (symbol->name && starts_with(symbol->name, "__libc_start_main"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_root(struct object *object, const char *symbol)
+{
+	static const char *const anywhere[] = {
+		"_start",	  "main",	    "__libc_start_main",   "__libc_start_call_main",
+		"_dl_start_user", "runtime.goexit", "runtime.goexit.abi0", NULL
+	};
+	/* A program is free to give these names to functions of its own. */
+	static const char *const in_c_library[] = {
+		"start_thread", "thread_start", "clone", "clone3", "__clone", "__clone3", NULL
+	};
+
+	return is_one_of(symbol, anywhere) ||
+	       (is_one_of(symbol, in_c_library) && has_c_library(object));
+}
+
+enum name_gap native_why_unnamed(struct object *object)
+{
+	const struct object_symbols *symbols = object_symbols(object);
+
+	if (!object->file.path)
+		return GAP_NO_OBJECT;
+	return symbols->names.is_stripped ? GAP_STRIPPED : GAP_NO_SYMBOL;
+}
+
+void native_sources(struct object *object, struct source_reader *reader, uint64_t offset,
+		    bool with_lines, struct source_frames *frames)
+{
+	uint64_t elf_addr;
+	struct debug_info *debug =
+		object_elf_addr(object, offset, &elf_addr) ? object_debug_info(object) : NULL;
+
+	(void)reader;
+	if (!debug)
+		return;
+	pthread_mutex_lock(&object->debug_lock);
+	debug_info_lookup(debug, elf_addr, with_lines, frames);
+	pthread_mutex_unlock(&object->debug_lock);
+}
+
+size_t native_read(struct object *object, uint64_t offset, void *bytes, size_t size)
+{
+	const struct object_file *file = object_file(object);
+	struct stat status;
+	struct error err;
+	int fd = file->path && offset <= INT64_MAX
+			 ? locator_open(object->objects->locator, file->path, &status, &err)
+			 : -1;
+
+	if (fd < 0)
+		return 0;
+
+	ssize_t got = pread(fd, bytes, size, (off_t)offset);
+
+	close(fd);
+	return got > 0 ? got : 0;
+}
+
+struct build_id native_id(struct object *object)
+{
+	const struct object_file *file = object_file(object);
+
+	return file->is_replaced ? (struct build_id){ 0 } : file->build_id;
+}
+
+const struct object_kind native_kind = {
+	.traits.is_program_file = true,
+	.find = find,
+	.load_symbols = load_symbols,
+	.has_dwarf = true,
+	.symbol = native_symbol,
+	.is_root = is_root,
+	.why_unnamed = native_why_unnamed,
+	.sources = native_sources,
+	.read = native_read,
+	.rule = native_rule,
+	.id_to_record = native_id,
+};

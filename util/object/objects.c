@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Tells from a mapping what kind of object it shows, and keeps one object for each. */
+#include <sys/utsname.h>
+
+#include "format/image/image.h"
+#include "format/io/path.h"
+#include "format/perf/features.h"
+#include "util/catalog/log.h"
+#include "util/object/kallsyms.h"
+
+static const struct object_kind anonymous_kind = { .traits.is_anonymous = true,
+						   .gap = GAP_GENERATED };
+
+bool is_anonymous_path(const char *path)
+{
+	if (*path == '[')
+		return !starts_with(path, "[vdso");
+	return !*path || starts_with(path, "//") || starts_with(path, "/memfd:") ||
+	       starts_with(path, "/anon_hugepage") || starts_with(path, "/dev/zero") ||
+	       starts_with(path, "/SYSV") ||
+	       (starts_with(path, "/dev/shm/") && ends_with(path, " (deleted)"));
+}
+
+static bool is_module_path(const char *path)
+{
+	if (*path == '[')
+		return !starts_with(path, "[kernel.");
+	return strstr(path_name(path), ".ko") != NULL;
+}
+
+static const struct object_kind *kind_of(const struct perf_mmap *map)
+{
+	if (map->cpumode == CPUMODE_KERNEL)
+		return &module_kind;
+	if (is_anonymous_path(map->path))
+		return &anonymous_kind;
+	if (*map->path == '[')
+		return &vdso_kind;
+	return jit_is_image_path(map->path) ? &image_kind : &native_kind;
+}
+
+/* The one object for this path and id. Called with the lock held. */
+static struct object *object_for(struct objects *objects, const struct object_kind *kind,
+				 const char *path, const struct perf_mmap *map)
+{
+	struct build_id id =
+		map->build_id.size
+			? map->build_id
+			: *vector_slot(&objects->ids, pool_intern_string(&objects->id_paths, path));
+	SCOPED(buffer) key = { 0 };
+
+	buffer_string(&key, path);
+	buffer_u64(&key, (uintptr_t)kind);
+	buffer_bytes(&key, id.bytes, id.size);
+	/* Without an id, the inode tells apart the files that have had one path. */
+	if (!id.size && kind->traits.is_program_file)
+		buffer_u64(&key, map->file.inode);
+
+	uint32_t number = pool_intern(&objects->keys, key.data, key.size);
+
+	if (number == objects->all.count) {
+		struct object *object =
+			object_new(objects, kind, pool_text(&objects->keys, number));
+
+		object->recorded_id = id;
+		object->mapping = *map;
+		vector_push(&objects->all, object);
+	}
+
+	struct object *object = objects->all.items[number];
+
+	/* Once it has begun to load, other threads may be reading this. */
+	if (!(object->mapping.prot & MMAP_PROT_EXEC) && object->file_task.state == TASK_IDLE &&
+	    object->symbols_task.state == TASK_IDLE)
+		object->mapping = *map;
+	return object;
+}
+
+static struct object *get(struct objects *objects, const struct object_kind *kind, const char *path,
+			  const struct perf_mmap *map)
+{
+	pthread_mutex_lock(&objects->lock);
+
+	struct object *object = object_for(objects, kind, path, map);
+
+	pthread_mutex_unlock(&objects->lock);
+	return object;
+}
+
+struct object *objects_for_mapping(struct objects *objects, const struct perf_mmap *map)
+{
+	if (map->cpumode > CPUMODE_USER)
+		return NULL;
+	if (map->cpumode == CPUMODE_KERNEL && !is_module_path(map->path))
+		return objects->kernel;
+
+	const struct object_kind *kind = kind_of(map);
+	const struct arch *arch = kind == &vdso_kind ? arch_of_recording(objects->file) : NULL;
+	/* A 32-bit task on a 64-bit kernel has another vDSO under the same name. */
+	bool is_compat = arch && arch->address_size == 8 && map->start <= UINT32_MAX;
+
+	return get(objects, kind, is_compat ? "[vdso32]" : map->path, map);
+}
+
+struct object *objects_kernel(struct objects *objects, uint64_t *base)
+{
+	*base = objects->kernel->mapping.pgoff;
+	return objects->kernel;
+}
+
+struct object *objects_for_ksymbol(struct objects *objects, const struct perf_ksymbol *symbol)
+{
+	struct perf_mmap map = { .start = symbol->addr,
+				 .size = symbol->size,
+				 .prot = MMAP_PROT_EXEC };
+
+	return get(objects, &ksymbol_kind, symbol->name, &map);
+}
+
+struct object *objects_for_jit_code(struct objects *objects, const struct jit_code *code,
+				    uint64_t *offset)
+{
+	uint32_t log = jit_log_of(code)->id;
+
+	pthread_mutex_lock(&objects->lock);
+
+	struct object *object = *vector_slot(&objects->by_log, log);
+
+	if (!object) {
+		/* Its key only keeps `all` and `keys` in step. */
+		pool_intern(&objects->keys, &log, sizeof(log));
+		object = objects->by_log.items[log] = object_new(objects, &jit_kind, JIT_DSO);
+		object->listing = code->listing;
+		vector_push(&objects->all, object);
+	}
+	pthread_mutex_unlock(&objects->lock);
+	*offset = (uint64_t)(code - code->listing->codes.items) << JIT_OFFSET_BITS;
+	return object;
+}
+
+/* Old perfs give the kernel's mapping nonsense for bounds, so it is known by name alone. */
+static void add_kernel(struct objects *objects)
+{
+	struct perf_mmap map = { .prot = MMAP_PROT_EXEC, .path = KERNEL_PATH };
+	const char *id_path = KERNEL_PATH;
+
+	vector_each(timed, &objects->file->mmaps) {
+		if (timed->map.cpumode == CPUMODE_KERNEL &&
+		    starts_with(timed->map.path, "[kernel.")) {
+			map = timed->map;
+			break;
+		}
+	}
+	/* Where perf found a vmlinux, the id is listed under its path. */
+	vector_each(entry, &objects->file->build_ids) {
+		if (entry->cpumode == CPUMODE_KERNEL && !is_module_path(entry->path))
+			id_path = entry->path;
+	}
+	objects->kernel = get(objects, &kernel_kind, id_path, &map);
+	objects->kallsyms = kallsyms_new(objects->kernel);
+}
+
+static bool is_this_kernel(const struct perf_file *file)
+{
+	const char *release = perf_feature_string(file, FEATURE_OSRELEASE);
+	const char *machine = perf_feature_string(file, FEATURE_ARCH);
+	struct utsname host;
+
+	return release && machine && !uname(&host) && !strcmp(release, host.release) &&
+	       !strcmp(machine, host.machine);
+}
+
+struct objects *objects_new(const struct perf_file *file, struct locator *locator,
+			    struct workers *workers, int32_t line_bias)
+{
+	struct objects *objects = must_alloc(sizeof(*objects));
+
+	*objects = (struct objects){
+		.file = file,
+		.search = locator_search(locator),
+		.locator = locator,
+		.diagnostics = file->diagnostics,
+		.workers = workers,
+		.line_bias = line_bias,
+		.is_this_kernel = is_this_kernel(file),
+		.release = perf_feature_string(file, FEATURE_OSRELEASE),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	vector_each(entry, &file->build_ids) {
+		if (entry->machine == HOST_MACHINE || entry->cpumode <= CPUMODE_USER)
+			*vector_slot(&objects->ids, pool_intern_string(&objects->id_paths,
+								       entry->path)) = entry->id;
+	}
+	add_kernel(objects);
+	return objects;
+}
+
+void objects_prefetch_all(struct objects *objects, bool only_kernel)
+{
+	pthread_mutex_lock(&objects->lock);
+	vector_each(object, &objects->all) {
+		if (only_kernel ? (*object)->kind->traits.code == CODE_KERNEL
+				: (*object)->mapping.prot & MMAP_PROT_EXEC)
+			object_prefetch(*object, true);
+	}
+	pthread_mutex_unlock(&objects->lock);
+}
+
+const char *objects_put_kallsyms(struct objects *objects, struct buffer *text)
+{
+	return kallsyms_put_text(objects->kallsyms, text);
+}
+
+void objects_free(struct objects *objects)
+{
+	if (!objects)
+		return;
+	vector_each(object, &objects->all)
+		object_free(*object);
+	vector_free(&objects->all);
+	pool_free(&objects->keys);
+	vector_free(&objects->by_log);
+	pool_free(&objects->id_paths);
+	vector_free(&objects->ids);
+	kallsyms_free(objects->kallsyms);
+	free(objects);
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The objects of one recording. Any thread may use them. */
+#pragma once
+
+#include "format/perf/file.h"
+#include "util/locate/locator.h"
+#include "util/object/object.h"
+#include "util/task/workers.h"
+
+struct objects;
+
+/* `line_bias` is what JIT runtimes added to their line entries, or JIT_BIAS_DETECT. */
+struct objects *objects_new(const struct perf_file *file, struct locator *locator,
+			    struct workers *workers, int32_t line_bias);
+
+/* Every task must have ended. Accepts NULL. */
+void objects_free(struct objects *objects);
+
+/* Memory that no file on disk stands behind, which is where runtimes put their code. */
+bool is_anonymous_path(const char *path);
+
+/* What a mapping shows; NULL for a guest's. */
+struct object *objects_for_mapping(struct objects *objects, const struct perf_mmap *map);
+
+/* The kernel, and the address that its offsets count from. */
+struct object *objects_kernel(struct objects *objects, uint64_t *base);
+
+/* A function that the kernel made, such as a BPF program. */
+struct object *objects_for_ksymbol(struct objects *objects, const struct perf_ksymbol *symbol);
+
+/* The dump or perf map that lists the code, and the offset in it at which the code begins. */
+struct object *objects_for_jit_code(struct objects *objects, const struct jit_code *code,
+				    uint64_t *offset);
+
+/* Begins to load everything about the kernel and its modules, or about all mapped code. */
+void objects_prefetch_all(struct objects *objects, bool only_kernel);
+
+/* Writes the kernel's symbols as kallsyms has them. Returns where they are from, or NULL if none
+ * were read. */
+const char *objects_put_kallsyms(struct objects *objects, struct buffer *text);

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The inside of a machine, for the files of this folder. */
+#pragma once
+
+#include "format/base/pool.h"
+#include "format/base/table.h"
+#include "util/process/changes.h"
+#include "util/process/machine.h"
+
+/* A dump whose loads are handed to their processes as the recording's time passes. */
+struct jit_feed {
+	struct jit_log *log;
+	enum jit_clock clock;
+	uint32_t sequence;
+	size_t next;
+	uint64_t next_time;
+	struct process *owner;		/* NULL once it has called exec */
+	VECTOR(struct process *) heirs; /* forked from it, and so still writing to the dump */
+};
+
+struct thread_slot {
+	int32_t key;
+	struct thread *thread;
+};
+
+struct process_slot {
+	int32_t key;
+	struct process *process;
+};
+
+struct machine {
+	struct perf_file *file;
+	struct objects *objects;
+	struct jit_catalog *catalog;
+	jit_listener *listener; /* may be NULL */
+	void *context;
+
+	uint64_t now;
+	TABLE(struct thread_slot) threads;
+	TABLE(struct process_slot) by_pid;
+	VECTOR(struct process *) processes;
+	struct thread *last_thread;
+	struct space kernel;	     /* its regions are modules and generated code */
+	struct region kernel_region; /* every other kernel address */
+	VECTOR(struct jit_feed *) feeds;
+	VECTOR(struct jit_feed *) waiting; /* a heap of those with code yet to come */
+	struct pool comms;
+	struct arena arena;
+	struct changes changes;
+	uint64_t effort, most_effort;
+};
+
+/* machine.c. Gives the space a new search for its perf map. */
+void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
+		       struct map_layer *inherited);
+
+/* mapping.c */
+MUST_CHECK bool machine_apply_mmap(struct machine *machine, const struct perf_record *record);
+MUST_CHECK bool machine_apply_ksymbol(struct machine *machine, const struct perf_record *record);
+
+/* feed.c */
+void jit_feed_attach(struct machine *machine, struct process *process, struct jit_log *log);
+void jit_feeds_inherit(struct process *child, struct process *parent);
+void jit_feeds_leave(struct machine *machine, struct process *process);

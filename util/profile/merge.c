@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Replays one profile's entries into another, as samples. */
+#include "format/base/limits.h"
+#include "util/profile/private.h"
+
+struct merge {
+	struct profile *to;
+	const struct profile *from;
+	struct stage *stages;
+	struct numbers columns;	  /* the target's, by the source's number */
+	struct numbers locations; /* the same, plus 1; 0 until it is copied */
+	struct named_sample sample;
+};
+
+static void merge_free(struct merge *merge)
+{
+	vector_free(&merge->columns);
+	vector_free(&merge->locations);
+	named_sample_free(&merge->sample);
+}
+
+/* One recording can have two events of one name. They stay apart, and are matched in order. */
+static bool match_columns(struct merge *merge, struct error *err)
+{
+	struct profile *to = merge->to;
+	size_t known = to->columns.count;
+	SCOPED_FREE bool *is_taken = must_calloc(known + 1, sizeof(*is_taken));
+
+	vector_each(column, &merge->from->columns) {
+		const char *name = code_string(to->code, column->name);
+		size_t match = 0;
+
+		while (match < known && (is_taken[match] || to->columns.items[match].name != name ||
+					 to->columns.items[match].is_time != column->is_time))
+			match++;
+		is_taken[match] = true;
+		vector_push(&merge->columns,
+			    match < known ? match : profile_add_column(to, name, column->is_time));
+	}
+	return to->columns.count <= LIMIT_EVENTS ||
+	       fail(err, "the inputs have more than %d events", LIMIT_EVENTS);
+}
+
+static void copy_stack(struct merge *merge, const struct entry_key *key, struct stack *stack)
+{
+	struct code *code = merge->to->code;
+
+	stack_tree_frames(&merge->from->stacks, key->stack, &stack->frames);
+	stack->kernel_count = 0;
+	stack->stop = key->stop;
+	stack->blamed = code_string(code, key->blamed);
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		uint32_t *frame = &stack->frames.items[i];
+		uint32_t *copy = vector_slot(&merge->locations, *frame);
+
+		*copy = *copy
+				?: 1 + code_merge_location(merge->to->merger, merge->from->code,
+							   *frame);
+		*frame = *copy - 1;
+		if (stack->kernel_count == i &&
+		    code_function_at(code, *frame)->key.kind == CODE_KERNEL)
+			stack->kernel_count++;
+	}
+}
+
+static bool replay(struct merge *merge, const struct entry_key *key, struct total total,
+		   uint64_t time, struct error *err)
+{
+	const struct profile_thread *thread = profile_thread(merge->from, key->thread);
+	struct cursor labels = profile_labels(merge->from, key->labels);
+	struct named_sample *sample = &merge->sample;
+
+	copy_stack(merge, key, &sample->stack);
+	sample->time = time;
+	sample->comm = code_string(merge->to->code, thread->comm);
+	sample->pid = thread->pid;
+	sample->tid = thread->tid;
+	sample->labels.size = sample->weights.count = 0;
+	buffer_bytes(&sample->labels, labels.data, labels.left);
+	vector_push(&sample->weights, (struct weight){ merge->columns.items[key->column],
+						       total.samples, total.period });
+	if (!stages_apply(merge->stages, merge->to->code, sample, err))
+		return false;
+	profile_add(merge->to, sample);
+	return true;
+}
+
+static void merge_provenance(struct profile *profile, const struct provenance *other)
+{
+	struct provenance *own = &profile->provenance;
+
+	if (!own->name) {
+		own->name = code_string(profile->code, other->name);
+		own->wall_clock_offset = other->wall_clock_offset;
+	}
+	own->recorded += other->recorded;
+	own->lost += other->lost;
+	own->lacks_inlined |= other->lacks_inlined;
+	if (other->first_time && (!own->first_time || other->first_time < own->first_time))
+		own->first_time = other->first_time;
+	own->last_time = max_u64(own->last_time, other->last_time);
+}
+
+bool profile_merge(struct profile *profile, const struct profile *other, struct stage *stages,
+		   struct error *err)
+{
+	SCOPED(merge) merge = { profile, other, .stages = stages };
+
+	profile->merger = profile->merger ?: code_merger_new(profile->code);
+	merge_provenance(profile, &other->provenance);
+	if (!match_columns(&merge, err))
+		return false;
+	if (profile->keeps_timeline && other->keeps_timeline) {
+		vector_each(moment, &other->timeline) {
+			if (!replay(&merge, &other->entries.items[moment->entry].key,
+				    (struct total){ 1, moment->period }, moment->time, err))
+				return false;
+		}
+		return true;
+	}
+	vector_each(entry, &other->entries) {
+		if (!replay(&merge, &entry->key, entry->total, 0, err))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The inside of a profile, for the files of this folder. */
+#pragma once
+
+#include "format/base/pool.h"
+#include "util/code/copy.h"
+#include "util/profile/profile.h"
+
+struct profile {
+	struct code *code;
+	struct provenance provenance;
+	VECTOR(struct column) columns;
+	TABLE(struct { struct profile_thread key; }) threads;
+	struct pool labels;
+	struct stack_tree stacks;
+	TABLE(struct entry) entries;
+	bool keeps_timeline;
+	VECTOR(struct moment) timeline;
+	struct code_merger *merger; /* NULL until something is merged in */
+};

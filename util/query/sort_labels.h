@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The sort keys whose values are in a recording's samples, and reach a profile as labels. */
+#pragma once
+
+#include "util/query/sort_keys.h"
+#include "util/session/session.h"
+
+/* Fails if a key is neither known nor a field of one of the recording's tracepoints. */
+MUST_CHECK bool sort_labels_check(const struct sort_keys *keys, struct session *session,
+				  struct error *err);
+
+bool sort_labels_are_needed(const struct sort_keys *keys);
+
+/* Appends a label for each such key, under the key's name. */
+void sort_labels_add(const struct sort_keys *keys, struct session *session,
+		     const struct sample *sample, struct buffer *labels);

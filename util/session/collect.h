@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes a profile of a recording. */
+#pragma once
+
+#include "util/profile/profile.h"
+#include "util/session/session.h"
+
+struct collect_options {
+	struct tool *filter;  /* a chain of tools that goes first; may be NULL */
+	struct stage *stages; /* may be NULL */
+	enum detail detail;
+	bool keeps_timeline;
+
+	/* Appends a sample's labels; see labels.h. May be NULL. */
+	void (*label)(void *context, struct session *session, const struct sample *sample,
+		      struct buffer *labels);
+	/*
+	 * Lines are dear, and a view may show few. Once the samples are counted, this lists the
+	 * locations that are to get theirs, whatever `detail` says. May be NULL.
+	 */
+	void (*choose_lines)(void *context, const struct profile *profile,
+			     struct numbers *locations);
+	void *context;
+};
+
+/* Runs the session. The profile has a column for each event. NULL on failure. */
+struct profile *collect_profile(struct session *session, const struct collect_options *options,
+				struct error *err);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/session/stream.h"
+
+#include "util/stack/ending.h"
+#include "util/task/pipeline.h"
+
+#define BATCH_SIZE (MIB / 16)
+/* Enough for the reader to go on while the far side waits for a large file's symbols. */
+#define BATCHES_UNDER_WAY 128
+
+/* A sample in a batch. Its weights, frames, labels and note follow, and then padding. */
+struct packed_sample {
+	uint64_t time;
+	const char *comm;
+	int32_t pid, tid;
+	uint32_t weight_count, frame_count, labels_size, note_size;
+	uint32_t kernel_count;
+	enum stop stop;
+};
+
+struct stream {
+	struct tool tool;
+	struct stream_options options;
+	struct pipeline *pipeline;
+
+	/* The reading thread's. */
+	struct buffer batch, labels, note;
+
+	char apart[CACHE_LINE_SIZE];
+
+	/* The far side's, which share no cache line with those. */
+	struct symbolizer *symbolizer;
+	struct named_sample sample;
+	const char *last_comm, *last_comm_copy;
+};
+
+static bool unpack(struct stream *stream, struct cursor *batch, struct error *err)
+{
+	const struct stream_options *options = &stream->options;
+	struct named_sample *sample = &stream->sample;
+	struct packed_sample packed;
+
+	cursor_copy(batch, &packed, sizeof(packed));
+	vector_reserve(&sample->weights, packed.weight_count);
+	sample->weights.count = packed.weight_count;
+	cursor_copy(batch, sample->weights.items, packed.weight_count * sizeof(struct weight));
+
+	const void *frames = cursor_take_array(batch, packed.frame_count, sizeof(uint32_t)).data;
+	struct cursor labels = cursor_take(batch, packed.labels_size);
+	struct cursor note = cursor_take(batch, packed.note_size);
+
+	cursor_skip(batch, batch->left % sizeof(uint32_t));
+	if (packed.comm != stream->last_comm)
+		stream->last_comm_copy =
+			code_string(options->code, stream->last_comm = packed.comm);
+	sample->comm = stream->last_comm_copy;
+	sample->time = packed.time;
+	sample->pid = packed.pid;
+	sample->tid = packed.tid;
+	sample->labels.size = 0;
+	buffer_bytes(&sample->labels, labels.data, labels.left);
+	symbolizer_locate_all(stream->symbolizer, frames, packed.frame_count, options->detail,
+			      &sample->stack.frames);
+	sample->stack.kernel_count = packed.kernel_count;
+	sample->stack.stop = packed.stop;
+	stack_settle_ending(&sample->stack, options->code);
+	if (!stages_apply(options->stages, options->code, sample, err))
+		return false;
+	/* One that had no weight to begin with is a group's sample in which nothing counted. */
+	return (packed.weight_count && !sample->weights.count) ||
+	       options->receive(options->context, sample, note, err);
+}
+
+static bool consume(void *context, const struct buffer *batch, struct error *err)
+{
+	for (struct cursor rest = cursor_over(batch->data, batch->size, false); rest.left;) {
+		if (!unpack(context, &rest, err))
+			return false;
+	}
+	return true;
+}
+
+static bool pack(struct tool *tool, struct sample *sample, struct error *err)
+{
+	struct stream *stream = container_of(tool, struct stream, tool);
+	const struct stream_options *options = &stream->options;
+	struct raw_stack stack = options->omits_stacks ? (struct raw_stack){ 0 }
+						       : session_stack(tool->session, sample);
+	struct buffer *batch = &stream->batch;
+
+	stream->labels.size = stream->note.size = 0;
+	if (options->describe)
+		options->describe(options->context, sample, &stream->labels, &stream->note);
+
+	struct packed_sample packed = {
+		.time = sample->fields.time,
+		.comm = sample->thread->comm,
+		.pid = sample->fields.pid,
+		.tid = sample->fields.tid,
+		.weight_count = sample->counts.count,
+		.frame_count = stack.count,
+		.labels_size = stream->labels.size,
+		.note_size = stream->note.size,
+		.kernel_count = stack.kernel_count,
+		.stop = stack.stop,
+	};
+
+	buffer_bytes(batch, &packed, sizeof(packed));
+	vector_each(count, &sample->counts)
+		buffer_bytes(batch, &(struct weight){ count->event->index, 1, count->period },
+			     sizeof(struct weight));
+	buffer_bytes(batch, stack.frames, stack.count * sizeof(*stack.frames));
+	buffer_bytes(batch, stream->labels.data, stream->labels.size);
+	buffer_bytes(batch, stream->note.data, stream->note.size);
+	buffer_pad(batch, 0, sizeof(uint32_t));
+	if (options->is_in_step)
+		return stream_drain(stream, err);
+	return batch->size < BATCH_SIZE || pipeline_send(stream->pipeline, batch, err);
+}
+
+bool stream_drain(struct stream *stream, struct error *err)
+{
+	return pipeline_send(stream->pipeline, &stream->batch, err) &&
+	       pipeline_drain(stream->pipeline, err);
+}
+
+static bool finish(struct tool *tool, struct error *err)
+{
+	return stream_drain(container_of(tool, struct stream, tool), err);
+}
+
+struct stream *stream_new(struct session *session, const struct stream_options *options)
+{
+	static const struct tool_ops ops = { .sample = pack, .finish = finish };
+	struct stream *stream = must_alloc(sizeof(*stream));
+
+	*stream = (struct stream){
+		.tool.ops = &ops,
+		.options = *options,
+		.pipeline =
+			pipeline_new(session_workers(session),
+				     options->is_in_step ? 1 : BATCHES_UNDER_WAY, consume, stream),
+		.symbolizer = symbolizer_new(session_frames(session), options->code,
+					     &session_options_of(session)->names),
+	};
+	stream->options.detail = stages_need(options->stages, options->detail);
+	return stream;
+}
+
+struct tool *stream_tool(struct stream *stream)
+{
+	return &stream->tool;
+}
+
+void stream_add_lines(struct stream *stream, const struct numbers *locations)
+{
+	vector_each(location, locations)
+		symbolizer_refine(stream->symbolizer, *location, DETAIL_LINES);
+}
+
+void stream_free(struct stream *stream)
+{
+	if (!stream)
+		return;
+	pipeline_free(stream->pipeline);
+	symbolizer_free(stream->symbolizer);
+	named_sample_free(&stream->sample);
+	buffer_free(&stream->batch);
+	buffer_free(&stream->labels);
+	buffer_free(&stream->note);
+	free(stream);
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The tool that turns samples into named ones. The thread that reads the recording works out each
+ * stack's frames. They cross a pipeline, and on its far side get their names, pass through the
+ * stages, and go to a receiver in their order.
+ */
+#pragma once
+
+#include "util/session/session.h"
+#include "util/stack/stack.h"
+
+struct stream_options {
+	struct code *code;    /* the far side's, until the stream has finished or is drained */
+	enum detail detail;   /* the stages may ask for more */
+	struct stage *stages; /* may be NULL */
+	bool omits_stacks;
+
+	/*
+	 * On the reading thread, where the whole record is at hand: appends the sample's labels,
+	 * and any bytes for `receive`. May be NULL.
+	 */
+	void (*describe)(void *context, const struct sample *sample, struct buffer *labels,
+			 struct buffer *note);
+	/* On the far side. The weights' columns are the indexes of the recording's events. */
+	bool (*receive)(void *context, const struct named_sample *sample, struct cursor note,
+			struct error *err);
+	void *context;
+	bool is_in_step; /* each sample is received before the next is read */
+};
+
+struct stream;
+
+struct stream *stream_new(struct session *session, const struct stream_options *options);
+void stream_free(struct stream *stream); /* before the session is closed; accepts NULL */
+
+/* It ends a chain of tools. */
+struct tool *stream_tool(struct stream *stream);
+
+/* Returns once every sample so far is received. Finishing does this too. */
+MUST_CHECK bool stream_drain(struct stream *stream, struct error *err);
+
+/* Once it is drained: gives these locations their inlined frames and lines. */
+void stream_add_lines(struct stream *stream, const struct numbers *locations);

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A sample's labels: a key and a value for each, both ended by a NUL, one label after another. */
+#pragma once
+
+#include "format/base/buffer.h"
+#include "format/io/cursor.h"
+
+static inline void labels_add(struct buffer *labels, const char *key, const char *value)
+{
+	buffer_string(labels, key);
+	buffer_string(labels, value);
+}
+
+static inline bool labels_next(struct cursor *labels, const char **key, const char **value)
+{
+	*key = cursor_string(labels);
+	*value = cursor_string(labels);
+	return !labels->overrun;
+}
+
+/* NULL if there is none. Of two with one key, the later counts. */
+static inline const char *labels_find(struct cursor labels, const char *wanted)
+{
+	const char *found = NULL;
+
+	for (const char *key, *value; labels_next(&labels, &key, &value);)
+		found = strcmp(key, wanted) ? found : value;
+	return found;
+}
