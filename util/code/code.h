@@ -87,8 +87,9 @@ struct location {
 	uint32_t module, function;
 	uint32_t offset; /* of `addr` in the function */
 	uint16_t source_count;
-	uint8_t detail; /* an enum detail */
-	bool is_return; /* `addr` follows a call */
+	uint8_t detail;	    /* an enum detail */
+	bool is_return : 1; /* `addr` follows a call */
+	bool is_joined : 1; /* it was taken from another sample */
 };
 
 struct code;

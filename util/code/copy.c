@@ -91,7 +91,8 @@ uint32_t code_merge_location(struct code_merger *merger, const struct code *from
 		vector_push(&merger->sources, copy_source(to, from, location.sources[i]));
 
 	struct likeness likeness = { is_named ? location.offset : location.addr - location.base,
-				     location.function, location.module, location.is_return };
+				     location.function, location.module,
+				     location.is_return | location.is_joined << 1 };
 
 	merger->key.size = 0;
 	buffer_bytes(&merger->key, &likeness, sizeof(likeness));

@@ -16,6 +16,8 @@ void location_put_json(struct jsonw *w, const struct code *code, uint32_t number
 			jsonw_number(w, "line", source->line);
 		if (source->is_inlined)
 			jsonw_bool(w, "inlined", true);
+		if (location->is_joined)
+			jsonw_bool(w, "joined", true);
 		jsonw_end_object(w);
 	}
 }

@@ -10,7 +10,8 @@ struct frame {
 	uint64_t addr;	       /* as recorded */
 	struct object *object; /* NULL where no code is mapped */
 	uint64_t offset;       /* in the object, of the address that is looked up */
-	uint64_t is_return;    /* a return address, not a sampled or interrupted pc */
+	uint32_t is_return;    /* a return address, not a sampled or interrupted pc */
+	uint32_t is_joined;    /* it was taken from another sample */
 };
 
 /* The offset in the object of the frame's recorded address. */

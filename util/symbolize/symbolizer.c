@@ -157,6 +157,7 @@ static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
 		.offset = is_named ? frame_recorded_offset(frame) - symbol.start : 0,
 		.source_count = 1,
 		.is_return = frame->is_return,
+		.is_joined = frame->is_joined,
 	};
 
 	location.sources = code_function(symbolizer->code, location.function)->whole;
