@@ -2,28 +2,55 @@
 #include "util/runtime/runtime.h"
 
 #include "format/base/strings.h"
-#include "format/jit/file_names.h"
+#include "util/runtime/dialect.h"
 
-static const struct runtime *const runtimes[] = { &runtime_dotnet, &runtime_wasm, &runtime_v8 };
-
-bool split_tier_suffix(const struct tier_suffix *table, const char *name, struct jit_name *parts)
+const char *tier_name(enum tier tier)
 {
-	while (table->text && !ends_with(name, table->text))
-		table++;
-	if (!table->text)
-		return false;
-	parts->tier = table->tier;
-	parts->mark_end = strlen(name);
-	parts->mark_start = parts->mark_end - strlen(table->text);
-	return true;
+	static const char *const names[] = { NULL, "interpreted", "baseline", "mid-tier",
+					     "optimized" };
+
+	return names[tier];
+}
+
+void jit_name_describe(const char *name, struct jit_description *out, struct buffer *text)
+{
+	struct jit_name parts = jit_name_split(name);
+	const struct runtime *runtime = parts.runtime;
+
+	*out = (struct jit_description){ .func = name,
+					 .line = parts.line,
+					 .column = parts.column,
+					 .tier = parts.tier,
+					 .role = parts.role };
+	text->size = 0;
+	if (!runtime)
+		return;
+	if (runtime->spell_func)
+		runtime->spell_func(&parts, text);
+	else
+		buffer_span(text, parts.func);
+	if (!text->size)
+		buffer_text(text, ANONYMOUS);
+	buffer_u8(text, 0);
+
+	size_t file = text->size;
+
+	buffer_span(text, parts.file);
+	buffer_u8(text, 0);
+
+	size_t shown = text->size;
+	bool has_shown = runtime->spell_name && runtime->spell_name(span_of(name), text);
+
+	/* Only now has the buffer stopped moving. */
+	out->func = buffer_terminated(text);
+	out->file = parts.file.length ? out->func + file : NULL;
+	out->shown = has_shown ? out->func + shown : NULL;
 }
 
 static struct jit_name split_name(const char *name, struct buffer *bare)
 {
-	struct jit_name parts = { 0 };
+	struct jit_name parts = jit_name_split(name);
 
-	for (size_t i = 0; i < ARRAY_SIZE(runtimes) && !runtimes[i]->split_name(name, &parts); i++)
-		continue;
 	if (bare) {
 		buffer_bytes(bare, name, parts.mark_start);
 		buffer_text(bare, name + parts.mark_end);
@@ -74,10 +101,9 @@ bool jit_name_abbreviates(const char *name, const char *given)
 
 const char *jit_name_place(const char *name)
 {
-	const char *column = jit_number_suffix(name, name + strlen(name));
-	const char *line = column ? jit_number_suffix(name, column) : NULL;
+	struct jit_name parts = jit_name_split(name);
 
-	return line ? memrchr(name, ' ', line - name) : NULL;
+	return parts.column && parts.file.text ? parts.file.text - 1 : NULL;
 }
 
 void runtime_read_lines(struct jit_lines *lines, const struct jit_code *code)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What is particular to a JIT runtime: how its names are built, and what its line entries mean.
- * Each runtime is one file here and a line in runtime.c. Nothing else asks which one it has.
+ * What the names of JIT code and of a runtime's own functions say. Nothing outside this folder asks
+ * which runtime it has. These functions keep no state, so any thread may call them.
  */
 #pragma once
 
@@ -17,19 +17,36 @@ enum tier {
 	TIER_OPTIMIZED,
 };
 
-/* A name taken apart. The offsets count bytes from its start. */
-struct jit_name {
+/* What a piece of code does for the program. */
+enum role {
+	ROLE_NONE,	  /* native code that is no part of a runtime */
+	ROLE_PROGRAM,	  /* one of its own functions, compiled or interpreted */
+	ROLE_INTERPRETER, /* runs functions without telling which */
+	ROLE_RUNTIME,	  /* builtins, stubs, inline caches, and the rest of the runtime */
+	ROLE_GC,
+	ROLE_COMPILER, /* the parser, and the compilers to bytecode and to machine code */
+};
+
+/* What is unknown is NULL or 0. */
+struct jit_description {
+	const char *func;  /* as its author would type it, in every tier and run; never NULL */
+	const char *shown; /* a readable form, if the name itself is not */
+	const char *file;  /* with line and column: where the function is defined */
+	uint32_t line, column;
 	enum tier tier;
-	size_t mark_start, mark_end; /* what tells the tier */
-	size_t kind_end;	     /* of a prefix such as "JS:"; 0 if it has none */
+	enum role role; /* never ROLE_NONE */
 };
 
-struct runtime {
-	/* False if this runtime would not write such a name. `parts` starts zeroed. */
-	bool (*split_name)(const char *name, struct jit_name *parts);
-};
+/* The strings lie in `name` or in `text`, whose old content is dropped. */
+void jit_name_describe(const char *name, struct jit_description *out, struct buffer *text);
+/* NULL for TIER_UNKNOWN. */
+const char *tier_name(enum tier tier);
 
-extern const struct runtime runtime_dotnet, runtime_v8, runtime_wasm;
+/*
+ * For a function in an ELF file; never ROLE_PROGRAM. The name may be NULL, as a file alone can
+ * tell. Functions that lie below all of a program's code, such as node::Start, are ROLE_RUNTIME.
+ */
+enum role runtime_role_of_native(const char *demangled_name, const char *object_path);
 
 /* Also appends the name without its tier to `bare`, unless that is NULL. */
 enum tier jit_name_tier(const char *name, struct buffer *bare);
@@ -43,11 +60,3 @@ const char *jit_name_place(const char *name);
 
 /* As jit_lines_read(), with each entry taken as its runtime means it. */
 void runtime_read_lines(struct jit_lines *lines, const struct jit_code *code);
-
-/* For the runtimes' own files: a tier that is told by how the name ends. */
-struct tier_suffix {
-	const char *text; /* NULL ends a table */
-	enum tier tier;
-};
-
-bool split_tier_suffix(const struct tier_suffix *table, const char *name, struct jit_name *parts);

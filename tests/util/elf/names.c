@@ -2,7 +2,6 @@
 #include "tests/support/support.h"
 #include "util/elf/demangle.h"
 #include "util/elf/symbols.h"
-#include "util/runtime/runtime.h"
 
 static void expect_shown(const char *symbol, bool demangle, const char *expected)
 {
@@ -77,25 +76,4 @@ Test(symbol_names, nest_and_leave_gaps)
 	cr_expect_null(symbols_find(&table, 200));
 	cr_expect_null(symbols_find(&table, 410));
 	vector_free(&table);
-}
-
-static void expect_tier(const char *name, enum tier tier, const char *expected)
-{
-	SCOPED(buffer) bare = { 0 };
-
-	cr_expect_eq(jit_name_tier(name, &bare), tier, "%s", name);
-	cr_expect_str_eq(buffer_terminated(&bare), expected);
-}
-
-Test(symbol_names, have_tiers)
-{
-	expect_tier("JS:~f a.js:1:1", TIER_INTERPRETED, "JS:f a.js:1:1");
-	expect_tier("JS:^f a.js:1:1", TIER_BASELINE, "JS:f a.js:1:1");
-	expect_tier("JS:+f a.js:1:1", TIER_MIDDLE, "JS:f a.js:1:1");
-	expect_tier("LazyCompile:*'f", TIER_OPTIMIZED, "LazyCompile:f");
-	expect_tier("void [a] P::M()[OptimizedTier1]", TIER_OPTIMIZED, "void [a] P::M()");
-	expect_tier("JS:", TIER_UNKNOWN, "JS:");
-	expect_tier("operator*", TIER_UNKNOWN, "operator*");
-	cr_expect(jit_name_abbreviates("JS:*leaf a.js:1:1", "leaf"));
-	cr_expect_not(jit_name_abbreviates("JS:*leafy a.js:1:1", "leaf"));
 }

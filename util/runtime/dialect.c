@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/runtime/dialect.h"
+
+#include "format/io/path.h"
+
+/* Names with a telling prefix come before those that are known only by their shape. */
+static const struct runtime *const runtimes[] = {
+	&runtime_wasm, &runtime_v8,    &runtime_jsc,	&runtime_cpython, &runtime_ruby,
+	&runtime_php,  &runtime_julia, &runtime_dotnet, &runtime_erlang,  &runtime_jvm,
+};
+
+struct jit_name jit_name_split(const char *name)
+{
+	const struct jit_name unknown = { .role = ROLE_PROGRAM, .func = span_of(name) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++) {
+		struct jit_name parts = unknown;
+
+		parts.runtime = runtimes[i];
+		if (runtimes[i]->split_name && runtimes[i]->split_name(unknown.func, &parts))
+			return parts;
+	}
+	return unknown;
+}
+
+enum role runtime_role_of_native(const char *demangled_name, const char *object_path)
+{
+	struct span name = span_of(demangled_name ?: "");
+	struct span file = span_of(path_name(object_path ?: ""));
+	enum role role = ROLE_NONE;
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes) && !role; i++) {
+		if (runtimes[i]->role_of_native)
+			role = runtimes[i]->role_of_native(name, file);
+	}
+	return role;
+}
+
+bool split_tier_suffix(const struct tier_suffix *table, struct span *name, struct jit_name *parts)
+{
+	size_t length = name->length;
+
+	while (table->text && !cut_suffix(name, table->text))
+		table++;
+	if (!table->text)
+		return false;
+	parts->tier = table->tier;
+	parts->mark_start = name->length;
+	parts->mark_end = length;
+	return true;
+}
+
+static bool rule_matches(const char *text, struct span name)
+{
+	if (*text == '*')
+		return span_find(name, text + 1);
+	return name.length && *name.text == *text && span_starts(name, text);
+}
+
+enum role role_by_rules(const struct role_rule *rules, struct span name)
+{
+	while (rules->text && !rule_matches(rules->text, name))
+		rules++;
+	return rules->role;
+}

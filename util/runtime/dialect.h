@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What each runtime's file provides. A new runtime is one such file, and a line in dialect.c. */
+#pragma once
+
+#include "util/runtime/runtime.h"
+#include "util/runtime/span.h"
+
+#define ANONYMOUS "(anonymous)"
+
+/* A name taken apart. The offsets count bytes from its start. */
+struct jit_name {
+	const struct runtime *runtime; /* NULL if none would write such a name */
+	enum role role;
+	enum tier tier;
+	size_t mark_start, mark_end; /* what tells the tier */
+	size_t kind_end;	     /* of a prefix such as "JS:"; 0 if it has none */
+	struct span func, file;
+	uint32_t line, column;
+};
+
+/* Any member may be NULL. */
+struct runtime {
+	/*
+	 * False if this runtime would not write such a name. `parts` starts as that of an unknown
+	 * one: a function of the program's, with the whole name as `func`.
+	 */
+	bool (*split_name)(struct span name, struct jit_name *parts);
+	/* Appends `parts->func` as its author would type it, where that takes more than copying. */
+	void (*spell_func)(const struct jit_name *parts, struct buffer *text);
+	/* Appends a readable form of the name, or returns false if it needs none. */
+	bool (*spell_name)(struct span name, struct buffer *text);
+	/* `name` may be empty, and `file` has no directory. */
+	enum role (*role_of_native)(struct span name, struct span file);
+};
+
+extern const struct runtime runtime_cpython, runtime_dotnet, runtime_erlang, runtime_jsc,
+	runtime_julia, runtime_jvm, runtime_php, runtime_ruby, runtime_v8, runtime_wasm;
+
+struct jit_name jit_name_split(const char *name);
+
+/* These tables end with a NULL text, and the first row that matches counts. */
+
+struct tier_suffix {
+	const char *text;
+	enum tier tier;
+};
+
+/* Takes the suffix off `name`, and notes it as the tier's mark. */
+bool split_tier_suffix(const struct tier_suffix *table, struct span *name, struct jit_name *parts);
+
+struct role_rule {
+	const char *text; /* how a name begins; after a "*", what it holds anywhere */
+	enum role role;
+};
+
+/* The role of the last row if no other matches. */
+enum role role_by_rules(const struct role_rule *rules, struct span name);

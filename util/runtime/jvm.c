@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * HotSpot. Its own perf map has "long com.shop.App.total(java.util.List)", and perf's JVMTI agent
+ * writes the same method as "Lcom/shop/App;total(Ljava/util/List;)J". Neither tells the tier.
+ */
+#include "util/runtime/dialect.h"
+
+/* Generated code that is no method. Its names have nothing in common. */
+static const struct role_rule stubs[] = {
+	{ "*_barrier_slow", ROLE_GC },
+	{ "_new_", ROLE_GC },
+	{ "_multianewarray", ROLE_GC },
+	{ "* Runtime1 stub", ROLE_RUNTIME },
+	{ "*I2C/C2I adapters", ROLE_RUNTIME },
+	{ "* throw_exception", ROLE_RUNTIME },
+	{ "*_arraycopy", ROLE_RUNTIME },
+	{ "*_implCompress", ROLE_RUNTIME },
+	{ "*cryptBlock", ROLE_RUNTIME },
+	{ "*_AESCrypt", ROLE_RUNTIME },
+	{ "StubRoutines", ROLE_RUNTIME },
+	{ "MethodHandles adapters", ROLE_RUNTIME },
+	{ "InlineCacheBuffer", ROLE_RUNTIME },
+	{ "DeoptimizationBlob", ROLE_RUNTIME },
+	{ "ExceptionBlob", ROLE_RUNTIME },
+	{ "SafepointBlob", ROLE_RUNTIME },
+	{ "UncommonTrapBlob", ROLE_RUNTIME },
+	{ "C1 Runtime ", ROLE_RUNTIME },
+	{ "C2 Runtime ", ROLE_RUNTIME },
+	{ "Shared Runtime ", ROLE_RUNTIME },
+	{ "vtable ", ROLE_RUNTIME },
+	{ "itable ", ROLE_RUNTIME },
+	{ "native signature handlers", ROLE_RUNTIME },
+	{ "call_stub", ROLE_RUNTIME },
+	{ "ic_miss_stub", ROLE_RUNTIME },
+	{ "wrong_method_", ROLE_RUNTIME },
+	{ "resolve_opt_virtual_call", ROLE_RUNTIME },
+	{ "resolve_static_call", ROLE_RUNTIME },
+	{ "resolve_virtual_call", ROLE_RUNTIME },
+	{ "jni_fast_Get", ROLE_RUNTIME },
+	{ "jbyte_fill", ROLE_RUNTIME },
+	{ "jshort_fill", ROLE_RUNTIME },
+	{ "jint_fill", ROLE_RUNTIME },
+	{ "arrayof_j", ROLE_RUNTIME },
+	{ "updateBytes", ROLE_RUNTIME },
+	{ "vectorizedMismatch", ROLE_RUNTIME },
+	{ "libmExp", ROLE_RUNTIME },
+	{ "libmLog", ROLE_RUNTIME },
+	{ "libmPow", ROLE_RUNTIME },
+	{ "libmSin", ROLE_RUNTIME },
+	{ "libmCos", ROLE_RUNTIME },
+	{ "libmTan", ROLE_RUNTIME },
+	{ NULL, ROLE_NONE },
+};
+
+static const struct role_rule natives[] = {
+	{ "ConcurrentGCThread::run", ROLE_GC },
+	{ "GangWorker::", ROLE_GC },
+	{ "WorkerThread::run", ROLE_GC },
+	{ "VM_G1", ROLE_GC },
+	{ "VM_GC_Operation", ROLE_GC },
+	{ "VM_CollectFor", ROLE_GC },
+	{ "VM_GenCollect", ROLE_GC },
+	{ "VM_Serial", ROLE_GC },
+	{ "VM_Parallel", ROLE_GC },
+	{ "VM_Shenandoah", ROLE_GC },
+	{ "VM_Z", ROLE_GC },
+	{ "G1", ROLE_GC },
+	{ "PS", ROLE_GC },
+	{ "ParallelScavengeHeap::", ROLE_GC },
+	{ "GenCollectedHeap::", ROLE_GC },
+	{ "SerialHeap::", ROLE_GC },
+	{ "DefNewGeneration::", ROLE_GC },
+	{ "MarkSweep::", ROLE_GC },
+	{ "Shenandoah", ROLE_GC },
+	{ "ZBarrier", ROLE_GC },
+	{ "ZMark", ROLE_GC },
+	{ "ZRelocate", ROLE_GC },
+	{ "MemAllocator::", ROLE_GC },
+	{ "OopOopIterate", ROLE_GC },
+
+	{ "CompileBroker::", ROLE_COMPILER },
+	{ "CompilerThread::", ROLE_COMPILER },
+	{ "C2Compiler::", ROLE_COMPILER },
+	{ "Compiler::", ROLE_COMPILER },
+	{ "Compile::", ROLE_COMPILER },
+	{ "Compilation::", ROLE_COMPILER },
+	{ "Phase", ROLE_COMPILER },
+	{ "Matcher::", ROLE_COMPILER },
+	{ "Parse::", ROLE_COMPILER },
+	{ "GraphBuilder::", ROLE_COMPILER },
+	{ "LinearScan", ROLE_COMPILER },
+	{ "LIR", ROLE_COMPILER },
+	{ "ciEnv::", ROLE_COMPILER },
+	{ "Deoptimization::", ROLE_COMPILER },
+
+	{ "BytecodeInterpreter::", ROLE_INTERPRETER },
+	{ NULL, ROLE_RUNTIME },
+};
+
+/* The parts of "Lcom/shop/App;total(Ljava/util/List;)J". */
+struct signature {
+	struct span class, method, parameters, result;
+};
+
+static bool split_signature(struct span name, struct signature *parts)
+{
+	if (!cut_prefix(&name, "L") || !cut_head(&name, ";", &parts->class) ||
+	    !cut_head(&name, "(", &parts->method) || !cut_head(&name, ")", &parts->parameters))
+		return false;
+	parts->result = name;
+	return name.length && !span_find(parts->class, " ");
+}
+
+static bool split_name(struct span name, struct jit_name *parts)
+{
+	struct span rest = name, method;
+	struct signature signature;
+
+	if (split_signature(name, &signature))
+		return true;
+	if (span_ends(name, ")") && cut_head(&rest, "(", &method) && cut_head(&method, " ", NULL) &&
+	    span_find(method, ".") && !span_find(method, "::")) {
+		parts->func = method;
+		return true;
+	}
+	if (span_is(name, "Interpreter"))
+		parts->role = ROLE_INTERPRETER;
+	else
+		parts->role = role_by_rules(stubs, name)
+				      ?: span_ends(name, "_Java") ? ROLE_RUNTIME
+								  : ROLE_NONE;
+	return parts->role != ROLE_NONE;
+}
+
+static void put_dotted(struct span path, struct buffer *text)
+{
+	for (size_t i = 0; i < path.length; i++)
+		buffer_u8(text, path.text[i] == '/' ? '.' : path.text[i]);
+}
+
+/* A class that is made at run time has a number or an address: "App$$Lambda$14/0x00007f3c". */
+static struct span without_serial(struct span class)
+{
+	static const char *const numbered[] = { "$$Lambda$", "$Proxy", "GeneratedMethodAccessor",
+						"GeneratedConstructorAccessor" };
+	const char *address = span_find(class, "/0x") ?: span_find(class, ".0x");
+
+	if (address)
+		class = span_between(class.text, address);
+	for (size_t i = 0; i < ARRAY_SIZE(numbered); i++) {
+		if (cut_number(&class, numbered[i], NULL))
+			class.length += strlen(numbered[i]) - span_ends(span_of(numbered[i]), "$");
+	}
+	return class;
+}
+
+static void spell_func(const struct jit_name *parts, struct buffer *text)
+{
+	struct span func = parts->func;
+	struct signature signature;
+
+	if (parts->role != ROLE_PROGRAM) {
+		buffer_span(text, func);
+		return;
+	}
+	if (!split_signature(func, &signature)) {
+		const char *dot = memrchr(func.text, '.', func.length);
+
+		signature.class = span_between(func.text, dot);
+		signature.method = span_between(dot + 1, span_end(func));
+	}
+	put_dotted(without_serial(signature.class), text);
+	buffer_u8(text, '.');
+	buffer_span(text, signature.method);
+}
+
+/* Takes one descriptor, such as "[I", off `types`. */
+static bool put_type(struct span *types, struct buffer *text)
+{
+	static const char *const primitives[][2] = {
+		{ "B", "byte" },  { "C", "char" },    { "D", "double" },
+		{ "F", "float" }, { "I", "int" },     { "J", "long" },
+		{ "S", "short" }, { "Z", "boolean" }, { "V", "void" },
+	};
+	size_t dimensions = 0, i = 0;
+	struct span class;
+
+	while (cut_prefix(types, "["))
+		dimensions++;
+	while (i < ARRAY_SIZE(primitives) && !cut_prefix(types, primitives[i][0]))
+		i++;
+	if (i < ARRAY_SIZE(primitives))
+		buffer_text(text, primitives[i][1]);
+	else if (cut_prefix(types, "L") && cut_head(types, ";", &class))
+		put_dotted(class, text);
+	else
+		return false;
+	while (dimensions--)
+		buffer_text(text, "[]");
+	return true;
+}
+
+/* As the perf map would have it. */
+static bool spell_name(struct span name, struct buffer *text)
+{
+	struct signature parts;
+
+	if (!split_signature(name, &parts) || !put_type(&parts.result, text) || parts.result.length)
+		return false;
+	buffer_u8(text, ' ');
+	put_dotted(parts.class, text);
+	buffer_u8(text, '.');
+	buffer_span(text, parts.method);
+	buffer_u8(text, '(');
+	while (parts.parameters.length) {
+		if (!put_type(&parts.parameters, text))
+			return false;
+		buffer_text(text, parts.parameters.length ? ", " : "");
+	}
+	buffer_u8(text, ')');
+	return true;
+}
+
+static enum role role_of_native(struct span name, struct span file)
+{
+	return span_starts(file, "libjvm.so") ? role_by_rules(natives, name) : ROLE_NONE;
+}
+
+const struct runtime runtime_jvm = { .split_name = split_name,
+				     .spell_func = spell_func,
+				     .spell_name = spell_name,
+				     .role_of_native = role_of_native };
