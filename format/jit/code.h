@@ -2,6 +2,8 @@
 /* The one model of JIT code, whether a jitdump or a perf map describes it. */
 #pragma once
 
+#include <pthread.h>
+
 #include "format/base/buffer.h"
 #include "format/base/diagnostics.h"
 #include "format/io/input.h"
@@ -23,12 +25,28 @@ struct jit_code {
 	const uint8_t *record, *debug_record, *unwinding_record; /* the last two may be NULL */
 };
 
+/* Where in an unwinding record the FDE for an address is; see eh_frame.h. */
+struct jit_object_fde {
+	const uint8_t *record;
+	uint64_t addr;
+	uint32_t offset; /* in .eh_frame */
+};
+
+/* What a higher layer has learnt from the whole listing, and shares between its threads. */
+struct jit_annex {
+	pthread_mutex_t lock; /* unlocked when zeroed */
+	void *data;
+	void (*free)(void *data);
+};
+
 struct jit_listing {
 	struct input input;
 	struct diagnostics *diagnostics;
 	VECTOR(struct jit_code) codes; /* by time; in a perf map, by line */
 	struct buffer names; /* copies, so that naming code does not page the input in again */
-	VECTOR(struct jit_script) scripts; /* made when first needed; see file_names.c */
+	VECTOR(struct jit_script) scripts;	   /* made when first needed; see file_names.c */
+	VECTOR(struct jit_object_fde) object_fdes; /* by record, then by address */
+	struct jit_annex annex;
 	bool has_scripts;
 	bool is_map;
 	bool swap;
@@ -63,4 +81,8 @@ static inline void jit_listing_free(struct jit_listing *listing)
 	vector_free(&listing->codes);
 	buffer_free(&listing->names);
 	vector_free(&listing->scripts);
+	vector_free(&listing->object_fdes);
+	if (listing->annex.data)
+		listing->annex.free(listing->annex.data);
+	listing->annex.data = NULL;
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/jit/dump.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "format/base/limits.h"
 #include "format/io/path.h"
+#include "format/jit/eh_frame.h"
 #include "format/jit/lines.h"
 #include "format/jit/resync.h"
 
@@ -21,21 +23,38 @@ struct reader {
 	struct jit_listing *listing;
 	struct pending_lines lines[MOST_PENDING];
 	size_t line_count;
+	/* Older ones with no load between them: LLVM's ORC writes all those of an object at once.
+	 */
+	VECTOR(struct pending_lines) batch;
+	bool is_batch_sorted;
 	const uint8_t *unwinding;
+	const uint8_t *object_unwinding; /* for all the loads of such an object */
+	bool follows_load;
 	bool has_moves;
 };
 
+bool jit_dump_path_pid(const char *path, int64_t *pid)
+{
+	const char *rest = path_name(path), *number = NULL;
+
+	if (!starts_with(rest, "jit-"))
+		return false;
+	rest += strlen("jit");
+	for (int i = 0; i < 2 && *rest == '-' && isdigit((unsigned char)rest[1]); i++) {
+		number = rest + 1;
+		rest = number + strspn(number, "0123456789");
+	}
+	if (!number || (strcmp(rest, ".dump") != 0 && strcmp(rest, ".dump (deleted)") != 0))
+		return false;
+	*pid = strtoll(number, NULL, 10);
+	return true;
+}
+
 bool jit_is_dump_path(const char *path)
 {
-	const char *name = path_name(path);
+	int64_t pid;
 
-	if (!starts_with(name, "jit-"))
-		return false;
-
-	size_t digits = strspn(name + strlen("jit-"), "0123456789");
-	const char *rest = name + strlen("jit-") + digits;
-
-	return digits && (!strcmp(rest, ".dump") || !strcmp(rest, ".dump (deleted)"));
+	return jit_dump_path_pid(path, &pid);
 }
 
 bool jit_dump_read_header(struct jit_listing *listing, struct cursor *records, struct error *err)
@@ -111,6 +130,69 @@ static void retire_pending(struct reader *reader)
 	remove_pending(reader, 0);
 }
 
+static int compare_pending(const void *left, const void *right)
+{
+	const struct pending_lines *a = left, *b = right;
+
+	return compare_u64(a->code_addr, b->code_addr)
+		       ?: (a->record > b->record) - (a->record < b->record);
+}
+
+static const uint8_t *claim_from_batch(struct reader *reader, const struct jit_code *code)
+{
+	if (!reader->is_batch_sorted)
+		vector_sort(&reader->batch, compare_pending);
+	reader->is_batch_sorted = true;
+
+	size_t count = vector_count_up_to(&reader->batch, code_addr, code->addr);
+	struct pending_lines *lines = count ? &reader->batch.items[count - 1] : NULL;
+	const uint8_t *record = lines && lines->code_addr == code->addr ? lines->record : NULL;
+
+	if (record) {
+		out_of_order(reader, record, "a debug record is apart from its load");
+		lines->record = NULL;
+	}
+	return record;
+}
+
+/* What a batch leaves over must not go to later code at the same address. */
+static void end_batch(struct reader *reader)
+{
+	vector_each(lines, &reader->batch) {
+		if (lines->record)
+			out_of_order(reader, lines->record, "a debug record belongs to no load");
+	}
+	reader->batch.count = 0;
+	reader->is_batch_sorted = false;
+	reader->object_unwinding = NULL;
+}
+
+static void add_lines(struct reader *reader, const struct jit_record *record)
+{
+	size_t codes = reader->listing->codes.count;
+
+	if (reader->line_count == MOST_PENDING && reader->lines[0].codes_before == codes) {
+		vector_push(&reader->batch, reader->lines[0]);
+		reader->is_batch_sorted = false;
+		remove_pending(reader, 0);
+	} else if (reader->line_count == MOST_PENDING) {
+		retire_pending(reader);
+	}
+	reader->lines[reader->line_count++] =
+		(struct pending_lines){ record->bytes, cursor_u64_at(record->body, 0), codes };
+}
+
+static void add_unwinding(struct reader *reader, const struct jit_record *record)
+{
+	if (reader->unwinding)
+		out_of_order(reader, reader->unwinding, "an unwinding record has no load");
+
+	bool is_of_object = jit_index_object_fdes(reader->listing, record);
+
+	reader->unwinding = is_of_object ? NULL : record->bytes;
+	reader->object_unwinding = is_of_object ? record->bytes : NULL;
+}
+
 static const uint8_t *claim_lines(struct reader *reader, const struct jit_code *code)
 {
 	size_t codes = reader->listing->codes.count;
@@ -127,7 +209,7 @@ static const uint8_t *claim_lines(struct reader *reader, const struct jit_code *
 		remove_pending(reader, at);
 		return lines.record;
 	}
-	return NULL;
+	return claim_from_batch(reader, code);
 }
 
 static void add_load(struct reader *reader, struct jit_code *code)
@@ -136,8 +218,9 @@ static void add_load(struct reader *reader, struct jit_code *code)
 	struct place place = jit_place(listing, code->record);
 
 	code->debug_record = claim_lines(reader, code);
-	code->unwinding_record = reader->unwinding;
+	code->unwinding_record = reader->unwinding ?: reader->object_unwinding;
 	reader->unwinding = NULL;
+	reader->follows_load = true;
 	if (!code->size) {
 		diagnose(listing->diagnostics, FINDING_JIT_EMPTY_LOAD, place, "a load has no code");
 	} else if (strnlen(code->name, LIMIT_NAME_LENGTH) == LIMIT_NAME_LENGTH) {
@@ -168,16 +251,14 @@ static bool take_record(struct reader *reader, const struct jit_record *record, 
 			add_load(reader, &code);
 		return true;
 	case JIT_DEBUG_INFO:
-		if (reader->line_count == MOST_PENDING)
-			retire_pending(reader);
-		reader->lines[reader->line_count++] =
-			(struct pending_lines){ record->bytes, cursor_u64_at(record->body, 0),
-						listing->codes.count };
-		return true;
 	case JIT_UNWINDING_INFO:
-		if (reader->unwinding)
-			out_of_order(reader, reader->unwinding, "an unwinding record has no load");
-		reader->unwinding = record->bytes;
+		if (reader->follows_load)
+			end_batch(reader);
+		reader->follows_load = false;
+		if (record->id == JIT_DEBUG_INFO)
+			add_lines(reader, record);
+		else
+			add_unwinding(reader, record);
 		return true;
 	case JIT_CODE_CLOSE:
 		return true;
@@ -206,7 +287,8 @@ static bool get_past_damage(struct reader *reader, struct cursor *records, uint6
 	else
 		diagnose(listing->diagnostics, FINDING_JIT_CUT, place,
 			 "the last %zu bytes are not a whole record", left);
-	reader->unwinding = NULL;
+	reader->unwinding = reader->object_unwinding = NULL;
+	reader->batch.count = 0;
 	while (reader->line_count &&
 	       reader->lines[reader->line_count - 1].codes_before == listing->codes.count)
 		reader->line_count--;
@@ -231,6 +313,8 @@ static void read_records(struct reader *reader, struct cursor records)
 		}
 	}
 	window_release(&window);
+	end_batch(reader);
+	vector_free(&reader->batch);
 	while (reader->line_count)
 		retire_pending(reader);
 	if (reader->unwinding)

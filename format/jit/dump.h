@@ -5,8 +5,10 @@
 
 #define JIT_BIAS_DETECT (-1)
 
-/* Whether a mapping of this path announces a dump: its name is jit-N.dump. */
+/* Whether this is named like a dump: jit-PID.dump, or JavaScriptCore's jit-TID-PID.dump. */
 bool jit_is_dump_path(const char *path);
+/* The same, and gives that PID. */
+bool jit_dump_path_pid(const char *path, int64_t *pid);
 
 /* Checks the header of listing->input, fills in what it says, and finds the records. */
 MUST_CHECK bool jit_dump_read_header(struct jit_listing *listing, struct cursor *records,

@@ -8,6 +8,9 @@
 #define RELATIVE_32 (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
 /* Each FDE may get its own copy of its CIE, so a huge one could multiply. */
 #define LONGEST_CIE 1024
+#define OBJECT_HEADER_SIZE 12
+/* A function has one FDE. Without a bound, many loads could each repeat a whole object's. */
+#define MOST_OBJECT_FDES 4
 
 struct section {
 	struct cursor bytes;
@@ -82,44 +85,152 @@ static bool parse_cie(const struct section *section, uint64_t offset, struct cie
 	       !c.overrun && !data.overrun;
 }
 
+enum entry_kind {
+	ENTRY_END,
+	ENTRY_DAMAGED,
+	ENTRY_CIE,
+	ENTRY_FDE
+};
+
+/* Takes one entry off `rest`. An FDE is not yet placed in any code; it describes `addr` on. */
+static enum entry_kind take_entry(const struct section *section, struct cursor *rest,
+				  struct jit_fde *fde, uint64_t *addr)
+{
+	uint32_t length = cursor_u32(rest);
+	uint64_t id_offset = section->bytes.left - rest->left;
+	struct cursor c = cursor_take(rest, length);
+	uint32_t cie_distance = cursor_u32(&c);
+	struct cie cie;
+
+	if (!length)
+		return ENTRY_END;
+	if (!c.overrun && !cie_distance)
+		return ENTRY_CIE;
+	if (!parse_cie(section, id_offset - cie_distance, &cie))
+		return ENTRY_DAMAGED;
+	*addr = take_number(&c, cie.encoding, section->address_size);
+	if ((cie.encoding & POINTER_ORIGIN) == DW_EH_PE_pcrel)
+		*addr += section->addr + id_offset + sizeof(cie_distance);
+
+	uint64_t size = take_number(&c, cie.encoding, section->address_size);
+
+	cursor_skip(&c, cie.has_augmentation_data ? cursor_uleb(&c) : 0);
+	*fde = (struct jit_fde){ .cie = cie.kept, .instructions = c, .stated_size = size };
+	return c.overrun ? ENTRY_DAMAGED : ENTRY_FDE;
+}
+
+/* False if the FDE is not for this code. */
+static bool place_fde(struct jit_fdes *fdes, const struct jit_code *code, struct jit_fde fde,
+		      uint64_t addr)
+{
+	if (addr - code->load_addr >= code->size)
+		return false;
+	fde.offset = addr - code->load_addr;
+	fde.size = min_u64(fde.stated_size, code->size - fde.offset);
+	vector_push(fdes, fde);
+	return true;
+}
+
 /* Returns FINDING_NONE, or what was wrong with some entry. */
 static enum finding_id parse_section(const struct section *section, const struct jit_code *code,
 				     struct jit_fdes *fdes)
 {
 	enum finding_id trouble = FINDING_NONE;
 	struct cursor rest = section->bytes;
+	struct jit_fde fde;
+	uint64_t addr;
 
 	fdes->count = 0;
-	for (uint32_t length; (length = cursor_u32(&rest));) {
-		uint64_t id_offset = section->bytes.left - rest.left;
-		struct cursor c = cursor_take(&rest, length);
-		uint32_t cie_distance = cursor_u32(&c);
-		struct cie cie;
-
-		if (!c.overrun && !cie_distance)
-			continue;
-		if (!parse_cie(section, id_offset - cie_distance, &cie))
+	for (enum entry_kind kind; (kind = take_entry(section, &rest, &fde, &addr));) {
+		if (kind == ENTRY_DAMAGED)
 			return FINDING_JIT_UNWIND_DATA;
-
-		uint64_t start = take_number(&c, cie.encoding, section->address_size);
-		uint64_t size = take_number(&c, cie.encoding, section->address_size);
-
-		cursor_skip(&c, cie.has_augmentation_data ? cursor_uleb(&c) : 0);
-		if (c.overrun)
-			return FINDING_JIT_UNWIND_DATA;
-		if ((cie.encoding & POINTER_ORIGIN) == DW_EH_PE_pcrel)
-			start += section->addr + id_offset + sizeof(cie_distance);
-
-		uint64_t offset = start - code->load_addr;
-
-		if (offset < code->size)
-			vector_push(fdes,
-				    (struct jit_fde){ offset, min_u64(size, code->size - offset),
-						      cie.kept, c, size });
-		else
+		if (kind == ENTRY_FDE && !place_fde(fdes, code, fde, addr))
 			trouble = FINDING_JIT_FDE_RANGE;
 	}
 	return trouble;
+}
+
+/* False unless the data begins with a header that holds nothing but an absolute address. */
+static bool find_object_section(const struct jit_unwinding *unwinding, struct section *section)
+{
+	struct cursor c = unwinding->data;
+
+	if (unwinding->header_size != OBJECT_HEADER_SIZE || cursor_u8(&c) != 1)
+		return false;
+
+	uint8_t encoding = cursor_u8(&c);
+
+	if ((encoding != DW_EH_PE_sdata8 && encoding != DW_EH_PE_udata8) ||
+	    cursor_u8(&c) != DW_EH_PE_omit || cursor_u8(&c) != DW_EH_PE_omit)
+		return false;
+	section->addr = cursor_u64(&c);
+	section->address_size = sizeof(uint64_t);
+	section->bytes = c;
+	return true;
+}
+
+static int compare_object_fdes(const void *left, const void *right)
+{
+	const struct jit_object_fde *a = left, *b = right;
+
+	return compare_u64(a->addr, b->addr) ?: compare_u64(a->offset, b->offset);
+}
+
+bool jit_index_object_fdes(struct jit_listing *listing, const struct jit_record *record)
+{
+	struct jit_object_fde found = { .record = record->bytes };
+	size_t first = listing->object_fdes.count;
+	struct jit_unwinding unwinding;
+	struct section section;
+	struct jit_fde fde;
+	enum entry_kind kind;
+
+	if (!jit_unwinding_parse(record, &unwinding) || !find_object_section(&unwinding, &section))
+		return false;
+
+	struct cursor rest = section.bytes;
+
+	while ((kind = take_entry(&section, &rest, &fde, &found.addr)) >= ENTRY_CIE) {
+		if (kind == ENTRY_FDE)
+			vector_push(&listing->object_fdes, found);
+		found.offset = section.bytes.left - rest.left;
+	}
+	if (kind == ENTRY_DAMAGED)
+		diagnose(listing->diagnostics, FINDING_JIT_UNWIND_DATA,
+			 jit_place(listing, record->bytes), "unwinding data cannot be parsed");
+	if (listing->object_fdes.count > first)
+		qsort(listing->object_fdes.items + first, listing->object_fdes.count - first,
+		      sizeof(found), compare_object_fdes);
+	return true;
+}
+
+/* The others in the section belong to the other functions of the object. */
+static void take_object_fdes(const struct section *section, const struct jit_code *code,
+			     struct jit_fdes *fdes)
+{
+	const struct jit_object_fde *all = code->listing->object_fdes.items;
+	size_t count = code->listing->object_fdes.count, at = 0;
+	struct jit_fde fde;
+	uint64_t addr;
+
+	for (size_t end = count; at < end;) {
+		size_t middle = at + (end - at) / 2;
+
+		if (all[middle].record == code->unwinding_record
+			    ? all[middle].addr < code->load_addr
+			    : all[middle].record < code->unwinding_record)
+			at = middle + 1;
+		else
+			end = middle;
+	}
+	for (; at < count && all[at].record == code->unwinding_record; at++) {
+		struct cursor rest = cursor_from(section->bytes, all[at].offset);
+
+		if (fdes->count == MOST_OBJECT_FDES ||
+		    take_entry(section, &rest, &fde, &addr) != ENTRY_FDE ||
+		    !place_fde(fdes, code, fde, addr))
+			break;
+	}
 }
 
 /* .eh_frame starts with a CIE, whose length also shows the byte order. */
@@ -141,6 +252,10 @@ static enum finding_id parse_data(struct jit_fdes *fdes, const struct jit_code *
 						unwinding->data.left - unwinding->header_size),
 				   code->load_addr + align_up(code->size, 8), address_size };
 
+	if (find_object_section(unwinding, &section)) {
+		take_object_fdes(&section, code, fdes);
+		return FINDING_JIT_UNWIND_ORDER;
+	}
 	if (cursor_is_zeros(section.bytes))
 		return FINDING_NONE;
 	if (starts_with_cie(&section.bytes))

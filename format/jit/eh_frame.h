@@ -28,6 +28,13 @@ struct jit_fdes {
 	size_t count, capacity;
 };
 
+/*
+ * LLVM's ORC writes one record for all the functions of an object. Its header comes first, and
+ * holds the true address of .eh_frame. Notes the FDEs of such a record, and returns false for any
+ * other.
+ */
+bool jit_index_object_fdes(struct jit_listing *listing, const struct jit_record *record);
+
 /* The FDEs that lie in the code, by offset. */
 void jit_fdes_read(struct jit_fdes *fdes, const struct jit_code *code, size_t address_size);
 void jit_fdes_free(struct jit_fdes *fdes);

@@ -80,6 +80,7 @@ static void check_header(const struct dump_check *check)
 	const char *name = path_name(listing->input.name);
 	uint32_t reserved = cursor_u32_at(header, AT_RESERVED);
 	uint64_t created = cursor_u64_at(header, AT_TIME);
+	int64_t named_pid;
 
 	if (!cursor_u32_at(header, AT_VERSION))
 		flag(check, JIT_VERSION, header.data + AT_VERSION, "there is no version 0");
@@ -90,7 +91,7 @@ static void check_header(const struct dump_check *check)
 	if (reserved)
 		flag(check, JIT_RESERVED, header.data + AT_RESERVED,
 		     "the reserved field holds 0x%" PRIx32 "; no reader minds yet", reserved);
-	if (jit_is_dump_path(name) && strtoll(name + strlen("jit-"), NULL, 10) != listing->pid)
+	if (jit_dump_path_pid(name, &named_pid) && named_pid != listing->pid)
 		flag(check, JIT_PID, header.data + AT_PID,
 		     "the header's pid %d is not the one in the file's name; perf goes by the name",
 		     listing->pid);
