@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #define VERSION 4
+#define UNIT_HEADER_SIZE 11
 #define FUNCTIONS_IN_UNIT 64
 #define FILES_SEARCHED 64
 #define LINE_BASE (-3)
@@ -14,21 +15,36 @@
 enum abbreviation {
 	ABBREVIATION_UNIT = 1,
 	ABBREVIATION_FUNCTION,
+	ABBREVIATION_ORIGIN,
+	ABBREVIATION_INLINED,
 };
 
 // clang-format off
 static const uint8_t abbreviations[] = {
 	ABBREVIATION_UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes,
 		DW_AT_producer, DW_FORM_string,
-		DW_AT_name, DW_FORM_string,
+		DW_AT_name, DW_FORM_strp,
 		DW_AT_low_pc, DW_FORM_addr,
 		DW_AT_high_pc, DW_FORM_data4,
 		DW_AT_stmt_list, DW_FORM_sec_offset,
 		0, 0,
-	ABBREVIATION_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_no,
+	ABBREVIATION_FUNCTION, DW_TAG_subprogram, DW_CHILDREN_yes,
 		DW_AT_name, DW_FORM_string,
 		DW_AT_low_pc, DW_FORM_addr,
 		DW_AT_high_pc, DW_FORM_data4,
+		0, 0,
+	/* Without a linkage name, addr2line gives inlined code the name of the ELF symbol. */
+	ABBREVIATION_ORIGIN, DW_TAG_subprogram, DW_CHILDREN_no,
+		DW_AT_name, DW_FORM_strp,
+		DW_AT_linkage_name, DW_FORM_strp,
+		DW_AT_inline, DW_FORM_data1,
+		0, 0,
+	ABBREVIATION_INLINED, DW_TAG_inlined_subroutine, DW_CHILDREN_no,
+		DW_AT_abstract_origin, DW_FORM_ref4,
+		DW_AT_low_pc, DW_FORM_addr,
+		DW_AT_high_pc, DW_FORM_udata,
+		DW_AT_call_file, DW_FORM_udata,
+		DW_AT_call_line, DW_FORM_data1,
 		0, 0,
 	0,
 };
@@ -101,12 +117,32 @@ static void put_address_range(struct debug_writer *dwarf)
 	end_length(b, start);
 }
 
+static uint32_t string_offset(struct debug_writer *dwarf, const char *text)
+{
+	uint32_t number = pool_intern_string(&dwarf->texts, text);
+
+	if (number == dwarf->text_offsets.count) {
+		vector_push(&dwarf->text_offsets, dwarf->strings.size);
+		buffer_string(&dwarf->strings, text);
+	}
+	return dwarf->text_offsets.items[number];
+}
+
+/* Of the header and the unit's own entry, which come before `functions`. */
+static size_t unit_head_size(const struct debug_writer *dwarf)
+{
+	return UNIT_HEADER_SIZE + 1 + sizeof(JIT_IMAGE_PRODUCER) + dwarf->target.address_size +
+	       3 * sizeof(uint32_t);
+}
+
 static void end_unit(struct debug_writer *dwarf)
 {
 	struct buffer *b = &dwarf->info;
+	SCOPED(buffer) name = { 0 };
 
 	if (!dwarf->function_count)
 		return;
+	put_file(&name, dwarf->files.items);
 	b->swap = dwarf->line.swap = dwarf->aranges.swap = dwarf->target.swap;
 	put_address_range(dwarf);
 
@@ -117,7 +153,7 @@ static void end_unit(struct debug_writer *dwarf)
 	buffer_u8(b, dwarf->target.address_size);
 	buffer_u8(b, ABBREVIATION_UNIT);
 	buffer_string(b, JIT_IMAGE_PRODUCER);
-	put_file(b, dwarf->files.items);
+	buffer_u32(b, string_offset(dwarf, buffer_terminated(&name)));
 	buffer_uint(b, dwarf->start, dwarf->target.address_size);
 	buffer_u32(b, dwarf->end - dwarf->start);
 	buffer_u32(b, dwarf->line.size);
@@ -128,6 +164,7 @@ static void end_unit(struct debug_writer *dwarf)
 	put_line_table(dwarf);
 	dwarf->functions.size = dwarf->program.size = 0;
 	dwarf->files.count = dwarf->function_count = 0;
+	table_free(&dwarf->origins);
 }
 
 /* A file may be listed twice, so looking only at the latest ones is safe. */
@@ -171,6 +208,7 @@ static void put_sequence(struct debug_writer *dwarf, const struct jit_code *code
 	struct buffer *b = &dwarf->program;
 	const struct jit_file_name *file = NULL;
 	int64_t offset = 0, line = 1;
+	uint32_t column = 0;
 
 	put_extended(b, DW_LNE_set_address, dwarf->target.address_size);
 	buffer_uint(b, addr, dwarf->target.address_size);
@@ -182,8 +220,13 @@ static void put_sequence(struct debug_writer *dwarf, const struct jit_code *code
 			file = &row->file;
 			buffer_u8(b, DW_LNS_set_file);
 			buffer_uleb(b, file_number(dwarf, file));
-		} else if (next_line == line) {
+		} else if (next_line == line && row->column == column) {
 			continue;
+		}
+		if (row->column != column) {
+			column = row->column;
+			buffer_u8(b, DW_LNS_set_column);
+			buffer_uleb(b, column);
 		}
 		put_row(b, row->offset - offset, next_line - line);
 		offset = row->offset;
@@ -192,6 +235,61 @@ static void put_sequence(struct debug_writer *dwarf, const struct jit_code *code
 	buffer_u8(b, DW_LNS_advance_pc);
 	buffer_uleb(b, code->size - offset);
 	put_extended(b, DW_LNE_end_sequence, 0);
+}
+
+/* The unit's entry for an inlined function, which is added if it is new. */
+static uint32_t origin_of(struct debug_writer *dwarf, const char *name)
+{
+	struct buffer *b = &dwarf->functions;
+	uint32_t *offset = &table_get(&dwarf->origins, name)->offset;
+
+	if (!*offset) {
+		uint32_t text = string_offset(dwarf, name ?: JIT_IMAGE_NO_NAME);
+
+		*offset = unit_head_size(dwarf) + b->size;
+		buffer_u8(b, ABBREVIATION_ORIGIN);
+		buffer_u32(b, text);
+		buffer_u32(b, text);
+		buffer_u8(b, DW_INL_inlined);
+	}
+	return *offset;
+}
+
+static void find_stretches(struct debug_writer *dwarf, const struct jit_code *code,
+			   const struct jit_lines *lines)
+{
+	const struct jit_line *row = lines->rows.items, *end = row + lines->rows.count;
+
+	dwarf->stretches.count = 0;
+	while (row < end) {
+		const struct jit_line *first = row++;
+
+		if (!first->is_inlined)
+			continue;
+		while (row < end && row->is_inlined && row->inlined_name == first->inlined_name)
+			row++;
+		vector_push(&dwarf->stretches,
+			    (struct inlined_stretch){ first->offset,
+						      (row < end ? row->offset : code->size) -
+							      first->offset,
+						      origin_of(dwarf, first->inlined_name) });
+	}
+}
+
+static void put_stretches(struct debug_writer *dwarf, uint64_t addr, const struct jit_lines *lines)
+{
+	struct buffer *b = &dwarf->functions;
+	size_t call_file = dwarf->stretches.count ? file_number(dwarf, &lines->own_file) : 0;
+
+	vector_each(stretch, &dwarf->stretches) {
+		buffer_u8(b, ABBREVIATION_INLINED);
+		buffer_u32(b, stretch->origin);
+		buffer_uint(b, addr + stretch->offset, dwarf->target.address_size);
+		buffer_uleb(b, stretch->size);
+		buffer_uleb(b, call_file);
+		buffer_u8(b, 0); /* no dump tells the line of the call */
+	}
+	buffer_u8(b, 0);
 }
 
 void debug_writer_add_function(struct debug_writer *dwarf, const struct jit_code *code,
@@ -203,10 +301,12 @@ void debug_writer_add_function(struct debug_writer *dwarf, const struct jit_code
 	if (!dwarf->function_count++)
 		dwarf->start = addr;
 	dwarf->end = addr + code->size;
+	find_stretches(dwarf, code, lines);
 	buffer_u8(b, ABBREVIATION_FUNCTION);
 	buffer_string(b, code->name);
 	buffer_uint(b, addr, dwarf->target.address_size);
 	buffer_u32(b, code->size);
+	put_stretches(dwarf, addr, lines);
 	put_sequence(dwarf, code, addr, lines);
 	if (dwarf->function_count == FUNCTIONS_IN_UNIT)
 		end_unit(dwarf);
@@ -229,6 +329,7 @@ void debug_writer_add_sections(struct debug_writer *dwarf, struct image_writer *
 	add_section(elf, ".debug_info", &dwarf->info);
 	add_section(elf, ".debug_abbrev", &abbrev);
 	add_section(elf, ".debug_line", &dwarf->line);
+	add_section(elf, ".debug_str", &dwarf->strings);
 	add_section(elf, ".debug_aranges", &dwarf->aranges);
 }
 
@@ -239,5 +340,10 @@ void debug_writer_free(struct debug_writer *dwarf)
 	buffer_free(&dwarf->aranges);
 	buffer_free(&dwarf->functions);
 	buffer_free(&dwarf->program);
+	buffer_free(&dwarf->strings);
+	pool_free(&dwarf->texts);
+	vector_free(&dwarf->text_offsets);
+	table_free(&dwarf->origins);
+	vector_free(&dwarf->stretches);
 	vector_free(&dwarf->files);
 }

@@ -2,17 +2,32 @@
 /* DWARF 4 for the functions of an image. Units are small, so a lookup decodes little. */
 #pragma once
 
+#include "format/base/pool.h"
+#include "format/base/table.h"
 #include "format/image/writer.h"
 #include "format/jit/lines.h"
+
+/* Neighbouring rows of one inlined function. */
+struct inlined_stretch {
+	uint32_t offset, size;
+	uint32_t origin; /* the offset of that function's entry in the unit */
+};
 
 /* Starts zeroed, but for `target`. */
 struct debug_writer {
 	struct image_target target;
-	struct buffer info, line, aranges;
+	struct buffer info, line, aranges, strings;
+	struct pool texts; /* those in `strings` */
+	VECTOR(uint32_t) text_offsets;
 
 	/* The unit that is being filled. */
 	struct buffer functions, program;
 	VECTOR(struct jit_file_name) files;
+	TABLE(struct {
+		const char *key; /* an inlined name */
+		uint32_t offset;
+	}) origins;
+	VECTOR(struct inlined_stretch) stretches; /* of one function */
 	size_t function_count;
 	uint64_t start, end;
 };
@@ -29,3 +44,5 @@ void debug_writer_free(struct debug_writer *dwarf);
 #define JIT_IMAGE_PRODUCER "pjit"
 /* A line table cannot hold an empty name. */
 #define JIT_IMAGE_NO_FILE "??"
+/* For an inlined function that is not known. Without a name, addr2line shows its caller's. */
+#define JIT_IMAGE_NO_NAME "[unknown]"

@@ -29,6 +29,6 @@ static inline struct jit_line jit_line_take_position(struct cursor *c, const str
 				.sequence = sequence };
 
 	row.line = cursor_u32(c);
-	cursor_skip(c, sizeof(uint32_t));
+	row.column = cursor_u32(c);
 	return row;
 }

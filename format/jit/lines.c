@@ -38,6 +38,7 @@ void jit_lines_read_raw(struct jit_lines *lines, const struct jit_code *code)
 	const struct jit_listing *listing = code->listing;
 
 	lines->rows.count = 0;
+	lines->own_file = (struct jit_file_name){ "", 0, false };
 	if (!code->debug_record)
 		return;
 
@@ -72,11 +73,8 @@ static int compare_rows(const void *left, const void *right)
 	return compare_u64(a->sequence, b->sequence);
 }
 
-void jit_lines_read(struct jit_lines *lines, const struct jit_code *code)
+static void read_sorted(struct jit_lines *lines, const struct jit_code *code)
 {
-	int64_t bias = code->listing->line_bias;
-	size_t kept = 0;
-
 	jit_lines_read_raw(lines, code);
 	for (size_t i = 1; i < lines->rows.count; i++) {
 		if (lines->rows.items[i].offset < lines->rows.items[i - 1].offset) {
@@ -84,18 +82,52 @@ void jit_lines_read(struct jit_lines *lines, const struct jit_code *code)
 			break;
 		}
 	}
+}
+
+/* The field is signed, and -1 is one way to say that code has no line. */
+static uint32_t valid_line(uint32_t line)
+{
+	return line > INT32_MAX ? 0 : line;
+}
+
+void jit_lines_read(struct jit_lines *lines, const struct jit_code *code)
+{
+	int64_t bias = code->listing->line_bias;
+	size_t kept = 0;
+
+	read_sorted(lines, code);
 	vector_each(row, &lines->rows) {
 		/* An entry just before the code covers a prologue that was logged apart. */
 		if (row->offset < -JIT_STRAY_DISTANCE || row->offset >= code->size + bias)
 			continue;
 		row->offset = row->offset > bias ? row->offset - bias : 0;
-		/* The field is signed, and -1 is one way to say that code has no line. */
-		row->line = row->line > INT32_MAX ? 0 : row->line;
+		row->line = valid_line(row->line);
 		if (kept && lines->rows.items[kept - 1].offset == row->offset)
 			kept--;
 		lines->rows.items[kept++] = *row;
 	}
 	lines->rows.count = kept;
+}
+
+void jit_lines_read_ends(struct jit_lines *lines, const struct jit_code *code)
+{
+	int64_t start = 0;
+	size_t kept = 0;
+
+	read_sorted(lines, code);
+	vector_each(row, &lines->rows) {
+		int64_t end = row->offset;
+
+		if (end <= start || end > code->size)
+			continue;
+		row->offset = start;
+		row->line = valid_line(row->line);
+		lines->rows.items[kept++] = *row;
+		start = end;
+	}
+	lines->rows.count = kept;
+	if (kept && start < code->size)
+		vector_push(&lines->rows, (struct jit_line){ .offset = start, .file.text = "" });
 }
 
 void jit_lines_free(struct jit_lines *lines)
@@ -107,7 +139,7 @@ const struct jit_line *jit_lines_find(const struct jit_lines *lines, uint64_t of
 {
 	size_t count = vector_count_up_to(&lines->rows, offset, (int64_t)offset);
 
-	return count && lines->rows.items[count - 1].line ? &lines->rows.items[count - 1] : NULL;
+	return count ? &lines->rows.items[count - 1] : NULL;
 }
 
 void buffer_file_name(struct buffer *b, const struct jit_file_name *name)

@@ -14,15 +14,20 @@ struct jit_file_name {
 };
 
 struct jit_line {
-	int64_t offset; /* from the start of the code */
-	uint32_t line;	/* 0: none */
-	uint32_t sequence;
+	int64_t offset;	 /* from the start of the code */
+	uint32_t line;	 /* 0: none */
+	uint32_t column; /* as read, the entry's discriminator, which only some writers use so */
 	struct jit_file_name file;
+	uint32_t sequence; /* the entry's number in its record */
+	/* No dump states these; util/runtime works them out. */
+	bool is_inlined;
+	const char *inlined_name; /* NULL if it is not certain */
 };
 
 /* Decodes one function after another. Starts zeroed; each thread needs its own. */
 struct jit_lines {
 	VECTOR(struct jit_line) rows;
+	struct jit_file_name own_file; /* of the function that inlined rows were inlined into */
 };
 
 /* The entries as written: in their order, wherever they point, with the bias still on. */
@@ -30,9 +35,11 @@ void jit_lines_read_raw(struct jit_lines *lines, const struct jit_code *code);
 
 /* Rows inside the code, with rising offsets. Each holds up to the next. */
 void jit_lines_read(struct jit_lines *lines, const struct jit_code *code);
+/* The same, for a writer whose entries have the address where their code ends. */
+void jit_lines_read_ends(struct jit_lines *lines, const struct jit_code *code);
 void jit_lines_free(struct jit_lines *lines);
 
-/* After jit_lines_read(). NULL if the offset has no line. */
+/* After jit_lines_read(). NULL if the offset lies before the first row. */
 const struct jit_line *jit_lines_find(const struct jit_lines *lines, uint64_t offset);
 
 void buffer_file_name(struct buffer *b, const struct jit_file_name *name);

@@ -10,6 +10,7 @@
 #include "format/jit/lines.h"
 #include "format/jit/perf_map.h"
 #include "tests/fuzz/targets.h"
+#include "util/runtime/runtime.h"
 
 static void read_code(const struct jit_code *code, struct jit_lines *lines, size_t address_size)
 {
@@ -20,10 +21,12 @@ static void read_code(const struct jit_code *code, struct jit_lines *lines, size
 	promise(code->size && jit_code_end(code) > code->addr);
 	touch_string(code->name);
 	touch_bytes(code->bytes, code->bytes ? code->size : 0);
-	jit_lines_read(lines, code);
+	runtime_read_lines(lines, code);
 	vector_each(row, &lines->rows) {
 		promise(row->offset > last && row->offset < code->size);
-		promise(jit_lines_find(lines, row->offset) == (row->line ? row : NULL));
+		promise(jit_lines_find(lines, row->offset) == row);
+		promise(row->is_inlined || !row->inlined_name);
+		touch_string(row->inlined_name ?: "");
 		buffer_file_name(&name, &row->file);
 		last = row->offset;
 	}
@@ -60,7 +63,8 @@ static void check_image(size_t functions)
 static void use_listing(const struct jit_listing *listing)
 {
 	size_t address_size = listing->machine == EM_386 ? 4 : 8;
-	struct jit_image image = { .target = { listing->machine, address_size, listing->swap } };
+	struct jit_image image = { .target = { listing->machine, address_size, listing->swap },
+				   .read_lines = runtime_read_lines };
 	SCOPED(jit_lines) lines = { 0 };
 	SCOPED(output) out = { 0 };
 	uint64_t next = IMAGE_TEXT_START;

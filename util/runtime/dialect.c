@@ -23,6 +23,12 @@ struct jit_name jit_name_split(const char *name)
 	return unknown;
 }
 
+void buffer_bare_name(struct buffer *b, const char *name, const struct jit_name *parts)
+{
+	buffer_bytes(b, name, parts->mark_start);
+	buffer_text(b, name + parts->mark_end);
+}
+
 enum role runtime_role_of_native(const char *demangled_name, const char *object_path)
 {
 	struct span name = span_of(demangled_name ?: "");

@@ -18,6 +18,9 @@ struct jit_name {
 	uint32_t line, column;
 };
 
+struct claims;
+struct claimant;
+
 /* Any member may be NULL. */
 struct runtime {
 	/*
@@ -31,12 +34,26 @@ struct runtime {
 	bool (*spell_name)(struct span name, struct buffer *text);
 	/* `name` may be empty, and `file` has no directory. */
 	enum role (*role_of_native)(struct span name, struct span file);
+
+	/* NULL stands for ENTRIES_START. */
+	enum entry_meaning (*entry_meaning)(const struct jit_name *parts);
+	/* For a runtime that inlines: notes what this code's entries tell; see claims.h. */
+	void (*make_claims)(struct claims *claims, struct claimant *function,
+			    const struct jit_code *code, const struct jit_name *parts,
+			    struct jit_lines *scratch);
+	/* Marks the rows of other functions, and corrects their files. There is at least one row.
+	 */
+	void (*find_inlined)(struct jit_lines *lines, const struct jit_code *code,
+			     const struct jit_name *parts);
+	bool has_columns; /* in the field of the discriminator */
 };
 
 extern const struct runtime runtime_cpython, runtime_dotnet, runtime_erlang, runtime_jsc,
 	runtime_julia, runtime_jvm, runtime_php, runtime_ruby, runtime_v8, runtime_wasm;
 
 struct jit_name jit_name_split(const char *name);
+/* Appends the name without its tier. */
+void buffer_bare_name(struct buffer *b, const char *name, const struct jit_name *parts);
 
 /* These tables end with a NULL text, and the first row that matches counts. */
 

@@ -3,6 +3,7 @@
  * HotSpot. Its own perf map has "long com.shop.App.total(java.util.List)", and perf's JVMTI agent
  * writes the same method as "Lcom/shop/App;total(Ljava/util/List;)J". Neither tells the tier.
  */
+#include "util/runtime/claims.h"
 #include "util/runtime/dialect.h"
 
 /* Generated code that is no method. Its names have nothing in common. */
@@ -16,7 +17,20 @@ static const struct role_rule stubs[] = {
 	{ "*_arraycopy", ROLE_RUNTIME },
 	{ "*_implCompress", ROLE_RUNTIME },
 	{ "*cryptBlock", ROLE_RUNTIME },
-	{ "*_AESCrypt", ROLE_RUNTIME },
+	{ "*AESCrypt", ROLE_RUNTIME },
+	{ "ghash_processBlocks", ROLE_RUNTIME },
+	{ "implEncode", ROLE_RUNTIME },
+	{ "implDecode", ROLE_RUNTIME },
+	{ "multiplyToLen", ROLE_RUNTIME },
+	{ "squareToLen", ROLE_RUNTIME },
+	{ "mulAdd", ROLE_RUNTIME },
+	{ "montgomeryMultiply", ROLE_RUNTIME },
+	{ "montgomerySquare", ROLE_RUNTIME },
+	{ "*ShiftWorker", ROLE_RUNTIME },
+	{ "_linkTo", ROLE_RUNTIME },
+	{ "_invokeBasic", ROLE_RUNTIME },
+	{ "forward exception", ROLE_RUNTIME },
+	{ "catch_exception", ROLE_RUNTIME },
 	{ "StubRoutines", ROLE_RUNTIME },
 	{ "MethodHandles adapters", ROLE_RUNTIME },
 	{ "InlineCacheBuffer", ROLE_RUNTIME },
@@ -226,7 +240,129 @@ static enum role role_of_native(struct span name, struct span file)
 	return span_starts(file, "libjvm.so") ? role_by_rules(natives, name) : ROLE_NONE;
 }
 
-const struct runtime runtime_jvm = { .split_name = split_name,
-				     .spell_func = spell_func,
-				     .spell_name = spell_name,
-				     .role_of_native = role_of_native };
+/* Only the agent's dump has entries. Each is for the code that ends at its address. */
+static enum entry_meaning entry_meaning(const struct jit_name *parts)
+{
+	struct signature signature;
+
+	return split_signature(parts->func, &signature) ? ENTRIES_END : ENTRIES_START;
+}
+
+static struct span package_of(struct span path)
+{
+	const char *slash = memrchr(path.text, '/', path.length);
+
+	return span_between(path.text, slash ? slash + 1 : path.text);
+}
+
+/*
+ * The agent writes a file as its package and name. Class com/shop/App$Cart is in com/shop/App.java,
+ * if the code has any line there; a class that is not public may be in any file of its package.
+ */
+static const struct jit_line *first_own_row(const struct jit_lines *lines, struct span class)
+{
+	struct span package = package_of(class), outer = class;
+
+	cut_head(&class, "$", &outer);
+	vector_each(row, &lines->rows) {
+		if (row->line && row->file.length > outer.length &&
+		    !memcmp(row->file.text, outer.text, outer.length) &&
+		    row->file.text[outer.length] == '.')
+			return row;
+	}
+
+	const struct jit_line *first = lines->rows.items;
+	struct span other = package_of((struct span){ first->file.text, first->file.length });
+
+	return other.length == package.length && !memcmp(other.text, package.text, other.length)
+		       ? first
+		       : NULL;
+}
+
+/* Files are certain here, so they can be part of a position. */
+static uint64_t position_of(const struct jit_line *row)
+{
+	return XXH3_64bits_withSeed(row->file.text, row->file.length, 0) << 32 | row->line;
+}
+
+/*
+ * Every tier inlines, so no code lists just a method's own lines. But its first code comes from the
+ * simple compiler, which begins with the method's first line.
+ */
+static void make_claims(struct claims *claims, struct claimant *method, const struct jit_code *code,
+			const struct jit_name *parts, struct jit_lines *scratch)
+{
+	struct signature signature;
+
+	/* The class behind a lambda has no source; all its lines are inlined. */
+	if (!split_signature(parts->func, &signature) || span_find(signature.class, "$$Lambda"))
+		return;
+	jit_lines_read_ends(scratch, code);
+	if (!method->file_id) {
+		const struct jit_line *first =
+			scratch->rows.count ? first_own_row(scratch, signature.class) : NULL;
+
+		if (!first)
+			return;
+		claims_set_file(claims, method, first->file);
+		/* A constructor runs the initializers of fields, wherever they are. */
+		method->start = span_starts(signature.method, "<") ? 0 : first->line;
+	}
+	vector_each(row, &scratch->rows) {
+		if (row->line >= method->start && jit_file_name_equals(&row->file, &method->file))
+			claims_add(claims, method, position_of(row));
+	}
+}
+
+/* Of the methods that have a line, the one that starts last holds it. The others inlined it. */
+static const struct claimant *owner_of(const struct claims *claims, const struct jit_line *row)
+{
+	const struct claimant *best = NULL;
+	bool is_tied = false;
+
+	for (const struct claim *claim = claims_on(claims, position_of(row)); claim;
+	     claim = claim_next(claims, claim)) {
+		const struct claimant *method = claim_owner(claims, claim);
+
+		if (!jit_file_name_equals(&row->file, &method->file) ||
+		    (best && method->start < best->start))
+			continue;
+		is_tied = best && method->start == best->start;
+		best = method;
+	}
+	return is_tied ? NULL : best;
+}
+
+static void find_inlined(struct jit_lines *lines, const struct jit_code *code,
+			 const struct jit_name *parts)
+{
+	if (entry_meaning(parts) != ENTRIES_END)
+		return;
+
+	const struct claims *claims = claims_of(code->listing);
+	const struct claimant *self = claimant_of(claims, code);
+
+	if (self->file_id)
+		lines->own_file = self->file;
+	vector_each(row, &lines->rows) {
+		const struct claimant *owner = row->line ? owner_of(claims, row) : self;
+
+		/* A method with one version may have skipped the simple compiler. */
+		if (owner)
+			row->is_inlined = owner != self;
+		else
+			row->is_inlined = !jit_file_name_equals(&row->file, &lines->own_file) ||
+					  (row->line < self->start && self->version_count > 1);
+		row->inlined_name = row->is_inlined && owner ? owner->name : NULL;
+	}
+}
+
+const struct runtime runtime_jvm = {
+	.split_name = split_name,
+	.spell_func = spell_func,
+	.spell_name = spell_name,
+	.role_of_native = role_of_native,
+	.entry_meaning = entry_meaning,
+	.make_claims = make_claims,
+	.find_inlined = find_inlined,
+};

@@ -51,10 +51,8 @@ static struct jit_name split_name(const char *name, struct buffer *bare)
 {
 	struct jit_name parts = jit_name_split(name);
 
-	if (bare) {
-		buffer_bytes(bare, name, parts.mark_start);
-		buffer_text(bare, name + parts.mark_end);
-	}
+	if (bare)
+		buffer_bare_name(bare, name, &parts);
 	return parts;
 }
 
@@ -104,9 +102,4 @@ const char *jit_name_place(const char *name)
 	struct jit_name parts = jit_name_split(name);
 
 	return parts.column && parts.file.text ? parts.file.text - 1 : NULL;
-}
-
-void runtime_read_lines(struct jit_lines *lines, const struct jit_code *code)
-{
-	jit_lines_read(lines, code);
 }

@@ -58,5 +58,15 @@ bool jit_name_abbreviates(const char *name, const char *given);
 /* The space before the "FILE:LINE:COLUMN" that ends a script function's name, or NULL. */
 const char *jit_name_place(const char *name);
 
-/* As jit_lines_read(), with each entry taken as its runtime means it. */
+/* What the address in a line entry is. */
+enum entry_meaning {
+	ENTRIES_START,	  /* where the line's code starts, as the specification has it */
+	ENTRIES_END,	  /* where it ends; for a call, the return address */
+	ENTRIES_UNPLACED, /* no address in this code at all */
+};
+
+/* For the entries of the code with this name. perf inject copies them as if all were starts. */
+enum entry_meaning jit_name_entry_meaning(const char *name);
+
+/* As jit_lines_read(), with each entry taken as its runtime means it, and inlined rows marked. */
 void runtime_read_lines(struct jit_lines *lines, const struct jit_code *code);

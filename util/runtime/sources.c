@@ -1,30 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/runtime/sources.h"
 
-#include "util/runtime/runtime.h"
+#include "util/runtime/dialect.h"
+
+/* 12 MiB. Samples jump about, so a reader that kept only the last code would decode for each. */
+#define MOST_ROWS_KEPT (1 << 18)
+
+static enum entry_meaning meaning_of(const struct jit_name *parts)
+{
+	return parts->runtime && parts->runtime->entry_meaning
+		       ? parts->runtime->entry_meaning(parts)
+		       : ENTRIES_START;
+}
+
+static bool may_inline(const struct jit_name *parts)
+{
+	return parts->runtime && parts->runtime->find_inlined &&
+	       meaning_of(parts) != ENTRIES_UNPLACED;
+}
+
+enum entry_meaning jit_name_entry_meaning(const char *name)
+{
+	struct jit_name parts = jit_name_split(name);
+
+	return meaning_of(&parts);
+}
+
+bool jit_code_may_inline(const struct jit_code *code)
+{
+	if (!code->debug_record)
+		return false;
+
+	struct jit_name parts = jit_name_split(code->name);
+
+	return may_inline(&parts);
+}
+
+/* One row for the whole code, with its file alone. */
+static void read_unplaced(struct jit_lines *lines, const struct jit_code *code,
+			  const struct jit_name *parts)
+{
+	struct jit_file_name file = { parts->file.text, parts->file.length, false };
+
+	if (!file.length) {
+		jit_lines_read_raw(lines, code);
+		if (!lines->rows.count)
+			return;
+		file = lines->rows.items[0].file;
+	}
+	lines->rows.count = 0;
+	lines->own_file = file;
+	vector_push(&lines->rows, (struct jit_line){ .file = file });
+}
+
+void runtime_read_lines(struct jit_lines *lines, const struct jit_code *code)
+{
+	lines->rows.count = 0;
+	if (!code->debug_record)
+		return;
+
+	struct jit_name parts = jit_name_split(code->name);
+	enum entry_meaning meaning = meaning_of(&parts);
+	bool has_columns = parts.runtime && parts.runtime->has_columns;
+
+	if (meaning == ENTRIES_UNPLACED)
+		read_unplaced(lines, code, &parts);
+	else if (meaning == ENTRIES_END)
+		jit_lines_read_ends(lines, code);
+	else
+		jit_lines_read(lines, code);
+	vector_each(row, &lines->rows) {
+		if (!has_columns || !row->line || row->column > INT32_MAX)
+			row->column = 0;
+	}
+	if (lines->rows.count && may_inline(&parts))
+		parts.runtime->find_inlined(lines, code, &parts);
+}
+
+static void forget(struct jit_reader *reader)
+{
+	table_free(&reader->decoded);
+	arena_free(&reader->rows);
+	*reader = (struct jit_reader){ .scratch = reader->scratch,
+				       .file = reader->file,
+				       .own_file = reader->own_file };
+}
+
+static const struct jit_lines *lines_of(struct jit_reader *reader, const struct jit_code *code)
+{
+	if (reader->row_count > MOST_ROWS_KEPT)
+		forget(reader);
+
+	size_t known = reader->decoded.count;
+	struct jit_lines *lines = &table_get(&reader->decoded, code)->lines;
+
+	if (reader->decoded.count == known)
+		return lines;
+	runtime_read_lines(&reader->scratch, code);
+
+	size_t count = reader->scratch.rows.count;
+
+	reader->row_count += count + 1;
+	if (count) {
+		*lines = reader->scratch;
+		lines->rows.items = arena_copy(&reader->rows, lines->rows.items,
+					       count * sizeof(*lines->rows.items));
+	}
+	return lines;
+}
+
+static const char *file_text(struct buffer *text, const struct jit_file_name *file)
+{
+	if (!file->length)
+		return NULL;
+	text->size = 0;
+	buffer_file_name(text, file);
+	return buffer_terminated(text);
+}
 
 void jit_reader_lookup(struct jit_reader *reader, const struct jit_code *code, uint64_t offset,
 		       struct source_frames *frames)
 {
-	struct source_frame frame = { 0 };
+	const struct jit_lines *lines = code->debug_record ? lines_of(reader, code) : NULL;
+	const struct jit_line *row = lines ? jit_lines_find(lines, offset) : NULL;
 
-	if (reader->lines_of != code)
-		runtime_read_lines(&reader->lines, code);
-	reader->lines_of = code;
-
-	const struct jit_line *row = jit_lines_find(&reader->lines, offset);
-
-	if (row) {
-		reader->file.size = 0;
-		buffer_file_name(&reader->file, &row->file);
-		frame.file = buffer_terminated(&reader->file);
-		frame.line = row->line;
+	if (!row) {
+		vector_push(frames, (struct source_frame){ 0 });
+		return;
 	}
-	vector_push(frames, frame);
+	vector_push(frames,
+		    (struct source_frame){ row->inlined_name, file_text(&reader->file, &row->file),
+					   row->line, row->column, row->is_inlined });
+	if (row->is_inlined)
+		vector_push(frames, (struct source_frame){ .file = file_text(&reader->own_file,
+									     &lines->own_file) });
 }
 
 void jit_reader_free(struct jit_reader *reader)
 {
-	jit_lines_free(&reader->lines);
+	forget(reader);
+	jit_lines_free(&reader->scratch);
 	buffer_free(&reader->file);
+	buffer_free(&reader->own_file);
 }

@@ -2,19 +2,32 @@
 /* The source positions of JIT code, with each line entry taken as its runtime means it. */
 #pragma once
 
+#include "format/base/arena.h"
+#include "format/base/table.h"
 #include "format/jit/lines.h"
 #include "util/source/frame.h"
 
-/* Remembers what it has decoded. Starts zeroed; each thread needs its own. */
+/* Remembers what it has decoded, so it must not outlive a listing. Starts zeroed; one a thread. */
 struct jit_reader {
-	struct jit_lines lines;
-	const struct jit_code *lines_of;
-	struct buffer file;
+	TABLE(struct {
+		const struct jit_code *key;
+		struct jit_lines lines;
+	}) decoded;
+	struct arena rows; /* of those */
+	size_t row_count;
+	struct jit_lines scratch;
+	struct buffer file, own_file;
 };
+
+/* False if a lookup in this code never gives an inlined frame. It reads only the name. */
+bool jit_code_may_inline(const struct jit_code *code);
 
 /*
  * Appends the frames at an offset in the code, innermost first, and at least the outermost. Their
  * strings are valid until the next call.
+ *
+ * There is at most one inlined frame, as the levels between it and the outermost are not known; nor
+ * is the line of the call. Its name is the runtime's without a tier, or NULL if it is not certain.
  */
 void jit_reader_lookup(struct jit_reader *reader, const struct jit_code *code, uint64_t offset,
 		       struct source_frames *frames);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* V8, as in Node and Deno. A name reads "JS:*leaf app.js:2:14". */
 #include "util/runtime/dialect.h"
+#include "util/runtime/matching.h"
 
 static const char *const function_kinds[] = { "JS:",	   "Eval:",	   "Script:",
 					      "Function:", "LazyCompile:", "InterpretedFunction:" };
@@ -189,4 +190,63 @@ static enum role role_of_native(struct span name, struct span file)
 	return ROLE_NONE;
 }
 
-const struct runtime runtime_v8 = { .split_name = split_name, .role_of_native = role_of_native };
+/* The entries of baseline code have offsets into its bytecode. */
+static enum entry_meaning entry_meaning(const struct jit_name *parts)
+{
+	return parts->tier == TIER_BASELINE ? ENTRIES_UNPLACED : ENTRIES_START;
+}
+
+/* Baseline code lists just the function's own positions. Other code is second best. */
+static void make_claims(struct claims *claims, struct claimant *function,
+			const struct jit_code *code, const struct jit_name *parts,
+			struct jit_lines *scratch)
+{
+	claims_set_file(
+		claims, function,
+		(struct jit_file_name){ parts->file.text ?: "", parts->file.length, false });
+	function->start = position_at(parts->line, parts->column);
+	jit_lines_read_raw(scratch, code);
+	function->is_exact = parts->tier == TIER_BASELINE && scratch->rows.count;
+	if (function->is_exact)
+		claims_add(claims, function, function->start);
+	vector_each(row, &scratch->rows) {
+		uint64_t position = position_at(row->line, row->column);
+
+		/* What optimized code has from before the start must have been inlined. */
+		if (function->is_exact || position >= function->start)
+			claims_add(claims, function, position);
+	}
+}
+
+/*
+ * An entry has the line and column of the innermost inlined function, and a file that is often
+ * wrong. Node gives every entry the outer function's. Deno gives each the file of the entry before.
+ * Maglev counts lines in the outer function's text, even for code from another file.
+ */
+static void find_inlined(struct jit_lines *lines, const struct jit_code *code,
+			 const struct jit_name *parts)
+{
+	enum row_files files = parts->tier == TIER_MIDDLE ? FILES_OWN_OR_JUNK : FILES_UNKNOWN;
+	bool has_columns = false;
+
+	vector_each(row, &lines->rows) {
+		has_columns |= row->column != 0;
+		if (!jit_file_name_equals(&row->file, &lines->rows.items[0].file))
+			files = FILES_MAY_LAG;
+	}
+	if (!has_columns || !parts->line)
+		return;
+
+	const struct claims *claims = claims_of(code->listing);
+
+	match_rows(lines, claims, claimant_of(claims, code), files);
+}
+
+const struct runtime runtime_v8 = {
+	.split_name = split_name,
+	.role_of_native = role_of_native,
+	.entry_meaning = entry_meaning,
+	.make_claims = make_claims,
+	.find_inlined = find_inlined,
+	.has_columns = true,
+};
