@@ -18,7 +18,7 @@ struct matcher {
 	enum row_files files;
 	struct run *runs;
 	size_t run_count;
-	/* The functions that surely are in this code, as the sole claimant of some row. */
+	/* The functions that surely are in this code, as the sole claimants of some stretch. */
 	TABLE(struct { const struct claimant *key; }) present;
 };
 
@@ -87,18 +87,6 @@ static void find_runs(struct matcher *m, struct jit_lines *lines)
 	}
 }
 
-static bool is_present(struct matcher *m, const struct claimant *who)
-{
-	if (!m->present.count) {
-		table_get(&m->present, m->self);
-		for (size_t i = 0; i < m->run_count; i++) {
-			if (m->runs[i].sole)
-				table_get(&m->present, m->runs[i].sole);
-		}
-	}
-	return table_find(&m->present, who);
-}
-
 /* How many of the two runs beside this one a function claims too. Chance rarely gives it any. */
 static int support(const struct matcher *m, const struct run *run, const struct claimant *who)
 {
@@ -112,49 +100,53 @@ static bool may_be_unlisted(const struct matcher *m, const struct run *run)
 	return !m->self->is_exact && run->position >= m->self->start && fits_file(m, run, m->self);
 }
 
-static struct verdict judge_sole(const struct matcher *m, const struct run *run)
+/* The one function that exactly claims all of `length` runs from this one on, or NULL. */
+static const struct claimant *sole_of_stretch(const struct matcher *m, const struct run *run,
+					      size_t length)
 {
-	if (run->sole->file_id != m->self->file_id && may_be_unlisted(m, run) &&
-	    !support(m, run, run->sole))
-		return (struct verdict){ .may_be_own = true };
-	return (struct verdict){ .owner = run->sole };
+	const struct claimant *found = NULL;
+
+	if (length > (size_t)(m->runs + m->run_count - run) ||
+	    (length > 2 && run[0].position == run[2].position))
+		return NULL;
+	each_claim(claim, m, run)
+	{
+		const struct claimant *who = claim_owner(m->claims, claim);
+		size_t i = 1;
+
+		if (!who->is_exact || !fits_file(m, run, who))
+			continue;
+		while (i < length && claims_include(m->claims, run[i].claims, who))
+			i++;
+		if (i < length)
+			continue;
+		if (found)
+			return NULL;
+		found = who;
+	}
+	return found;
 }
 
-static struct verdict judge_contest(struct matcher *m, const struct run *run)
+/* Where a row may well be the function's own, it takes more to show that another is there. */
+static const struct claimant *witnessed_at(const struct matcher *m, const struct run *run)
 {
-	struct verdict verdict = { .may_be_own = may_be_unlisted(m, run) };
-	size_t present = 0;
-	bool share_file = true;
-	int most = -1;
+	if (run->sole && (run->sole->file_id == m->self->file_id || !may_be_unlisted(m, run)))
+		return run->sole;
+	if (run + 1 < m->runs + m->run_count && m->self->is_exact &&
+	    (claims_include(m->claims, run[0].claims, m->self) ||
+	     claims_include(m->claims, run[1].claims, m->self)))
+		return NULL;
+	return sole_of_stretch(m, run, may_be_unlisted(m, run) ? 3 : 2);
+}
 
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
-
-		present += who->is_exact && fits_file(m, run, who) && is_present(m, who);
+static bool is_present(struct matcher *m, const struct claimant *who)
+{
+	if (!m->present.count) {
+		table_get(&m->present, m->self);
+		for (size_t i = 0; i < m->run_count; i++)
+			table_get(&m->present, witnessed_at(m, &m->runs[i]));
 	}
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
-
-		if (!who->is_exact || !fits_file(m, run, who) || (present && !is_present(m, who)))
-			continue;
-
-		int own = support(m, run, who);
-
-		verdict.may_be_own |= who == m->self;
-		share_file &= !verdict.neighbour || verdict.neighbour->file_id == who->file_id;
-		verdict.neighbour = who;
-		if (own >= most)
-			verdict.owner = own > most ? who : NULL;
-		most = own > most ? own : most;
-	}
-	/* Among functions that are all here, a row at the edge of one may well be the other's. */
-	if (most < (present > 1 ? 2 : !present))
-		verdict.owner = NULL;
-	if (!share_file)
-		verdict.neighbour = NULL;
-	return verdict;
+	return table_find(&m->present, who);
 }
 
 /*
@@ -185,15 +177,63 @@ static struct verdict judge_inexact(const struct matcher *m, const struct run *r
 	return (struct verdict){ .owner = best };
 }
 
+static bool is_candidate(struct matcher *m, const struct run *run, const struct claimant *who,
+			 bool must_be_present)
+{
+	return who->is_exact && fits_file(m, run, who) && (!must_be_present || is_present(m, who));
+}
+
+static struct verdict judge_contest(struct matcher *m, const struct run *run)
+{
+	struct verdict verdict = { .may_be_own = may_be_unlisted(m, run) };
+	size_t present = 0;
+	bool share_file = !verdict.may_be_own;
+	int most = -1, rival = 0;
+
+	each_claim(claim, m, run) present +=
+		is_candidate(m, run, claim_owner(m->claims, claim), true);
+	if (!present && verdict.may_be_own)
+		return judge_inexact(m, run);
+	each_claim(claim, m, run)
+	{
+		const struct claimant *who = claim_owner(m->claims, claim);
+
+		if (!is_candidate(m, run, who, false))
+			continue;
+
+		int own = support(m, run, who);
+
+		if (present && !is_present(m, who)) {
+			rival = own > rival ? own : rival;
+			continue;
+		}
+		verdict.may_be_own |= who == m->self;
+		share_file &= !verdict.neighbour || verdict.neighbour->file_id == who->file_id;
+		verdict.neighbour = who;
+		if (own >= most)
+			verdict.owner = own > most ? who : NULL;
+		most = own > most ? own : most;
+	}
+
+	/* Among functions that are all here, a row at the edge of one may well be the other's. */
+	int needed = present > 1 ? 2 : !present || may_be_unlisted(m, run);
+
+	if (most < needed || most < rival)
+		verdict.owner = NULL;
+	if (!share_file || most < rival)
+		verdict.neighbour = NULL;
+	return verdict;
+}
+
 static struct verdict judge(struct matcher *m, const struct run *run)
 {
 	if (!run->rows->line || run->position == m->self->start)
 		return (struct verdict){ .owner = m->self };
 	if (!run->claims && claims_are_too_many(m->claims, run->position))
 		return (struct verdict){ .may_be_own = true };
-	if (run->sole)
-		return judge_sole(m, run);
-	return run->is_contested ? judge_contest(m, run) : judge_inexact(m, run);
+	if (run->sole && witnessed_at(m, run) == run->sole)
+		return (struct verdict){ .owner = run->sole };
+	return run->sole || run->is_contested ? judge_contest(m, run) : judge_inexact(m, run);
 }
 
 static void apply(const struct matcher *m, const struct run *run, struct verdict verdict)
