@@ -22,7 +22,7 @@ check: packages-check
 
 check-full: packages-full
 	@$(if $(OTHER_PERFS),,$(MAKE) $(SUBMAKE_FLAGS) other-perfs)
-	@$(MAKE) $(SUBMAKE_FLAGS) npm-tools
+	@$(MAKE) $(SUBMAKE_FLAGS) npm-tools runtimes
 	@$(MAKE) $(SUBMAKE_FLAGS) check
 
 test-programs: $(PROGRAM) $(BUILD)/unit-tests

@@ -13,7 +13,8 @@ PACKAGES_CHECK := $(PACKAGES_DEMO) libcriterion-dev python3 g++ binutils elfutil
 PACKAGES_FULL := $(PACKAGES_CHECK) clang llvm lld mold gdb dwz libc6-dbg rustc=rustc go=golang-go \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user \
 	gdb-multiarch \
-	javac=default-jdk-headless debuginfod chromium libdevel-nytprof-perl npm=npm zsh dpkg-dev git
+	javac=default-jdk-headless debuginfod chromium libdevel-nytprof-perl npm=npm zsh dpkg-dev git \
+	erl=erlang-base php=php-cli
 
 PACKAGES_DEB := $(PACKAGES_BUILD) dpkg-dev
 PACKAGES_LINT := $(PACKAGES_BUILD) libcriterion-dev python3 binutils clang clang-format clang-tidy mandoc \
@@ -50,6 +51,44 @@ $(TOOLS)/samply/bin/samply:
 $(TOOLS)/elfutils/lib/pkgconfig/libdw.pc:
 	$(call from_conda_forge,elfutils,elfutils=0.194,ELFUTILS)
 	@rm -f $(TOOLS)/elfutils/lib/libdebuginfod*
+
+# The JIT runtimes that Debian lacks, or has too old. Set a variable to test with your own.
+export NODE24 ?= $(TOOLS)/node24/bin/node
+export DENO ?= $(TOOLS)/deno/bin/deno
+export BUN ?= $(TOOLS)/bun/node_modules/@oven/bun-linux-x64/bin/bun
+export RUBY ?= $(TOOLS)/ruby/bin/ruby
+export CPYTHON ?= $(TOOLS)/python/bin/python3
+export DOTNET ?= $(TOOLS)/dotnet/lib/dotnet/dotnet
+export JULIA ?= $(TOOLS)/julia/bin/julia
+export JVMTI_AGENT ?= $(TOOLS)/jvmti/libperf-jvmti.so
+
+.PHONY: runtimes
+runtimes: $(NODE24) $(DENO) $(BUN) $(RUBY) $(CPYTHON) $(DOTNET) $(JULIA) $(JVMTI_AGENT)
+
+$(TOOLS)/node24/bin/node:
+	$(call from_conda_forge,node24,nodejs=24,NODE24)
+
+$(TOOLS)/deno/bin/deno:
+	$(call from_conda_forge,deno,deno=2.8,DENO)
+
+# conda-forge's Bun 1.3 aborts when it is asked for a dump.
+$(TOOLS)/bun/node_modules/@oven/bun-linux-x64/bin/bun:
+	npm install --silent --ignore-scripts --prefix $(TOOLS)/bun @oven/bun-linux-x64@1.5.0
+
+$(TOOLS)/ruby/bin/ruby:
+	$(call from_conda_forge,ruby,ruby=4.0,RUBY)
+
+$(TOOLS)/python/bin/python3:
+	$(call from_conda_forge,python,python=3.14,CPYTHON)
+
+$(TOOLS)/dotnet/lib/dotnet/dotnet:
+	$(call from_conda_forge,dotnet,dotnet-sdk=10,DOTNET)
+
+$(TOOLS)/julia/bin/julia:
+	$(call from_conda_forge,julia,julia=1.12,JULIA)
+
+$(TOOLS)/jvmti/libperf-jvmti.so:
+	tests/tools/get-jvmti-agent $(@D)
 
 # Consumers of pjit's output that only npm has: the Firefox Profiler's importer, and a collapser.
 export NPM_TOOLS ?= $(TOOLS)/npm

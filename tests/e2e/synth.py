@@ -108,10 +108,10 @@ class Jitdump:
         self._record(1, time, "II5Q", (self.pid, self.pid, new, old, new, size, index))
 
     def lines(self, time, addr, *entries):
-        """entries: (offset, line, file); a file of None repeats the one before."""
+        """entries: (offset, line, file) or (offset, line, file, column); a file of None repeats the one before."""
         tail = b"".join(
-            struct.pack(self.order + "QII", addr + offset, line, 0) + (file.encode() if file else b"\xff") + b"\0"
-            for offset, line, file in entries
+            struct.pack(self.order + "QII", addr + offset, line, sum(column)) + (file.encode() if file else b"\xff") + b"\0"
+            for offset, line, file, *column in entries
         )
         self._record(2, time, "QQ", (addr, len(entries)), tail)
 
@@ -125,6 +125,16 @@ class Jitdump:
         header = struct.pack("<4BiIii", 1, 0x1B, 3, 0x3B, -len(frame) - 4, 1, code - len(frame), len(cie) - len(frame))
         total = len(frame) + len(header)
         self._record(4, time, "QQQ", (total, len(header), total * mapped), padded(frame + header))
+
+    def object_unwinding(self, time, frame_addr, *functions):
+        """As ORC writes it, for a whole object. functions: (addr, size, frame_bytes)."""
+        frame = padded(bytes(8) + b"\x01zR\0\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01")
+        frame = struct.pack("<I", len(frame) - 4) + frame[4:]
+        for addr, size, frame_bytes in functions:
+            fde = struct.pack("<IIiI", 20, len(frame) + 4, addr - frame_addr - len(frame) - 8, size)
+            frame += padded(fde + bytes([0, 0x0E, frame_bytes]))
+        data = struct.pack("<4BQ", 1, 0x0C, 0xFF, 0xFF, frame_addr) + frame + bytes(4)
+        self._record(4, time, "QQQ", (len(data), 12, 0), data)
 
     def write(self, folder):
         path = folder / f"jit-{self.pid}.dump"

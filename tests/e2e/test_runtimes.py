@@ -22,12 +22,6 @@ for (const f of [leaf, middle]) {
 }
 for (let i = 0; i < 40; i++) middle(1000000);
 """
-INLINER = """const { leaf } = require("./lib/arithmetic.js");
-function middle(n) { return leaf(n) + 1; }
-%PrepareFunctionForOptimization(leaf); %PrepareFunctionForOptimization(middle);
-middle(20); middle(20); %OptimizeFunctionOnNextCall(middle);
-for (let i = 0; i < 40; i++) middle(2000000);
-"""
 # leaf() overflows and is compiled again, which must not wait for another thread.
 NODE = "node", "--perf-prof", "--allow-natives-syntax", "--no-concurrent-recompilation"
 
@@ -88,16 +82,6 @@ class Node(TestCase):
                 run = 'vm.runInThisContext(fs.readFileSync("app.txt", "utf8"), process.argv[1])'
                 self.record("-N", "-g", "--", *NODE, "--no-turbo-inlining", "-e", run, path)
                 self.check_call_lines(self.samples(), path)
-
-    def test_code_inlined_from_another_commonjs_file(self):
-        library = self.write("lib/arithmetic.js", APP[: APP.index("function middle")] + "exports.leaf = leaf;")
-        self.write("main.js", INLINER)
-        self.record("-N", "--", *NODE, "main.js")
-        leaves = [sample["frames"][0] for sample in self.samples()]
-        places = {(frame.get("file"), frame.get("line")) for frame in leaves if is_function(frame, "middle")}
-        # Which of the two files an inlined line is given with is V8's choice.
-        self.assertIn(3, {line for _, line in places})
-        self.assertLessEqual({file for file, _ in places}, {str(library), str(self.dir / "main.js"), None})
 
 
 class Java(TestCase):

@@ -16,10 +16,14 @@ static void read_code(const struct jit_code *code, struct jit_lines *lines, size
 {
 	SCOPED(jit_fdes) fdes = { 0 };
 	SCOPED(buffer) name = { 0 };
+	struct jit_description description;
 	int64_t last = -1;
 
 	promise(code->size && jit_code_end(code) > code->addr);
 	touch_string(code->name);
+	jit_name_describe(code->name, &description, &name);
+	touch_string(description.func);
+	promise(description.role != ROLE_NONE);
 	touch_bytes(code->bytes, code->bytes ? code->size : 0);
 	runtime_read_lines(lines, code);
 	vector_each(row, &lines->rows) {

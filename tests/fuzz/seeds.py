@@ -140,6 +140,30 @@ def jitdump():
     ]
 
 
+def inlining_jitdump():
+    """One object's unwinding record, and code that V8 and the JVM inlined."""
+    unwinding = synth.Jitdump(7)
+    unwinding.object_unwinding(10, JIT + 0x1000, (JIT, 32, 16), (JIT + 0x40, 32, 24))
+    tables = unwinding.parts[-1][40:]
+    codes = {
+        "JS:^f /a.js:1:2": [(2, 3, "/a.js"), (3, 3, "/a.js")],
+        "JS:^g /b.js:1:5": [(2, 3, "/b.js"), (4, 1, "/b.js")],
+        "JS:*f /a.js:1:2": [(2, 3, "/a.js"), (4, 1, "/a.js"), (9, 9, "/b.js")],
+        "JS:o+h /c.js:1:1": [(2, 3, "/c.js"), (4, 1, "/c.js")],
+        "Lp/A;f([ILp/B;)V": [(5, 0, "p/A.java"), (3, 0, "p/B.java")],
+        "Lp/B;g()J": [(3, 0, "p/B.java")],
+        "void [a] A`1[B]+<F>d__1::MoveNext()[PreJIT]": [],
+        "JSC-FTL: f#BjfkwQ": [],
+        "julia_#f#1_2": [],
+    }
+    lines = [record("UNWINDING_INFO", timestamp=10, eh_frame=tables[:-12].hex(), eh_frame_hdr=tables[-12:].hex())]
+    for index, rows in enumerate(codes.values()):
+        addr = JIT + 0x40 * index
+        entries = [{"addr": addr + 4 * i + 4, "line": row[0], "discrim": row[1], "name": row[2]} for i, row in enumerate(rows)]
+        lines.append(record("DEBUG_INFO", code_addr=addr, entries=entries))
+    return lines + [record("CODE_LOAD", code_addr=JIT + 0x40 * i, code_index=i, name=name, code=32) for i, name in enumerate(codes)]
+
+
 def small_program():
     with tempfile.TemporaryDirectory() as scratch:
         flags = ["-g", "-O1", "-nostdlib", "-static", "-Wl,-n,--build-id=none,--eh-frame-hdr"]
@@ -150,7 +174,7 @@ def small_program():
 def main(directory):
     cases = [chains(), stack_copies(), every_field(), tracepoint(), compressed()]
     texts = [text(form, case) for case in cases for form in ("perf.data", "pipe")] + [text("perf.data", chains(), "big")]
-    jit_texts = [text("jitdump", jitdump(), order) for order in ("little", "big")]
+    jit_texts = [text("jitdump", jitdump(), order) for order in ("little", "big")] + [text("jitdump", inlining_jitdump())]
     recordings, dumps = list(map(build, texts)), list(map(build, jit_texts))
     perf_map = b"10000 20 LazyCompile:*f a.js:1\n0x10800 0x10 g\r\n10800 8 h\n"
     bundles = [SEPARATOR.join([data, dumps[0], perf_map]) for data in recordings]

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/runtime/sources.h"
 
+#include "util/runtime/claims.h"
 #include "util/runtime/dialect.h"
 
 /* 12 MiB. Samples jump about, so a reader that kept only the last code would decode for each. */
@@ -34,6 +35,16 @@ bool jit_code_may_inline(const struct jit_code *code)
 	struct jit_name parts = jit_name_split(code->name);
 
 	return may_inline(&parts);
+}
+
+void jit_prepare_inlined(const struct jit_listing *listing)
+{
+	vector_each(code, &listing->codes) {
+		if (jit_code_may_inline(code)) {
+			claims_of(listing);
+			return;
+		}
+	}
 }
 
 /* One row for the whole code, with its file alone. */

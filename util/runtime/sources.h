@@ -23,6 +23,12 @@ struct jit_reader {
 bool jit_code_may_inline(const struct jit_code *code);
 
 /*
+ * Optional: indexes a dump now, as the first lookup of inlined code otherwise would. The index is
+ * shared by all readers, so a thread with nothing to do can take that off the others.
+ */
+void jit_prepare_inlined(const struct jit_listing *listing);
+
+/*
  * Appends the frames at an offset in the code, innermost first, and at least the outermost. Their
  * strings are valid until the next call.
  *
