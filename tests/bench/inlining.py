@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""inlining.py PJIT FOLDER: are the inlined functions right, in the tsc workload that FOLDER holds?
+"""inlining.py PJIT DIR: are the inlined functions right in the tsc workload, which DIR holds or gets?
 
 The position of each sample is read from the dump here, and TypeScript's parser says which function
 holds it. Exits with 1 unless 99% of inlined samples are right, and under 0.5% of all are wrong.
@@ -15,6 +15,8 @@ import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Iterator, NamedTuple
+
+import workloads
 
 Position = tuple[int, int]
 LINE_BIAS = 0x40
@@ -115,7 +117,7 @@ def judge(pjit: str, folder: Path) -> Counter[str]:
 
 
 def main() -> int:
-    counts = judge(sys.argv[1], Path(sys.argv[2]).resolve())
+    counts = judge(sys.argv[1], workloads.ensure(Path(sys.argv[2]).resolve(), "tsc"))
     right, wrong = counts["inlined and right"] / counts["inlined"], counts["wrong"] / counts["optimized"]
     print(f"{counts['optimized']} samples are in optimized code; {counts['wrong']} ({wrong:.2%}) have a wrong function.")
     print(f"{counts['inlined']} are in an inlined function: {right:.2%} have the right one, and {counts['unnamed']} none.")

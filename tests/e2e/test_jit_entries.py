@@ -34,19 +34,31 @@ class EntriesCase(TestCase):
             recording.sample(PID, 20, addr)
         return recording.write(self.dir / "perf.data")
 
-    def shown(self, addrs):
+    def shown(self, addrs, injector=None):
         """For each address its frames, as "name file:line" with ? for what is unknown."""
 
         def text(frame):
             name = re.search(r"[a-z]\w*(?=[ (])", frame.get("sym", ""))
             return f"{name[0] if name else '?'} {frame.get('file', '?')}:{frame.get('line', '?')}"
 
-        return [" < ".join(map(text, sample["frames"])) for sample in self.samples(self.write_samples(addrs))]
+        def read(data):
+            return [" < ".join(map(text, sample["frames"])) for sample in self.samples(data)]
+
+        plain = read(self.write_samples(addrs))
+        if injector == "perf":
+            self.perf("inject", "-j", "-i", "perf.data", "-o", "perfs.data")
+            return read("perfs.data")
+        self.pjit("inject", "-o", "out.data")
+        self.assertEqual(read("out.data"), plain, "after inject")
+        return plain
 
 
 class V8(EntriesCase):
     def test_baseline_code_has_a_file_but_no_line(self):
         self.assertEqual(self.shown(self.script("JS:^f /a.js:1:9", "2:3 3:3")), ["f /a.js:?"] * 2)
+
+    def test_baseline_code_that_perf_injected(self):
+        self.assertEqual(self.shown(self.script("JS:^f /a.js:1:9", "2:3 3:3 4:3"), "perf"), ["f ?:?"] * 3)
 
     def test_inlined_code_has_its_own_name_and_file(self):
         addrs = self.script("JS:*f /a.js:1:9", "1:9 2:3 7:3 2:8 3:8 40:1")
@@ -121,6 +133,10 @@ class Jvm(EntriesCase):
         shown = self.shown([start, start + STEP - 1, start + STEP, start + 2 * STEP - 1, start + 2 * STEP])
         self.assertEqual(shown, ["f p/A.java:7", "f p/A.java:7", "f p/A.java:8", "f p/A.java:8", "f ?:?"])
 
+    def test_in_what_perf_injected(self):
+        addrs = self.method("A;f", "A:7", "A:8", "A:9")
+        self.assertEqual(self.shown(addrs, "perf"), ["f p/A.java:7", "f p/A.java:8", "f p/A.java:9"])
+
     def test_inlined_methods(self):
         addrs = self.method("A;f", "A:10", "A:3", "A:20", "B:5", "C:5", "A:11")
         self.method("A;before", "A:3")
@@ -144,7 +160,6 @@ class Orc(EntriesCase):
             self.dump.load(10, addr, 0x40, f"f{i}()")
         self.assertEqual(self.shown(addrs), [f"f{i} m.c:{i + 1}" for i in range(50)])
         self.assertEqual(self.stderr, "")
-        self.pjit("inject", "-o", "out.data")
         self.require("readelf")
         rules = self.command("readelf", "--debug-dump=frames", *self.dir.glob("out.data.jit/*.so")).stdout
         self.assertEqual(re.findall(r"def_cfa_offset: (\d+)", rules), [str(16 + 8 * (i % 8)) for i in range(50)])
@@ -165,6 +180,6 @@ class DumpNames(EntriesCase):
         recording = announce(Recording(), name=path)
         recording.sample(PID, 20, CODE)
         self.assertEqual(self.stacks(recording), [["JSC-FTL: spin#BjfkwQ"]])
-        self.assertNotIn("jit-pid", self.pjit("check", path, status=None).stdout)
+        self.assertNotIn("jit-pid", self.pjit("check", "--json", "-i", path, status=None).stdout)
         other = path.rename(self.dir / f"jit-{PID}-7.dump")
-        self.assertIn("jit-pid", self.pjit("check", other, status=None).stdout)
+        self.assertIn("jit-pid", self.pjit("check", "--json", "-i", other, status=None).stdout)

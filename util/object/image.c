@@ -45,8 +45,15 @@ static void sources(struct object *object, struct source_reader *reader, uint64_
 	if (!perf_image_sources(object, &reader->biases, offset, frames))
 		native_sources(object, reader, offset, with_lines, frames);
 	for (size_t i = first; i < frames->count; i++) {
-		if (frames->items[i].file && !strcmp(frames->items[i].file, JIT_IMAGE_NO_FILE))
-			frames->items[i].file = NULL;
+		struct source_frame *frame = &frames->items[i];
+
+		if (frame->file && !strcmp(frame->file, JIT_IMAGE_NO_FILE))
+			frame->file = NULL;
+		if (frame->name && !strcmp(frame->name, JIT_IMAGE_NO_NAME))
+			frame->name = NULL;
+		/* A row of line 0 gives no file, but the dump did. */
+		if (with_lines && !frame->file && frame->name && !frame->is_inlined)
+			frame->file = jit_reader_file_in_name(&reader->jit, frame->name);
 	}
 }
 

@@ -27,7 +27,7 @@ static void sources(struct object *object, struct source_reader *reader, uint64_
 {
 	const struct jit_code *code = object_jit_code(object, offset);
 
-	if (!with_lines || !code->debug_record)
+	if (with_lines ? !code->debug_record : !jit_code_may_inline(code))
 		return;
 	window_set_touch(&reader->windows, jit_log_of(code)->id, &code->listing->input,
 			 code->debug_record, 0);

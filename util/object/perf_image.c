@@ -5,6 +5,7 @@
 #include "format/jit/file_names.h"
 #include "util/dwarf/unit.h"
 #include "util/object/private.h"
+#include "util/runtime/runtime.h"
 
 #define IMAGES_POLLED 64
 
@@ -74,21 +75,27 @@ void perf_image_biases_free(struct perf_image_biases *biases)
 	vector_free(&biases->by_dump);
 }
 
-static void find_line(struct debug_info *debug, uint64_t text, uint64_t elf_addr, uint32_t bias,
-		      struct source_frame *frame)
+static void find_line(struct debug_info *debug, uint64_t text, int64_t wanted,
+		      enum entry_meaning meaning, struct source_frame *frame)
 {
-	int64_t wanted = (int64_t)(elf_addr - text + bias), offset;
 	Dwarf_Line *row, *found = NULL;
 	const char *file = NULL;
+	int64_t offset;
 	int line;
 
-	for (size_t i = 0; get_row(debug, text, i, &row, &offset) && offset <= wanted; i++) {
+	for (size_t i = 0; get_row(debug, text, i, &row, &offset); i++) {
+		if (meaning == ENTRIES_START && offset > wanted)
+			break;
+
 		const char *own = row_file(row);
 
-		found = row;
 		/* perf copies the dump's mark as if it were a name. */
 		if (!own || strcmp(own, JIT_SAME_FILE) != 0)
 			file = own;
+		if (meaning == ENTRIES_START || offset > wanted)
+			found = row;
+		if (offset > wanted)
+			break;
 	}
 	if (found && !dwarf_lineno(found, &line) && line > 0) {
 		frame->file = file;
@@ -108,11 +115,19 @@ bool perf_image_sources(struct object *image, struct perf_image_biases *biases, 
 	if (!debug || !is_written_by_perf(debug))
 		return false;
 
-	uint32_t bias = given == JIT_BIAS_DETECT ? bias_of(biases, image) : (uint32_t)given;
+	struct object_symbol symbol;
+	enum entry_meaning meaning = native_symbol(image, offset, &symbol) && symbol.name
+					     ? jit_name_entry_meaning(symbol.name)
+					     : ENTRIES_START;
 
-	pthread_mutex_lock(&image->debug_lock);
-	find_line(debug, image->file.text.elf_addr, elf_addr, bias, &frame);
-	pthread_mutex_unlock(&image->debug_lock);
+	if (meaning != ENTRIES_UNPLACED) {
+		uint32_t bias = given == JIT_BIAS_DETECT ? bias_of(biases, image) : (uint32_t)given;
+		uint64_t text = image->file.text.elf_addr;
+
+		pthread_mutex_lock(&image->debug_lock);
+		find_line(debug, text, (int64_t)(elf_addr - text + bias), meaning, &frame);
+		pthread_mutex_unlock(&image->debug_lock);
+	}
 	vector_push(frames, frame);
 	return true;
 }

@@ -129,6 +129,14 @@ static const char *file_text(struct buffer *text, const struct jit_file_name *fi
 	return buffer_terminated(text);
 }
 
+const char *jit_reader_file_in_name(struct jit_reader *reader, const char *name)
+{
+	struct span file = jit_name_split(name).file;
+
+	return file_text(&reader->own_file,
+			 &(struct jit_file_name){ file.text, file.length, false });
+}
+
 void jit_reader_lookup(struct jit_reader *reader, const struct jit_code *code, uint64_t offset,
 		       struct source_frames *frames)
 {
@@ -136,7 +144,12 @@ void jit_reader_lookup(struct jit_reader *reader, const struct jit_code *code, u
 	const struct jit_line *row = lines ? jit_lines_find(lines, offset) : NULL;
 
 	if (!row) {
-		vector_push(frames, (struct source_frame){ 0 });
+		bool has_rows = lines && lines->rows.count;
+
+		vector_push(frames,
+			    (struct source_frame){
+				    .file = has_rows ? jit_reader_file_in_name(reader, code->name)
+						     : NULL });
 		return;
 	}
 	vector_push(frames,

@@ -37,4 +37,6 @@ void jit_prepare_inlined(const struct jit_listing *listing);
  */
 void jit_reader_lookup(struct jit_reader *reader, const struct jit_code *code, uint64_t offset,
 		       struct source_frames *frames);
+/* The file in a function's name, for its code that has no line; or NULL. Valid as above. */
+const char *jit_reader_file_in_name(struct jit_reader *reader, const char *name);
 void jit_reader_free(struct jit_reader *reader);
