@@ -10,7 +10,8 @@ TOOLS ?= build/tools
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-LIBRARIES := libelf libdw libtraceevent libzstd libdeflate liblzma libxxhash jansson libarchive
+LIBRARIES := libelf libdw libtraceevent libzstd libdeflate liblzma libxxhash jansson libarchive \
+	libprotobuf-c capstone
 LIBRARIES_FOUND := $(shell $(PKG_CONFIG) --exists $(LIBRARIES) 2>/dev/null && echo 1)
 ifeq ($(origin DEBUGINFOD),undefined)
 DEBUGINFOD := $(shell $(PKG_CONFIG) --exists libdebuginfod 2>/dev/null && echo 1)
@@ -21,7 +22,7 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPJIT_VERSION='"$(VERSI
 	$(if $(filter 1,$(DEBUGINFOD)),-DHAVE_DEBUGINFOD) $(CPPFLAGS) $(LIBRARY_CFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
-ALL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -ldl $(LDLIBS)
+ALL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lresolv -ldl $(LDLIBS)
 
 LIBRARY_SOURCES := $(sort $(wildcard format/*/*.c util/*/*.c))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))

@@ -4,7 +4,7 @@
 
 PACKAGES_BUILD := gcc libc6-dev pkg-config=pkgconf libelf-dev libdw-dev libtraceevent-dev \
 	libzstd-dev libdeflate-dev liblzma-dev libxxhash-dev libjansson-dev libarchive-dev \
-	libiberty-dev libdebuginfod-dev
+	libprotobuf-c-dev libcapstone-dev libiberty-dev libdebuginfod-dev
 PACKAGES_DEMO := $(PACKAGES_BUILD) zstd
 PACKAGES_CHECK := $(PACKAGES_DEMO) libcriterion-dev python3 g++ binutils elfutils xz-utils \
 	perf=linux-perf/linux-tools-generic node=nodejs
@@ -90,9 +90,15 @@ $(TOOLS)/julia/bin/julia:
 $(TOOLS)/jvmti/libperf-jvmti.so:
 	tests/tools/get-jvmti-agent $(@D)
 
+# Writers of source maps.
+export JS_COMPILERS ?= $(TOOLS)/compilers-js
+$(JS_COMPILERS)/node_modules/.bin/esbuild:
+	npm install --silent --ignore-scripts --prefix $(JS_COMPILERS) \
+		esbuild@0.25 typescript@5.9
+
 # Consumers of pjit's output that only npm has: the Firefox Profiler's importer, and a collapser.
 export NPM_TOOLS ?= $(TOOLS)/npm
-npm-tools: $(NPM_TOOLS)/node_modules/.bin/profiler-cli
+npm-tools: $(NPM_TOOLS)/node_modules/.bin/profiler-cli $(JS_COMPILERS)/node_modules/.bin/esbuild
 
 $(NPM_TOOLS)/node_modules/.bin/profiler-cli:
 	npm install --silent --ignore-scripts --prefix $(NPM_TOOLS) \
