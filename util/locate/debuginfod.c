@@ -14,6 +14,7 @@ static struct {
 	bool tried;
 	debuginfod_client *client;
 	__typeof__(debuginfod_find_debuginfo) *find[2];
+	__typeof__(debuginfod_find_source) *find_source;
 } library = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void load_library(void)
@@ -28,12 +29,16 @@ static void load_library(void)
 
 	library.find[FETCH_EXECUTABLE] = dlsym(handle, "debuginfod_find_executable");
 	library.find[FETCH_DEBUG_FILE] = dlsym(handle, "debuginfod_find_debuginfo");
-	if (begin && library.find[FETCH_EXECUTABLE] && library.find[FETCH_DEBUG_FILE])
+	library.find_source = dlsym(handle, "debuginfod_find_source");
+	if (begin && library.find_source && library.find[FETCH_EXECUTABLE] &&
+	    library.find[FETCH_DEBUG_FILE])
 		library.client = begin();
 }
 
-char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id)
+static char *fetch(const struct search *search, enum fetch_kind kind, const char *id,
+		   const char *source)
 {
+	const unsigned char *hex = (const unsigned char *)id;
 	const char *urls = getenv("DEBUGINFOD_URLS");
 	char *path = NULL;
 
@@ -43,9 +48,9 @@ char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const 
 	if (!library.tried)
 		load_library();
 
-	int fd = library.client
-			 ? library.find[kind](library.client, (const unsigned char *)id, 0, &path)
-			 : -1;
+	int fd = !library.client ? -1
+		 : source	 ? library.find_source(library.client, hex, 0, source, &path)
+				 : library.find[kind](library.client, hex, 0, &path);
 
 	pthread_mutex_unlock(&library.lock);
 	if (fd < 0)
@@ -56,10 +61,21 @@ char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const 
 
 #else
 
-char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id)
+static char *fetch(const struct search *search, enum fetch_kind kind, const char *id,
+		   const char *source)
 {
-	(void)search, (void)kind, (void)id;
+	(void)search, (void)kind, (void)id, (void)source;
 	return NULL;
 }
 
 #endif
+
+char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id)
+{
+	return fetch(search, kind, id, NULL);
+}
+
+char *debuginfod_fetch_source(const struct search *search, const char *id, const char *file)
+{
+	return *file == '/' ? fetch(search, FETCH_DEBUG_FILE, id, file) : NULL;
+}

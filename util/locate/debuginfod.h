@@ -11,3 +11,5 @@ enum fetch_kind {
 
 /* Returns the path in debuginfod's cache, allocated, or NULL. */
 char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id);
+/* The same for a source file of that binary, by the absolute path in its debug information. */
+char *debuginfod_fetch_source(const struct search *search, const char *id, const char *file);

@@ -21,6 +21,10 @@ enum file_role {
 	/* These belong to a process. */
 	FILE_DUMP,
 	FILE_PERF_MAP,
+	/* These have no owner. A search finds each again at its `name` below the symfs. */
+	FILE_SCRIPT, /* one that has a source map */
+	FILE_SOURCE_MAP,
+	FILE_SOURCE,
 };
 
 struct used_file {

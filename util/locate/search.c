@@ -48,6 +48,8 @@ bool search_may_read(const struct search *search, const char *path)
 		return true;
 	search_jit_roots(search, &roots);
 	search_debug_roots(search, &roots);
+	vector_each(directory, &search->source_dirs)
+		strings_add(&roots, "%s", *directory);
 	vector_each(root, &roots) {
 		if (stays_in(path, *root))
 			return true;
@@ -59,6 +61,7 @@ void search_free(struct search *search)
 {
 	strings_free(&search->debug_dirs);
 	strings_free(&search->jit_dirs);
+	strings_free(&search->source_dirs);
 	strings_free(&search->replaced);
 }
 

@@ -10,7 +10,7 @@ struct search {
 	const char *kallsyms, *vmlinux; /* may be NULL */
 	const char *cache;		/* perf's ~/.debug; may be NULL */
 	const char *recording;		/* its path, or "-" */
-	struct strings debug_dirs, jit_dirs;
+	struct strings debug_dirs, jit_dirs, source_dirs;
 	/* For an archive: nothing of this machine may count, or its results would differ. */
 	bool is_sealed;
 	const char *archive; /* what `recording` was unpacked from, or NULL */

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds a script's source map, and reads both. */
+#pragma once
+
+#include "format/base/diagnostics.h"
+#include "format/sourcemap/map.h"
+#include "util/locate/locator.h"
+
+enum deno_guess {
+	DENO_PERHAPS,
+	DENO_YES,
+	DENO_NO,
+};
+
+struct mapped_script {
+	struct input input; /* the text that ran */
+	struct script_text text;
+	struct source_map map;
+	char *base; /* the recorded path that the map's sources are relative to */
+};
+
+/*
+ * `path` is absolute, as recorded. False if there is no map that fits; what is wrong with one has
+ * then been diagnosed. Free the script either way.
+ */
+MUST_CHECK bool mapped_script_load(struct mapped_script *script, const char *path,
+				   enum deno_guess deno, struct locator *locator,
+				   struct diagnostics *diagnostics);
+void mapped_script_free(struct mapped_script *script);

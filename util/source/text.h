@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The text of a source file that debug information, a jitdump or a source map names. */
+#pragma once
+
+#include "util/source/maps.h"
+
+/* In the order in which they are tried. */
+enum source_origin {
+	SOURCE_IN_MAP,	     /* sourcesContent */
+	SOURCE_AS_RECORDED,  /* below the symfs, or at its own path */
+	SOURCE_IN_DIRECTORY, /* below one of the search's source_dirs, by the longest end of its
+				path */
+	SOURCE_FETCHED,	     /* by debuginfod */
+};
+
+struct source_request {
+	const char *file;	  /* a path or a URL */
+	const char *build_id;	  /* of its binary, in hexadecimal; may be NULL */
+	struct source_maps *maps; /* may be NULL; else it must outlive the text */
+};
+
+struct source_text {
+	enum source_origin origin;
+	struct input input; /* its name is the path that was read; empty for SOURCE_IN_MAP */
+	/* Zero where the text is known to be what was compiled: from a map or from debuginfod. */
+	struct timespec modified;
+	VECTOR(struct cursor) lines; /* untrusted bytes, without line ends; line 1 is item 0 */
+};
+
+/* False if it is nowhere, or is not text. Free the text either way. */
+MUST_CHECK bool source_text_find(struct source_text *text, struct locator *locator,
+				 struct source_request request);
+void source_text_free(struct source_text *text);
