@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/pprof/reader.h"
+
+#include <inttypes.h>
+
+#include "format/base/buffer.h"
+#include "format/base/table.h"
+#include "format/pprof/unpack.h"
+
+struct known_id {
+	uint64_t key;
+	uint32_t index;
+};
+
+struct id_table {
+	const char *what;
+	TABLE(struct known_id) ids;
+};
+
+/* After a fault it goes on with harmless values, so that the caller checks once. */
+struct resolver {
+	const struct profile_message *message;
+	struct pprof_profile *profile;
+	VECTOR(const char *) strings;
+	struct id_table mappings, functions, locations;
+	struct place place;
+	struct error *err;
+	bool is_sound;
+};
+
+#define fault(r, ...) \
+	((r)->is_sound = (r)->is_sound && fail_at((r)->err, FINDING_PPROF, (r)->place, __VA_ARGS__))
+
+#define make_array(r, array, size) \
+	((array)->count = (size),  \
+	 (array)->items = arena_alloc(&(r)->profile->arena, (size) * sizeof(*(array)->items)))
+
+static void resolver_free(struct resolver *r)
+{
+	vector_free(&r->strings);
+	table_free(&r->mappings.ids);
+	table_free(&r->functions.ids);
+	table_free(&r->locations.ids);
+}
+
+/* A NUL would cut a string short, so it becomes U+FFFD. */
+static void read_strings(struct resolver *r)
+{
+	const struct profile_message *message = r->message;
+	SCOPED(buffer) text = { 0 };
+
+	if (!message->strings_count || message->strings[0].len)
+		fault(r, "its table of strings is missing, or does not begin with an empty one");
+	for (size_t i = 0; i < message->strings_count; i++) {
+		struct cursor c =
+			cursor_over(message->strings[i].data, message->strings[i].len, false);
+
+		for (text.size = 0; c.left;) {
+			uint8_t byte = cursor_u8(&c);
+
+			if (byte)
+				buffer_u8(&text, byte);
+			else
+				buffer_text(&text, "\ufffd");
+		}
+		vector_push(&r->strings,
+			    arena_string(&r->profile->arena, buffer_terminated(&text), text.size));
+	}
+}
+
+static const char *string_at(struct resolver *r, text_index index)
+{
+	if ((uint64_t)index < r->strings.count)
+		return r->strings.items[index];
+	fault(r, "it refers to string %" PRId64 ", but has only %zu", index, r->strings.count);
+	return "";
+}
+
+static void define_id(struct resolver *r, struct id_table *table, uint64_t id, size_t index)
+{
+	if (!id)
+		fault(r, "a %s has no id", table->what);
+	else if (table_find(&table->ids, id))
+		fault(r, "two %ss have the id %" PRIu64, table->what, id);
+	table_get(&table->ids, id)->index = index;
+}
+
+static uint32_t index_of(struct resolver *r, struct id_table *table, uint64_t id)
+{
+	/* Most writers count from 1. */
+	const struct known_id *known =
+		id - 1 < table->ids.count && table->ids.items[id - 1].key == id
+			? &table->ids.items[id - 1]
+			: table_find(&table->ids, id);
+
+	if (!known)
+		fault(r, "it refers to %s %" PRIu64 ", which it does not have", table->what, id);
+	return known ? known->index : PPROF_NONE;
+}
+
+/* Some writers mark a line that they do not know with -1. */
+static uint32_t line_number(int64_t number)
+{
+	return number < 0 || number > UINT32_MAX ? 0 : number;
+}
+
+static struct pprof_value_type read_type(struct resolver *r, const struct value_type_message *type)
+{
+	return (struct pprof_value_type){ string_at(r, type ? type->name : 0),
+					  string_at(r, type ? type->unit : 0) };
+}
+
+static void read_header(struct resolver *r)
+{
+	const struct profile_message *message = r->message;
+	struct pprof_profile *profile = r->profile;
+	const char *wanted = string_at(r, message->default_type);
+
+	if (!message->sample_types_count)
+		fault(r, "it has no sample type");
+	make_array(r, &profile->sample_types, message->sample_types_count);
+	profile->default_type = message->sample_types_count - 1;
+	for (size_t i = message->sample_types_count; i--;) {
+		profile->sample_types.items[i] = read_type(r, message->sample_types[i]);
+		if (*wanted && !strcmp(wanted, profile->sample_types.items[i].name))
+			profile->default_type = i;
+	}
+	make_array(r, &profile->comments, message->comments_count);
+	for (size_t i = 0; i < message->comments_count; i++)
+		profile->comments.items[i] = string_at(r, message->comments[i]);
+	profile->period_type = read_type(r, message->period_type);
+	profile->period = message->period;
+	profile->time = message->time;
+	profile->duration = message->duration;
+	profile->drop_frames = string_at(r, message->drop_frames);
+	profile->keep_frames = string_at(r, message->keep_frames);
+}
+
+static void read_mappings(struct resolver *r)
+{
+	make_array(r, &r->profile->mappings, r->message->mappings_count);
+	for (size_t i = 0; i < r->message->mappings_count; i++) {
+		const struct mapping_message *mapping = r->message->mappings[i];
+
+		define_id(r, &r->mappings, mapping->id, i);
+		r->profile->mappings.items[i] = (struct pprof_mapping){
+			.start = mapping->start,
+			.limit = mapping->limit,
+			.file_offset = mapping->file_offset,
+			.file = string_at(r, mapping->file),
+			.build_id = string_at(r, mapping->build_id),
+			.has_functions = mapping->has_functions,
+			.has_files = mapping->has_files,
+			.has_lines = mapping->has_lines,
+			.has_inlined = mapping->has_inlined,
+		};
+	}
+}
+
+static void read_functions(struct resolver *r)
+{
+	make_array(r, &r->profile->functions, r->message->functions_count);
+	for (size_t i = 0; i < r->message->functions_count; i++) {
+		const struct function_message *function = r->message->functions[i];
+
+		define_id(r, &r->functions, function->id, i);
+		r->profile->functions.items[i] = (struct pprof_function){
+			.name = string_at(r, function->name),
+			.system_name = string_at(r, function->system_name),
+			.file = string_at(r, function->file),
+			.start_line = line_number(function->start_line),
+		};
+	}
+}
+
+static void read_location(struct resolver *r, const struct location_message *from,
+			  struct pprof_location *to)
+{
+	to->addr = from->addr;
+	to->mapping = from->mapping_id ? index_of(r, &r->mappings, from->mapping_id) : PPROF_NONE;
+	to->is_folded = from->is_folded;
+	make_array(r, &to->lines, from->lines_count);
+	for (size_t i = 0; i < from->lines_count; i++) {
+		const struct line_message *line = from->lines[i];
+
+		to->lines.items[i] = (struct pprof_line){
+			line->function_id ? index_of(r, &r->functions, line->function_id)
+					  : PPROF_NONE,
+			line_number(line->line),
+			line_number(line->column),
+		};
+	}
+}
+
+static void read_sample(struct resolver *r, const struct sample_message *from,
+			struct pprof_sample *to)
+{
+	if (from->values_count != r->profile->sample_types.count) {
+		fault(r, "a sample has %zu values for %zu sample types", from->values_count,
+		      r->profile->sample_types.count);
+		return;
+	}
+	to->values =
+		arena_copy(&r->profile->arena, from->values, from->values_count * sizeof(int64_t));
+	make_array(r, &to->locations, from->location_ids_count);
+	for (size_t i = 0; i < from->location_ids_count; i++)
+		to->locations.items[i] = index_of(r, &r->locations, from->location_ids[i]);
+	make_array(r, &to->labels, from->labels_count);
+	for (size_t i = 0; i < from->labels_count; i++) {
+		const struct label_message *label = from->labels[i];
+
+		to->labels.items[i] =
+			(struct pprof_label){ string_at(r, label->key), string_at(r, label->text),
+					      label->number, string_at(r, label->unit) };
+	}
+}
+
+bool pprof_read(struct pprof_profile *profile, const struct input *input, struct error *err)
+{
+	*profile = (struct pprof_profile){ 0 };
+
+	SCOPED(arena) messages = { 0 };
+	const struct profile_message *message = pprof_unpack(input, &messages, err);
+	SCOPED(resolver) r = { .message = message,
+			       .profile = profile,
+			       .mappings.what = "mapping",
+			       .functions.what = "function",
+			       .locations.what = "location",
+			       .place = whole_file(input->name),
+			       .err = err,
+			       .is_sound = true };
+
+	if (!message)
+		return false;
+	read_strings(&r);
+	read_header(&r);
+	read_mappings(&r);
+	read_functions(&r);
+	make_array(&r, &profile->locations, message->locations_count);
+	for (size_t i = 0; i < message->locations_count; i++) {
+		define_id(&r, &r.locations, message->locations[i]->id, i);
+		read_location(&r, message->locations[i], &profile->locations.items[i]);
+	}
+	make_array(&r, &profile->samples, message->samples_count);
+	for (size_t i = 0; r.is_sound && i < message->samples_count; i++)
+		read_sample(&r, message->samples[i], &profile->samples.items[i]);
+	return r.is_sound;
+}
+
+void pprof_profile_free(struct pprof_profile *profile)
+{
+	arena_free(&profile->arena);
+	*profile = (struct pprof_profile){ 0 };
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A pprof profile, checked and resolved. Ids have become indexes into its arrays. Strings are never
+ * NULL, but may be empty, and are as untrusted as any input.
+ */
+#pragma once
+
+#include "format/base/arena.h"
+#include "format/io/input.h"
+
+#define PPROF_NONE UINT32_MAX
+
+/* vector_each() takes these too. */
+#define PPROF_ARRAY(type)     \
+	struct {              \
+		type *items;  \
+		size_t count; \
+	}
+
+struct pprof_value_type {
+	const char *name, *unit;
+};
+
+struct pprof_label {
+	const char *key;
+	const char *text; /* empty if the label is a number */
+	int64_t number;
+	const char *unit;
+};
+
+struct pprof_sample {
+	PPROF_ARRAY(uint32_t) locations; /* innermost first */
+	const int64_t *values;		 /* one for each sample type; they may be negative */
+	PPROF_ARRAY(struct pprof_label) labels;
+};
+
+struct pprof_mapping {
+	uint64_t start, limit, file_offset;
+	const char *file, *build_id;
+	bool has_functions, has_files, has_lines, has_inlined;
+};
+
+struct pprof_line {
+	uint32_t function;     /* or PPROF_NONE */
+	uint32_t line, column; /* 0 if unknown */
+};
+
+struct pprof_location {
+	uint64_t addr;
+	uint32_t mapping;		      /* or PPROF_NONE */
+	bool is_folded;			      /* several functions share the address */
+	PPROF_ARRAY(struct pprof_line) lines; /* innermost first: all but the last are inlined */
+};
+
+struct pprof_function {
+	const char *name, *system_name, *file;
+	uint32_t start_line;
+};
+
+struct pprof_profile {
+	PPROF_ARRAY(struct pprof_value_type) sample_types; /* at least one */
+	uint32_t default_type; /* the one that it names, or else the last */
+	struct pprof_value_type period_type;
+	int64_t period;
+	int64_t time, duration; /* in nanoseconds, the first since 1970; 0 if unknown */
+	PPROF_ARRAY(const char *) comments;
+	const char *drop_frames, *keep_frames; /* regular expressions, which are not applied here */
+	PPROF_ARRAY(struct pprof_sample) samples;
+	PPROF_ARRAY(struct pprof_mapping) mappings;
+	PPROF_ARRAY(struct pprof_location) locations;
+	PPROF_ARRAY(struct pprof_function) functions;
+	struct arena arena;
+};
+
+/* The format has no magic of its own: this takes any gzip file, and what begins like a profile. */
+bool pprof_has_magic(const struct input *input);
+
+/* The profile does not refer to the input. Free it after a failure too. */
+MUST_CHECK bool pprof_read(struct pprof_profile *profile, const struct input *input,
+			   struct error *err);
+void pprof_profile_free(struct pprof_profile *profile);
