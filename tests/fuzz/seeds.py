@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Writes the fuzzers' seeds into DIRECTORY/TARGET/: text cases, and what `pjit build` makes of them."""
 
+import base64
+import gzip
 import json
 import os
 import struct
@@ -171,6 +173,24 @@ def small_program():
         return Path(scratch, "app").read_bytes()
 
 
+def mapped_scripts():
+    """A script, a NUL, and the map that lies beside it."""
+    script = b'function a(e){return`${e}`/2}var b=n(e=>/[(]/,"g"),c=class{constructor(){}get x(){}};d.p=function(){}'
+    plain = {"version": 3, "file": "a.js", "sourceRoot": "src", "sources": ["a.ts"], "names": ["f", "__name"],
+             "sourcesContent": ["function f(x) {}\nconst g = () => 1"], "mappings": "AAAA,SAASA,wBACH,EAAIC,E"}
+    index = {"version": 3, "sections": [{"offset": {"line": 0, "column": 0}, "map": plain}]}
+    plain, index = json.dumps(plain).encode(), json.dumps(index).encode()
+    comment = script + b"\n//# sourceMappingURL="
+    return [comment + b"a.js.map\0" + plain, script + b"\0)]}'\n" + index,
+            comment + b"data:application/json;base64," + base64.b64encode(plain)]
+
+
+def profiles(recordings):
+    export = [PJIT, "export", "--format", "pprof", "-i", "-", "-o", "-"]
+    packed = [subprocess.run(export, input=data, capture_output=True, check=True).stdout for data in recordings]
+    return packed + list(map(gzip.decompress, packed))
+
+
 def main(directory):
     cases = [chains(), stack_copies(), every_field(), tracepoint(), compressed()]
     texts = [text(form, case) for case in cases for form in ("perf.data", "pipe")] + [text("perf.data", chains(), "big")]
@@ -186,6 +206,8 @@ def main(directory):
         "text_dump": recordings + dumps,
         "text_build": texts + jit_texts,
         "expression": [b"\x10" + bytes([0x77, 0, 8, 0, 0x06, 0, 0, 0, 0x31, 0, 0, 0, 0x28, 0, 0, 0])],
+        "source_map": mapped_scripts(),
+        "pprof": profiles(recordings[:4:2]),
         "inject": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 0x1D, 0x20)],
         "report": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 3, 5, 0x16, 0xA8)],
         "export": [bytes([choices]) + bundle for bundle in bundles for choices in range(4)],

@@ -13,6 +13,7 @@ static const struct {
 	{ "perf_data", fuzz_perf_data },   { "jitdump", fuzz_jitdump },
 	{ "perf_map", fuzz_perf_map },	   { "text_dump", fuzz_text_dump },
 	{ "text_build", fuzz_text_build }, { "expression", fuzz_expression },
+	{ "source_map", fuzz_source_map }, { "pprof", fuzz_pprof },
 	{ "inject", fuzz_inject },	   { "report", fuzz_report },
 	{ "export", fuzz_export },	   { "check", fuzz_check },
 };
