@@ -3,26 +3,28 @@
 
 #include "util/runtime/dialect.h"
 
-const struct claim *claims_on(const struct claims *claims, uint64_t position)
+struct claim_list claims_on(const struct claims *claims, uint64_t position)
 {
-	__auto_type found = table_find(&claims->positions, position);
+	const struct claimed_position *found = table_find(&claims->positions, position);
 
-	return found && found->count <= MOST_CLAIMS ? &claims->all.items[found->latest - 1] : NULL;
+	if (!found || found->count > MOST_CLAIMS)
+		return (struct claim_list){ .is_too_long = found };
+	return (struct claim_list){ claims->lists + found->first, found->count, false };
 }
 
-bool claims_are_too_many(const struct claims *claims, uint64_t position)
+bool claim_list_has(const struct claim_list *list, const struct claimant *claimant)
 {
-	__auto_type found = table_find(&claims->positions, position);
+	size_t low = 0, high = list->count;
 
-	return found && found->count > MOST_CLAIMS;
-}
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
 
-bool claims_include(const struct claims *claims, const struct claim *list,
-		    const struct claimant *claimant)
-{
-	while (list && claim_owner(claims, list) != claimant)
-		list = claim_next(claims, list);
-	return list;
+		if (list->items[middle] < claimant)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < list->count && list->items[low] == claimant;
 }
 
 void claims_set_file(struct claims *claims, struct claimant *claimant, struct jit_file_name file)
@@ -34,21 +36,64 @@ void claims_set_file(struct claims *claims, struct claimant *claimant, struct ji
 	claimant->file_id = number + 1;
 }
 
-void claims_add(struct claims *claims, struct claimant *claimant, uint64_t position)
+void claims_add(struct claims *claims, const struct claimant *claimant, uint64_t position)
 {
-	__auto_type slot = table_get(&claims->positions, position);
-	const struct claim *list = slot->latest ? &claims->all.items[slot->latest - 1] : NULL;
+	struct claimed_position *slot = table_get(&claims->positions, position);
 
-	if (slot->count > MOST_CLAIMS || (list && claim_owner(claims, list) == claimant))
-		return;
-	/* The claims of one piece of code are made together, so only earlier ones need a search. */
-	if (claimant->version_count > 1 && claims_include(claims, list, claimant))
-		return;
-	vector_push(&claims->all,
-		    (struct claim){ claimant - claims->claimants.items, slot->latest });
-	slot->latest = claims->all.count;
 	slot->count++;
-	claimant->claim_count++;
+	vector_push(&claims->made, (struct claim){ slot - claims->positions.items,
+						   claimant - claims->claimants.items });
+}
+
+static int compare_claimants(const void *left, const void *right)
+{
+	const struct claimant *const *a = left, *const *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+/* Returns how many are left. */
+static uint32_t sort_without_repeats(const struct claimant **list, uint32_t count)
+{
+	uint32_t kept = 0;
+
+	for (uint32_t i = 1; i < count; i++) {
+		if (list[i] < list[i - 1]) {
+			qsort((void *)list, count, sizeof(void *), compare_claimants);
+			break;
+		}
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		if (!kept || list[kept - 1] != list[i])
+			list[kept++] = list[i];
+	}
+	return kept;
+}
+
+static void group_by_position(struct claims *claims)
+{
+	uint32_t next = 0;
+
+	claims->lists = must_calloc(claims->made.count + 1, sizeof(void *));
+	vector_each(slot, &claims->positions) {
+		slot->first = next;
+		next += slot->count;
+		slot->count = 0;
+	}
+	vector_each(claim, &claims->made) {
+		struct claimed_position *slot = &claims->positions.items[claim->position];
+
+		claims->lists[slot->first + slot->count++] =
+			&claims->claimants.items[claim->claimant];
+	}
+	vector_free(&claims->made);
+	vector_each(slot, &claims->positions) {
+		const struct claimant **list = claims->lists + slot->first;
+
+		slot->count = sort_without_repeats(list, slot->count);
+		for (uint32_t i = 0; i < slot->count; i++)
+			claims->claimants.items[list[i] - claims->claimants.items].claim_count++;
+	}
 }
 
 static void free_claims(void *data)
@@ -58,11 +103,16 @@ static void free_claims(void *data)
 	pool_free(&claims->names);
 	pool_free(&claims->files);
 	vector_free(&claims->claimants);
-	vector_free(&claims->all);
+	free((void *)claims->lists);
 	table_free(&claims->positions);
 	free(claims->by_code);
 	free(claims);
 }
+
+struct named_code {
+	const struct jit_code *code;
+	struct jit_name parts;
+};
 
 struct builder {
 	struct claims *claims;
@@ -94,10 +144,7 @@ static void add_code(struct builder *builder, const struct jit_code *code,
 static struct claims *build(const struct jit_listing *listing)
 {
 	struct builder builder = { .claims = must_calloc(1, sizeof(struct claims)) };
-	VECTOR(struct {
-		const struct jit_code *code;
-		struct jit_name parts;
-	}) later = { 0 };
+	VECTOR(struct named_code) later = { 0 };
 
 	builder.claims->by_code = must_calloc(listing->codes.count, sizeof(uint32_t));
 	/* Baseline code inlines nothing. It goes first, and makes the other tiers needless. */
@@ -112,11 +159,12 @@ static struct claims *build(const struct jit_listing *listing)
 		if (parts.tier == TIER_BASELINE)
 			add_code(&builder, code, &parts);
 		else
-			vector_push(&later, (__typeof__(*later.items)){ code, parts });
+			vector_push(&later, (struct named_code){ code, parts });
 	}
 	vector_each(item, &later)
 		add_code(&builder, item->code, &item->parts);
 	vector_free(&later);
+	group_by_position(builder.claims);
 	window_release(&builder.window);
 	buffer_free(&builder.name);
 	jit_lines_free(&builder.lines);

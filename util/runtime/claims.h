@@ -23,21 +23,29 @@ struct claimant {
 	bool is_exact; /* it claims all its own positions, and no others */
 };
 
+/* The functions that claim one position, in the order of `claimants`. */
+struct claim_list {
+	const struct claimant **items;
+	size_t count;
+	bool is_too_long; /* and so left empty */
+};
+
+struct claimed_position {
+	uint64_t key;
+	uint32_t first, count; /* in `lists` */
+};
+
 struct claim {
-	uint32_t claimant;
-	uint32_t next; /* the one before it on the same position, plus 1 */
+	uint32_t position, claimant; /* the number of each */
 };
 
 struct claims {
 	struct pool names, files;
 	VECTOR(struct claimant) claimants; /* numbered like `names` */
-	VECTOR(struct claim) all;
-	TABLE(struct {
-		uint64_t key;
-		uint32_t latest; /* in `all`, plus 1 */
-		uint32_t count;
-	}) positions;
-	uint32_t *by_code; /* the claimant of each code whose runtime makes claims */
+	TABLE(struct claimed_position) positions;
+	const struct claimant **lists;
+	uint32_t *by_code;	   /* the claimant of each code whose runtime makes claims */
+	VECTOR(struct claim) made; /* only while it is being built */
 };
 
 /* Built at the first call, by any thread. It lives as long as the listing. */
@@ -49,24 +57,9 @@ static inline const struct claimant *claimant_of(const struct claims *claims,
 	return &claims->claimants.items[claims->by_code[code - code->listing->codes.items]];
 }
 
-/* The claims on a position, as a list. NULL if there are none, or too many. */
-const struct claim *claims_on(const struct claims *claims, uint64_t position);
-bool claims_are_too_many(const struct claims *claims, uint64_t position);
-
-static inline const struct claim *claim_next(const struct claims *claims, const struct claim *claim)
-{
-	return claim->next ? &claims->all.items[claim->next - 1] : NULL;
-}
-
-static inline const struct claimant *claim_owner(const struct claims *claims,
-						 const struct claim *claim)
-{
-	return &claims->claimants.items[claim->claimant];
-}
-
-bool claims_include(const struct claims *claims, const struct claim *list,
-		    const struct claimant *claimant);
+struct claim_list claims_on(const struct claims *claims, uint64_t position);
+bool claim_list_has(const struct claim_list *list, const struct claimant *claimant);
 
 /* For building. */
 void claims_set_file(struct claims *claims, struct claimant *claimant, struct jit_file_name file);
-void claims_add(struct claims *claims, struct claimant *claimant, uint64_t position);
+void claims_add(struct claims *claims, const struct claimant *claimant, uint64_t position);

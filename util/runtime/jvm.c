@@ -45,6 +45,7 @@ static const struct role_rule stubs[] = {
 	{ "itable ", ROLE_RUNTIME },
 	{ "native signature handlers", ROLE_RUNTIME },
 	{ "call_stub", ROLE_RUNTIME },
+	{ "flush_icache_stub", ROLE_RUNTIME },
 	{ "ic_miss_stub", ROLE_RUNTIME },
 	{ "wrong_method_", ROLE_RUNTIME },
 	{ "resolve_opt_virtual_call", ROLE_RUNTIME },
@@ -317,12 +318,12 @@ static void make_claims(struct claims *claims, struct claimant *method, const st
 /* Of the methods that have a line, the one that starts last holds it. The others inlined it. */
 static const struct claimant *owner_of(const struct claims *claims, const struct jit_line *row)
 {
+	struct claim_list list = claims_on(claims, position_of(row));
 	const struct claimant *best = NULL;
 	bool is_tied = false;
 
-	for (const struct claim *claim = claims_on(claims, position_of(row)); claim;
-	     claim = claim_next(claims, claim)) {
-		const struct claimant *method = claim_owner(claims, claim);
+	vector_each(claim, &list) {
+		const struct claimant *method = *claim;
 
 		if (!jit_file_name_equals(&row->file, &method->file) ||
 		    (best && method->start < best->start))

@@ -6,7 +6,7 @@ struct run {
 	struct jit_line *rows;
 	size_t count;
 	uint64_t position;
-	const struct claim *claims;
+	struct claim_list claims;
 	const struct jit_file_name *files[2]; /* it is in one of these; NULL if that is not known */
 	const struct claimant *sole;	      /* the exact claimant, if there is just one */
 	bool is_contested;		      /* there are several */
@@ -25,12 +25,8 @@ struct matcher {
 struct verdict {
 	const struct claimant *owner; /* NULL if it is not certain */
 	bool may_be_own;
-	const struct claimant *neighbour; /* if all who may own it share a file: one of them */
+	const struct claimant *file_of; /* if all who may own it share a file: one of them */
 };
-
-#define each_claim(claim, m, run)                              \
-	for (const struct claim *claim = (run)->claims; claim; \
-	     claim = claim_next((m)->claims, claim))
 
 static bool fits_file(const struct matcher *m, const struct run *run, const struct claimant *who)
 {
@@ -53,9 +49,8 @@ static void note_files(struct run *run, const struct jit_line *end)
 static void note_exact_claims(const struct matcher *m, struct run *run)
 {
 	run->claims = claims_on(m->claims, run->position);
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
+	vector_each(claim, &run->claims) {
+		const struct claimant *who = *claim;
 
 		if (!who->is_exact || !fits_file(m, run, who))
 			continue;
@@ -90,8 +85,8 @@ static void find_runs(struct matcher *m, struct jit_lines *lines)
 /* How many of the two runs beside this one a function claims too. Chance rarely gives it any. */
 static int support(const struct matcher *m, const struct run *run, const struct claimant *who)
 {
-	return (run > m->runs && claims_include(m->claims, run[-1].claims, who)) +
-	       (run + 1 < m->runs + m->run_count && claims_include(m->claims, run[1].claims, who));
+	return (run > m->runs && claim_list_has(&run[-1].claims, who)) +
+	       (run + 1 < m->runs + m->run_count && claim_list_has(&run[1].claims, who));
 }
 
 /* Without an exact list of its own, the function may have any position after its start. */
@@ -109,14 +104,13 @@ static const struct claimant *sole_of_stretch(const struct matcher *m, const str
 	if (length > (size_t)(m->runs + m->run_count - run) ||
 	    (length > 2 && run[0].position == run[2].position))
 		return NULL;
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
+	vector_each(claim, &run->claims) {
+		const struct claimant *who = *claim;
 		size_t i = 1;
 
 		if (!who->is_exact || !fits_file(m, run, who))
 			continue;
-		while (i < length && claims_include(m->claims, run[i].claims, who))
+		while (i < length && claim_list_has(&run[i].claims, who))
 			i++;
 		if (i < length)
 			continue;
@@ -127,14 +121,16 @@ static const struct claimant *sole_of_stretch(const struct matcher *m, const str
 	return found;
 }
 
-/* Where a row may well be the function's own, it takes more to show that another is there. */
+/*
+ * The function that this run shows to be in the code, or NULL. Where a row may well be the
+ * function's own, it takes more to show that another is there.
+ */
 static const struct claimant *witnessed_at(const struct matcher *m, const struct run *run)
 {
 	if (run->sole && (run->sole->file_id == m->self->file_id || !may_be_unlisted(m, run)))
 		return run->sole;
 	if (run + 1 < m->runs + m->run_count && m->self->is_exact &&
-	    (claims_include(m->claims, run[0].claims, m->self) ||
-	     claims_include(m->claims, run[1].claims, m->self)))
+	    (claim_list_has(&run[0].claims, m->self) || claim_list_has(&run[1].claims, m->self)))
 		return NULL;
 	return sole_of_stretch(m, run, may_be_unlisted(m, run) ? 3 : 2);
 }
@@ -164,9 +160,8 @@ static struct verdict judge_inexact(const struct matcher *m, const struct run *r
 {
 	const struct claimant *best = may_be_unlisted(m, run) ? m->self : NULL;
 
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
+	vector_each(claim, &run->claims) {
+		const struct claimant *who = *claim;
 
 		if (who->is_exact || who == m->self || !fits_file(m, run, who) ||
 		    (who->file_id != m->self->file_id && !support(m, run, who)))
@@ -183,20 +178,21 @@ static bool is_candidate(struct matcher *m, const struct run *run, const struct 
 	return who->is_exact && fits_file(m, run, who) && (!must_be_present || is_present(m, who));
 }
 
+/* Functions that surely are in this code come first. Among equals, the neighbouring rows decide. */
 static struct verdict judge_contest(struct matcher *m, const struct run *run)
 {
 	struct verdict verdict = { .may_be_own = may_be_unlisted(m, run) };
 	size_t present = 0;
 	bool share_file = !verdict.may_be_own;
-	int most = -1, rival = 0;
+	int most = -1; /* support */
+	int rival = 0; /* the most for a function that may or may not be here */
 
-	each_claim(claim, m, run) present +=
-		is_candidate(m, run, claim_owner(m->claims, claim), true);
+	vector_each(claim, &run->claims)
+		present += is_candidate(m, run, *claim, true);
 	if (!present && verdict.may_be_own)
 		return judge_inexact(m, run);
-	each_claim(claim, m, run)
-	{
-		const struct claimant *who = claim_owner(m->claims, claim);
+	vector_each(claim, &run->claims) {
+		const struct claimant *who = *claim;
 
 		if (!is_candidate(m, run, who, false))
 			continue;
@@ -208,8 +204,8 @@ static struct verdict judge_contest(struct matcher *m, const struct run *run)
 			continue;
 		}
 		verdict.may_be_own |= who == m->self;
-		share_file &= !verdict.neighbour || verdict.neighbour->file_id == who->file_id;
-		verdict.neighbour = who;
+		share_file &= !verdict.file_of || verdict.file_of->file_id == who->file_id;
+		verdict.file_of = who;
 		if (own >= most)
 			verdict.owner = own > most ? who : NULL;
 		most = own > most ? own : most;
@@ -221,7 +217,7 @@ static struct verdict judge_contest(struct matcher *m, const struct run *run)
 	if (most < needed || most < rival)
 		verdict.owner = NULL;
 	if (!share_file || most < rival)
-		verdict.neighbour = NULL;
+		verdict.file_of = NULL;
 	return verdict;
 }
 
@@ -229,7 +225,7 @@ static struct verdict judge(struct matcher *m, const struct run *run)
 {
 	if (!run->rows->line || run->position == m->self->start)
 		return (struct verdict){ .owner = m->self };
-	if (!run->claims && claims_are_too_many(m->claims, run->position))
+	if (run->claims.is_too_long)
 		return (struct verdict){ .may_be_own = true };
 	if (run->sole && witnessed_at(m, run) == run->sole)
 		return (struct verdict){ .owner = run->sole };
@@ -238,7 +234,7 @@ static struct verdict judge(struct matcher *m, const struct run *run)
 
 static void apply(const struct matcher *m, const struct run *run, struct verdict verdict)
 {
-	const struct claimant *owner = verdict.owner, *beside = owner ?: verdict.neighbour;
+	const struct claimant *owner = verdict.owner, *beside = owner ?: verdict.file_of;
 	bool is_inlined = owner ? owner != m->self : !verdict.may_be_own;
 	struct jit_file_name file = { "", 0, false };
 
