@@ -9,7 +9,7 @@
 #define EXPRESSION_MOST_STEPS 1024
 #define EXPRESSION_STACK_SIZE 64
 
-/* As libdw decodes it. */
+/* An expression as libdw has decoded it. */
 struct expression {
 	const Dwarf_Op *ops;
 	size_t count;
@@ -17,7 +17,7 @@ struct expression {
 
 struct expression_result {
 	uint64_t number;
-	bool is_value; /* else `number` is where the value is */
+	bool is_value; /* if not, `number` is the address of the value */
 };
 
 /* `cfa` is NULL while the CFA itself is being worked out. On failure state->failure says why. */

@@ -66,8 +66,8 @@ static void add_ops(struct arena *arena, struct unwind_rule *rule, unsigned numb
 }
 
 /*
- * A register with no operations keeps its value, whatever the ABI and libdw's defaults say: a
- * caller's rule depends on one only where the compiler knows that the callee spares it.
+ * A register with no operations keeps its value. libdw's defaults call some of them undefined, but
+ * a caller's rule uses a register only if the compiler knew that the callee leaves it alone.
  */
 static void add_registers(struct arena *arena, struct unwind_rule *rule, Dwarf_Frame *frame,
 			  int return_column, uint64_t bias)
@@ -163,10 +163,7 @@ static bool find_cfa(const struct unwind_rule *rule, struct unwind_state *state,
 	unsigned base = rule->cfa_register;
 	int64_t offset = rule->cfa_offset;
 
-	/*
-	 * The frame pointer points to where its old value is saved, which places
-	 * the CFA as well.
-	 */
+	/* The frame pointer points to its own saved value, so it can stand in for an inexact sp. */
 	for (size_t i = 0; !sp_is_exact && base == arch->sp && i < rule->count; i++) {
 		if (rule->registers[i].number == arch->fp && !rule->registers[i].expression.count) {
 			base = arch->fp;
@@ -179,7 +176,7 @@ static bool find_cfa(const struct unwind_rule *rule, struct unwind_state *state,
 	return true;
 }
 
-/* A register that cannot be worked out matters only if it is needed later; the pc is. */
+/* Only a failure for the pc ends the unwinding here. Any other register just becomes unknown. */
 static bool apply_expression(const struct register_rule *rule, struct unwind_state *callee,
 			     struct unwind_state *state, uint64_t cfa)
 {
@@ -218,8 +215,7 @@ bool rule_apply(const struct unwind_rule *rule, struct unwind_state *state, bool
 			if (!apply_expression(saved, &callee, state, cfa))
 				return false;
 		} else if (likely(addr >= state->stack_addr) || saved->number == rule->arch->pc) {
-			/* Below the stack, an epilogue has popped it: the register has its value
-			 * back. */
+			/* A slot below sp has been popped already, so that register is skipped. */
 			state->values[saved->number] = addr;
 			on_stack |= REGISTER_BIT(saved->number);
 		}

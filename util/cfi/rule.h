@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How to get from one frame to its caller: what libdw says for a pc, reduced so that it can be
- * kept. */
+/*
+ * How to get from one frame to its caller. libdw works that out anew at each call, so its answer
+ * for a pc is reduced to a small rule that can be kept.
+ */
 #pragma once
 
 #include "format/base/arena.h"
@@ -8,8 +10,8 @@
 
 struct register_rule {
 	uint8_t number;
-	int32_t offset;		      /* it is saved at the CFA plus this, */
-	struct expression expression; /* unless there are operations here */
+	int32_t offset;		      /* where it is saved, counted from the CFA */
+	struct expression expression; /* takes the place of `offset` if it has operations */
 };
 
 struct unwind_rule {
@@ -17,10 +19,11 @@ struct unwind_rule {
 	bool is_root;
 	bool is_signal_frame; /* the caller's pc is not a return address */
 	bool has_expressions;
-	/* Where there is no CFI: why the stack ends if the guess leads nowhere; else STOP_ROOT. */
+	/* A rule without CFI is a guess, and this is the reason to give if it fails. Else
+	 * STOP_ROOT. */
 	enum stop if_guess_fails;
 	bool caller_is_in_link_register;
-	uint8_t spare_words; /* a lazy PLT entry may have pushed up to so many */
+	uint8_t spare_words; /* how many a lazy PLT entry may have pushed on the return address */
 	uint8_t cfa_register;
 	int32_t cfa_offset;
 	struct expression cfa_expression;
@@ -46,7 +49,7 @@ static inline bool rule_is_guess(const struct unwind_rule *rule)
 
 /*
  * These make a rule in `draft`, and its expressions in the arena. NULL if the tables do not cover
- * the address. `bias` is its run-time address less `elf_addr`.
+ * the address. `bias` is the run-time address minus `elf_addr`.
  */
 struct unwind_rule *rule_from_cfi(union rule_draft *draft, struct arena *arena,
 				  const struct arch *arch, Dwarf_CFI *cfi, uint64_t elf_addr,

@@ -9,15 +9,13 @@ struct unwind_state {
 	const struct arch *arch;
 	struct cursor stack;
 	uint64_t stack_addr;
-	bool stack_is_full;
-	enum stop failure; /* why the last read failed */
+	bool stack_is_full; /* the copy fills its room, so the real stack may go on */
+	enum stop failure;  /* why the last read failed */
 
-	uint64_t known;
-	/*
-	 * Of those, the ones whose value is still an address on the stack:
-	 * most are never needed.
+	/* Sets of registers. Most saved ones are never needed, so they are read at their first use.
 	 */
-	uint64_t unread;
+	uint64_t known;
+	uint64_t unread; /* `values` has their address on the stack, and not yet their value */
 	uint64_t values[MOST_REGISTERS];
 };
 
@@ -52,7 +50,7 @@ static inline void state_set(struct unwind_state *state, unsigned number, uint64
 	state->unread &= ~REGISTER_BIT(number);
 }
 
-/* The values of these registers are where on the stack they were saved. */
+/* For registers whose entry in `values` has been set to where they are saved. */
 static inline void state_mark_saved(struct unwind_state *state, uint64_t registers)
 {
 	state->known |= registers;

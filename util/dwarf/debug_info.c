@@ -2,10 +2,10 @@
 #include "util/dwarf/debug_info.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 #include "format/io/path.h"
 #include "util/dwarf/die_name.h"
+#include "util/dwarf/lines.h"
 #include "util/dwarf/supplement.h"
 #include "util/dwarf/unit.h"
 
@@ -18,7 +18,7 @@ static void open_supplement(struct debug_info *debug)
 
 	if (!binary_supplement_link(&debug->main.elf, &link))
 		return;
-	/* Else libdw would open whatever it names, unverified. */
+	/* libdw would open whatever file the section names, and not check it. */
 	debug_file_hide(link.section);
 	SCOPED_FREE char *path = find_supplement(context, debug->path, link.name, link.id);
 	if (!path) {
@@ -35,11 +35,12 @@ static void open_supplement(struct debug_info *debug)
 	}
 }
 
-/* By the units' own ranges, as clang writes no .debug_aranges; and past any damaged header. */
+/* Asks each unit for its ranges, as clang writes no .debug_aranges. Skips damaged units. */
 static void index_units(struct debug_info *debug)
 {
 	Dwarf *dwarf = debug->main.dwarf;
 	Dwarf_Off offset = 0, next;
+	Dwarf_CU *previous = NULL;
 	size_t header_size;
 	int status;
 
@@ -50,12 +51,15 @@ static void index_units(struct debug_info *debug)
 
 		unit->offset = offset;
 		vector_push(&debug->all_units, unit);
-		if (!dwarf_offdie(dwarf, offset + header_size, &unit->die) ||
-		    !die_add_ranges(&unit->die, &debug->units, unit))
-			unit_diagnose(debug, unit);
+		unit->previous = previous;
+		if (dwarf_offdie(dwarf, offset + header_size, &unit->die))
+			unit_add_ranges(debug, unit, &unit->die, &debug->units, unit);
+		else
+			unit_diagnose(debug, unit, NULL);
+		previous = unit->die.cu;
 	}
 	if (status < 0)
-		unit_diagnose(debug, &(struct unit){ .offset = offset });
+		unit_diagnose(debug, &(struct unit){ .offset = offset }, NULL);
 }
 
 struct debug_info *debug_info_open(const struct debug_context *context, const char *path)
@@ -67,8 +71,6 @@ struct debug_info *debug_info_open(const struct debug_context *context, const ch
 	debug->path = path;
 	if (debug_file_open(&debug->main, path, USE_SOURCE, context, &err)) {
 		open_supplement(debug);
-		debug->line_section = binary_section_bytes(
-			&debug->main.elf, binary_section(&debug->main.elf, ".debug_line", NULL));
 		if (debug_file_begin(&debug->main, path, &err)) {
 			if (debug->supplement.dwarf)
 				dwarf_setalt(debug->main.dwarf, debug->supplement.dwarf);
@@ -87,10 +89,13 @@ void debug_info_free(struct debug_info *debug)
 		return;
 	vector_each(subprogram, &debug->indexed)
 		range_map_free(&(*subprogram)->inlined);
-	vector_each(unit, &debug->all_units) {
-		range_map_free(&(*unit)->outer);
-		range_map_free(&(*unit)->nested);
+	vector_each(unit, &debug->all_units)
+		unit_free(*unit);
+	vector_each(split, &debug->split_files) {
+		if (split->file)
+			debug_file_free(split->file);
 	}
+	table_free(&debug->split_files);
 	vector_free(&debug->indexed);
 	vector_free(&debug->all_units);
 	range_map_free(&debug->units);
@@ -99,7 +104,6 @@ void debug_info_free(struct debug_info *debug)
 	arena_free(&debug->arena);
 	debug_file_free(&debug->main);
 	debug_file_free(&debug->supplement);
-
 	free(debug);
 }
 
@@ -110,7 +114,8 @@ static const char *full_path(struct debug_info *debug, struct unit *unit, const 
 
 	const char *directory = die_string(debug, &unit->die, DW_AT_comp_dir);
 
-	/* A relative one comes of a prefix map, which has given most files that prefix already. */
+	/* -fdebug-prefix-map makes the directory relative. Most files then start with it already.
+	 */
 	if (!directory ||
 	    (*directory != '/' && (!starts_with(file, "../") || starts_with(file, directory))))
 		return file;
@@ -123,13 +128,12 @@ static const char *full_path(struct debug_info *debug, struct unit *unit, const 
 static void find_line(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 		      struct source_frame *frame)
 {
-	Dwarf_Line *row =
-		unit_has_lines(debug, unit) ? dwarf_getsrc_die(&unit->die, elf_addr) : NULL;
-	int line;
+	struct line_row row;
 
-	if (row && !dwarf_lineno(row, &line) && line > 0) {
-		frame->file = full_path(debug, unit, row_file(row));
-		frame->line = line;
+	if (lines_find(debug, unit, elf_addr, &row) && row.line) {
+		frame->file = full_path(debug, unit, row.file);
+		frame->line = row.line;
+		frame->column = row.column;
 	}
 }
 
@@ -137,16 +141,15 @@ static void find_call_site(struct debug_info *debug, struct unit *unit, Dwarf_Di
 			   struct source_frame *caller)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	Dwarf_Word value;
-	size_t count;
 
 	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &value))
 		caller->line = value;
+	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_column, &attribute), &value))
+		caller->column = value;
 	/* A split unit's files are those of its skeleton. */
-	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &value) &&
-	    unit_has_lines(debug, unit) && !dwarf_getsrcfiles(&unit->die, &files, &count))
-		caller->file = full_path(debug, unit, dwarf_filesrc(files, value, NULL, NULL));
+	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &value))
+		caller->file = full_path(debug, unit, lines_file(debug, unit, value));
 }
 
 void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_lines,
@@ -168,4 +171,15 @@ void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_li
 	}
 	frame.name = scope ? die_function_name(debug, &scope->die, unit->has_namespaces) : NULL;
 	vector_push(frames, frame);
+}
+
+bool debug_info_has_only_rows(const struct debug_info *debug)
+{
+	return debug->all_units.count == 1 && !debug->units.branches.count;
+}
+
+bool debug_info_row(struct debug_info *debug, size_t index, struct line_row *row)
+{
+	return debug_info_has_only_rows(debug) &&
+	       lines_row(debug, debug->all_units.items[0], index, row);
 }

@@ -2,36 +2,16 @@
 /* The lines and inlined frames that a file's DWARF gives. For one thread at a time. */
 #pragma once
 
-#include "format/base/pool.h"
-#include "format/base/range_map.h"
-#include "format/base/table.h"
 #include "util/dwarf/debug_file.h"
+#include "util/dwarf/reader.h"
 #include "util/source/frame.h"
 
-struct die_name {
-	const void *key; /* the DIE that an instance refers to */
-	const char *name;
-};
-
-/* Stands for the root directory in the name of a .dwo file in an archive. */
+/* In an archive, this replaces the first slash of a .dwo file's absolute name. */
 #define SPLIT_ROOT_MARK '_'
 
-struct debug_info {
-	struct debug_context context;
-	const char *path;
-	struct debug_file main, supplement;
+struct debug_info;
 
-	struct cursor supplement_strings;
-	struct cursor line_section; /* a private copy, which may be changed */
-	struct range_map units;
-	VECTOR(struct unit *) all_units;
-	VECTOR(struct subprogram *) indexed;
-	TABLE(struct die_name) names;
-	struct pool strings;
-	struct arena arena;
-};
-
-/* NULL, with a finding, if it cannot be read. */
+/* NULL, with a finding, if it cannot be read. `path` must outlive the result. */
 struct debug_info *debug_info_open(const struct debug_context *context, const char *path);
 void debug_info_free(struct debug_info *debug);
 
@@ -41,3 +21,16 @@ void debug_info_free(struct debug_info *debug);
  */
 void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_lines,
 		       struct source_frames *frames);
+
+/* A row of a line table, as it was written. */
+struct line_row {
+	uint64_t elf_addr;
+	const char *file;      /* may be NULL */
+	uint32_t line, column; /* 0 if unknown */
+};
+
+/* Whether the file has one unit, which claims no addresses: debug_info_lookup() finds nothing. */
+bool debug_info_has_only_rows(const struct debug_info *debug);
+
+/* The rows of such a file, in order of address. False past the last. */
+bool debug_info_row(struct debug_info *debug, size_t index, struct line_row *row);

@@ -65,7 +65,17 @@ const char *die_string(struct debug_info *debug, Dwarf_Die *die, unsigned attrib
 	return strings.overrun ? NULL : text;
 }
 
-/* DIEs do not know their parents. The child of `parent` that is `target`, or holds it. */
+uint64_t die_number(struct debug_info *debug, Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word value;
+
+	return find_attribute(debug, *die, attribute, &found) && !dwarf_formudata(&found, &value)
+		       ? value
+		       : 0;
+}
+
+/* Finds the child of `parent` that is or holds `target`. A DIE has no link to its parent. */
 static bool child_towards(Dwarf_Die *parent, const Dwarf_Die *target, Dwarf_Die *child)
 {
 	Dwarf_Die next;

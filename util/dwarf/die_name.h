@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Names and other attributes of DIEs, which often lie in another DIE that they refer to. */
 #pragma once
 
-#include "util/dwarf/debug_info.h"
+#include "util/dwarf/reader.h"
 
-/* An attribute of the DIE or of what it is an instance of. NULL if there is none. */
+/* An attribute of the DIE, or else of its definition or declaration. NULL or 0 if none has it. */
 const char *die_string(struct debug_info *debug, Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(struct debug_info *debug, Dwarf_Die *die, unsigned attribute);
 
-/* Its linkage name if it has one; else, if `qualify`, its name behind those of its scopes. */
+/* With `qualify`: the mangled name, or else one like ns::Class::name. Without: the plain name. */
 const char *die_function_name(struct debug_info *debug, Dwarf_Die *die, bool qualify);

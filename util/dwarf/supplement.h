@@ -4,6 +4,6 @@
 
 #include "util/dwarf/debug_file.h"
 
-/* `referrer` names it by `name` and `note`. Returns its path, allocated, or NULL. */
+/* The file at `referrer` gives its `name` and its id, `note`. Returns an allocated path or NULL. */
 char *find_supplement(const struct debug_context *context, const char *referrer, const char *name,
 		      struct cursor note);

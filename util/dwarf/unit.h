@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A compilation unit, whose functions are indexed at its first use: libdw walks it each time. */
+/*
+ * A compilation unit. libdw would walk all of it for each address, so its functions are indexed
+ * at its first use, and the inlined calls in a function at that function's first use.
+ */
 #pragma once
 
-#include "util/dwarf/debug_info.h"
+#include "util/dwarf/reader.h"
 
+/* A function, or one inlined call of a function. */
 struct scope {
 	Dwarf_Die die;
 	struct scope *caller; /* NULL unless it is inlined */
 };
 
-/* A function's code, which is indexed in its turn: most functions are never sampled. */
 struct subprogram {
 	struct scope scope;
 	struct range_map inlined; /* of struct scope */
@@ -19,23 +22,30 @@ struct subprogram {
 struct unit {
 	Dwarf_Off offset;
 	Dwarf_Die die;
-	Dwarf_Die root; /* that of its split unit, if it has one; zeroed if that is missing */
-	struct range_map outer, nested; /* of struct subprogram; the second, in other functions */
+	Dwarf_CU *previous; /* in the file; NULL for the first */
+	bool is_damaged;
+
+	struct split_unit *split; /* NULL unless its functions are described in another file */
+	Dwarf_Die root;		  /* the parent of its functions: `die`, or that of `split` */
+	struct range_map outer;	  /* of struct subprogram */
+	struct range_map nested;  /* the same, with the functions inside other functions */
 	bool is_indexed, has_nested_index;
 	bool has_namespaces;
-	bool tried_lines, has_lines;
-	bool is_damaged;
+
+	bool tried_lines;
+	Dwarf_Files *files;
+	Dwarf_Lines *rows;
+	size_t row_count;
 };
 
-/* The innermost one, or NULL. */
+/* The function that holds the address, and the innermost call there. NULL if there is none. */
+struct subprogram *unit_function_at(struct debug_info *debug, struct unit *unit, uint64_t elf_addr);
 struct scope *unit_scope_at(struct debug_info *debug, struct unit *unit, uint64_t elf_addr);
-bool unit_has_lines(struct debug_info *debug, struct unit *unit);
 
-/* For a row of a unit that unit_has_lines(). May be NULL. */
-const char *row_file(Dwarf_Line *row);
+/* Maps the addresses of one of the unit's DIEs to `value`. Returns whether it has any. */
+bool unit_add_ranges(struct debug_info *debug, struct unit *unit, Dwarf_Die *die,
+		     struct range_map *map, const void *value);
 
-/* Reports libdw's last error, once for a unit. */
-void unit_diagnose(struct debug_info *debug, struct unit *unit);
-
-/* False if the DIE's ranges are damaged. */
-bool die_add_ranges(Dwarf_Die *die, struct range_map *map, const void *value);
+/* Reports damage, once for a unit. Without a `reason`, it is libdw's last error. */
+void unit_diagnose(struct debug_info *debug, struct unit *unit, const char *reason);
+void unit_free(struct unit *unit);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* perf inject leaves more small files than a process may map. */
+/* Smaller files are read: perf inject writes more of them than a process may map. */
 #define SMALLEST_MAPPED 0x10000
 
 static void choose_version(void)
@@ -43,9 +43,9 @@ bool binary_open(struct binary *file, struct locator *locator, const char *path,
 
 	if (!elf)
 		close(fd);
-	/* Now, as libelf leaks the sections that it read singly before it read the whole. */
+	/* Read it whole at once: libelf leaks any section that it has read before that. */
 	else if (status.st_size < SMALLEST_MAPPED)
-		elf_rawfile(elf, NULL); /* keeps the descriptor, by which libdw finds .dwo files */
+		elf_rawfile(elf, NULL);
 	*file = (struct binary){ .elf = elf, .status = status, .fd = fd };
 	if (read_header(file))
 		return true;

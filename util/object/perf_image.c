@@ -3,7 +3,6 @@
 
 #include "format/jit/dump.h"
 #include "format/jit/file_names.h"
-#include "util/dwarf/unit.h"
 #include "util/object/private.h"
 #include "util/runtime/runtime.h"
 
@@ -11,25 +10,16 @@
 
 static bool is_written_by_perf(struct debug_info *debug)
 {
-	return debug->all_units.count == 1 && !debug->units.branches.count;
+	return debug_info_has_only_rows(debug);
 }
 
 /* The row's offset from the code; false past the last. Rows are sorted by address. */
-static bool get_row(struct debug_info *debug, uint64_t text, size_t index, Dwarf_Line **row,
+static bool get_row(struct debug_info *debug, uint64_t text, size_t index, struct line_row *row,
 		    int64_t *offset)
 {
-	struct unit *unit = debug->all_units.items[0];
-	Dwarf_Lines *lines;
-	Dwarf_Addr addr;
-	size_t count;
-
-	if (!unit_has_lines(debug, unit) || dwarf_getsrclines(&unit->die, &lines, &count) ||
-	    index >= count)
+	if (!debug_info_row(debug, index, row))
 		return false;
-	*row = dwarf_onesrcline(lines, index);
-	if (dwarf_lineaddr(*row, &addr))
-		return false;
-	*offset = (int64_t)(addr - text);
+	*offset = (int64_t)(row->elf_addr - text);
 	return true;
 }
 
@@ -37,7 +27,7 @@ static void vote(struct object *object, struct bias_votes *votes)
 {
 	struct debug_info *debug = object_debug_info(object);
 	int64_t first = INT64_MAX, last = INT64_MIN;
-	Dwarf_Line *row;
+	struct line_row row;
 
 	if (!debug || !is_written_by_perf(debug))
 		return;
@@ -78,26 +68,23 @@ void perf_image_biases_free(struct perf_image_biases *biases)
 static void find_line(struct debug_info *debug, uint64_t text, int64_t wanted,
 		      enum entry_meaning meaning, struct source_frame *frame)
 {
-	Dwarf_Line *row, *found = NULL;
+	struct line_row row;
 	const char *file = NULL;
+	uint32_t line = 0;
 	int64_t offset;
-	int line;
 
 	for (size_t i = 0; get_row(debug, text, i, &row, &offset); i++) {
 		if (meaning == ENTRIES_START && offset > wanted)
 			break;
-
-		const char *own = row_file(row);
-
 		/* perf copies the dump's mark as if it were a name. */
-		if (!own || strcmp(own, JIT_SAME_FILE) != 0)
-			file = own;
+		if (!row.file || strcmp(row.file, JIT_SAME_FILE) != 0)
+			file = row.file;
 		if (meaning == ENTRIES_START || offset > wanted)
-			found = row;
+			line = row.line;
 		if (offset > wanted)
 			break;
 	}
-	if (found && !dwarf_lineno(found, &line) && line > 0) {
+	if (line) {
 		frame->file = file;
 		frame->line = line;
 	}
