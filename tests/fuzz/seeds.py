@@ -166,9 +166,9 @@ def inlining_jitdump():
     return lines + [record("CODE_LOAD", code_addr=JIT + 0x40 * i, code_index=i, name=name, code=32) for i, name in enumerate(codes)]
 
 
-def small_program():
+def small_program(*more):
     with tempfile.TemporaryDirectory() as scratch:
-        flags = ["-g", "-O1", "-nostdlib", "-static", "-Wl,-n,--build-id=none,--eh-frame-hdr"]
+        flags = ["-g", "-O1", "-nostdlib", *(more or ["-static"]), "-Wl,-n,--build-id=none,--eh-frame-hdr"]
         subprocess.run(["gcc", *flags, "-xc", "-", "-o", "app"], input=APP_SOURCE.encode(), cwd=scratch, check=True)
         return Path(scratch, "app").read_bytes()
 
@@ -191,6 +191,21 @@ def profiles(recordings):
     return packed + list(map(gzip.decompress, packed))
 
 
+def native_seeds():
+    library = small_program("-shared", "-fPIC", "-s")
+    # One function of 16 bytes, whose second half is an inlined call. The table is its own list of calls.
+    go = struct.pack("<IHBB8Q", 0xFFFFFFF1, 0, 1, 8, 1, 1, 0x1000, 72, 76, 72, 80, 92) + b"f\0g\0" + bytes(4)
+    go += bytes([0, 2, 16, 0, 0, 8, 2, 8, 0, 0, 0, 0]) + struct.pack("<4I", 0, 16, 16, 0)
+    go += struct.pack("<10I4B7I", 0, 0, 0, 0, 0, 1, 1, 3, 0, 1, 0, 0, 0, 4, 0, 0, 4, 0, 0, 0, 76)
+    package = struct.pack("<4IQ4I", 5, 1, 1, 1, 0, 1, 1, 0, 4)
+    lines = struct.pack("<IHI", 28, 4, 7) + bytes([1, 1, 1, 0, 1, 2, 0]) + b"\0\x09\x02" + bytes(8) + b"\x20\0\x01\x01"
+    return {
+        "symbols": [small_program(), library, library[:40] + bytes(8) + library[48:60] + bytes(4) + library[64:]],
+        "go_table": [go],
+        "dwarf_tables": [b"\0" + table for table in (package, lines, bytes([1, 0, 4, 1, 2, 3, 0, 9, 0]))],
+    }
+
+
 def main(directory):
     cases = [chains(), stack_copies(), every_field(), tracepoint(), compressed()]
     texts = [text(form, case) for case in cases for form in ("perf.data", "pipe")] + [text("perf.data", chains(), "big")]
@@ -208,6 +223,7 @@ def main(directory):
         "expression": [b"\x10" + bytes([0x77, 0, 8, 0, 0x06, 0, 0, 0, 0x31, 0, 0, 0, 0x28, 0, 0, 0])],
         "source_map": mapped_scripts(),
         "pprof": profiles(recordings[:4:2]),
+        **native_seeds(),
         "inject": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 0x1D, 0x20)],
         "report": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 3, 5, 0x16, 0xA8)],
         "export": [bytes([choices]) + bundle for bundle in bundles for choices in range(4)],

@@ -27,7 +27,7 @@ void move_discarded_frames(const struct binary *file)
 	Elf_Scn *section = binary_section(file, ".debug_frame", NULL)
 				   ?: binary_section(file, ".zdebug_frame", NULL);
 	struct cursor rest = binary_section_bytes(file, section);
-	size_t address_size = gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	size_t address_size = binary_address_size(file);
 
 	while (rest.left) {
 		size_t offset_size;

@@ -101,14 +101,56 @@ Elf_Scn *binary_section(const struct binary *file, const char *name, GElf_Shdr *
 	return NULL;
 }
 
+static struct cursor cursor_in(const struct binary *file, const void *bytes, size_t size)
+{
+	bool is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+
+	if (!bytes)
+		return (struct cursor){ .overrun = true };
+	return cursor_over(bytes, size, is_big_endian != HOST_IS_BIG_ENDIAN);
+}
+
 struct cursor binary_section_bytes(const struct binary *file, Elf_Scn *section)
 {
 	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	bool is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 
-	if (!data || !data->d_buf)
-		return (struct cursor){ .overrun = true };
-	return cursor_over(data->d_buf, data->d_size, is_big_endian != HOST_IS_BIG_ENDIAN);
+	return data ? cursor_in(file, data->d_buf, data->d_size) : cursor_in(file, NULL, 0);
+}
+
+struct cursor binary_bytes(const struct binary *file)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	return cursor_in(file, bytes, size);
+}
+
+struct cursor binary_bytes_at(const struct binary *file, uint64_t elf_addr)
+{
+	GElf_Phdr segment;
+
+	if (!binary_segment_at(file, elf_addr, &segment))
+		return cursor_in(file, NULL, 0);
+	return cursor_from(cursor_slice(binary_bytes(file), segment.p_offset, segment.p_filesz),
+			   elf_addr - segment.p_vaddr);
+}
+
+bool binary_segment(const struct binary *file, uint32_t type, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(file->elf, i, segment); i++) {
+		if (segment->p_type == type)
+			return true;
+	}
+	return false;
+}
+
+bool binary_segment_at(const struct binary *file, uint64_t elf_addr, GElf_Phdr *segment)
+{
+	for (int i = 0; gelf_getphdr(file->elf, i, segment); i++) {
+		if (segment->p_type == PT_LOAD && elf_addr - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
 }
 
 struct cursor binary_build_id_note(const struct binary *file)

@@ -23,7 +23,8 @@ MUST_CHECK bool binary_open(struct binary *file, struct locator *locator, const 
 /* Takes over `image`, also if it fails. */
 MUST_CHECK bool binary_adopt(struct binary *file, void *image, size_t size);
 
-/* Closes the descriptor of a file that is kept: a recording can name more than may be open. */
+/* Closes the descriptor and keeps the contents. A recording can name more files than may be open.
+ */
 void binary_detach(struct binary *file);
 void binary_free(struct binary *file);
 
@@ -35,6 +36,20 @@ Elf_Scn *binary_section(const struct binary *file, const char *name, GElf_Shdr *
 
 /* Overrun if there is none. */
 struct cursor binary_section_bytes(const struct binary *file, Elf_Scn *section);
+
+/* The whole file. */
+struct cursor binary_bytes(const struct binary *file);
+/* From an ELF address to the end of its segment. Overrun if the file has nothing there. */
+struct cursor binary_bytes_at(const struct binary *file, uint64_t elf_addr);
+
+/* The first segment of a type, and the loaded one that holds an address. */
+bool binary_segment(const struct binary *file, uint32_t type, GElf_Phdr *segment);
+bool binary_segment_at(const struct binary *file, uint64_t elf_addr, GElf_Phdr *segment);
+
+static inline size_t binary_address_size(const struct binary *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? sizeof(uint64_t) : sizeof(uint32_t);
+}
 
 /* The whole note, however long; empty if there is none. */
 struct cursor binary_build_id_note(const struct binary *file);

@@ -4,6 +4,11 @@
 #include <lzma.h>
 
 #include "format/base/limits.h"
+#include "util/elf/demangle.h"
+#include "util/elf/dynamic.h"
+#include "util/elf/eh_frame.h"
+#include "util/elf/folded.h"
+#include "util/elf/go_module.h"
 #include "util/elf/plt.h"
 
 /* MiniDebugInfo: an xz-compressed ELF file with the symbols that .dynsym lacks. */
@@ -29,26 +34,63 @@ static bool open_mini_debug_info(struct binary *mini, const struct binary *binar
 	return false;
 }
 
+static bool has_statics(const struct symbols *table)
+{
+	vector_each(symbol, table) {
+		if (symbol->binding == STB_LOCAL)
+			return true;
+	}
+	return false;
+}
+
+/* From what is left after strip. */
+static void read_stripped(struct names *names)
+{
+	bool has_mini = open_mini_debug_info(&names->mini, &names->binary) &&
+			symbols_add_elf(&names->table, &names->mini, SHT_SYMTAB);
+
+	if (!symbols_add_elf(&names->table, &names->binary, SHT_DYNSYM))
+		symbols_add_dynamic(&names->table, &names->binary);
+	go_table_add_symbols(&names->go, &names->table);
+	names->is_stripped = !has_mini && !names->go.function_count;
+	names->lacks_statics = !has_mini;
+}
+
 void names_read(struct names *names)
 {
-	if (names->debug.elf && symbols_add_elf(&names->table, &names->debug, SHT_SYMTAB))
+	if (names->binary.elf)
+		go_module_find_table(&names->go, &names->binary);
+	if ((names->debug.elf && symbols_add_elf(&names->table, &names->debug, SHT_SYMTAB)) ||
+	    !names->binary.elf)
 		return;
-	if (!names->binary.elf || symbols_add_elf(&names->table, &names->binary, SHT_SYMTAB))
-		return;
-	names->is_stripped = !open_mini_debug_info(&names->mini, &names->binary) ||
-			     !symbols_add_elf(&names->table, &names->mini, SHT_SYMTAB);
-	symbols_add_elf(&names->table, &names->binary, SHT_DYNSYM);
+	if (symbols_add_elf(&names->table, &names->binary, SHT_SYMTAB))
+		names->lacks_statics = !has_statics(&names->table);
+	else
+		read_stripped(names);
+}
+
+static void index_overloads(struct names *names)
+{
+	vector_each(symbol, &names->table)
+		overloads_add(&names->overloads, symbol->name);
+	vector_each(symbol, &names->folded)
+		overloads_add(&names->overloads, symbol->name);
+	overloads_finish(&names->overloads);
 }
 
 void names_finish(struct names *names)
 {
 	struct symbols stubs = { 0 };
 
-	symbols_finish(&names->table);
+	symbols_finish_with_aliases(&names->table, &names->folded);
+	folded_select(&names->folded, &names->table);
 	if (names->binary.elf)
 		symbols_add_plt(&stubs, &names->binary, &names->table, &names->text);
-	if (stubs.count)
-		symbols_merge(&names->table, &stubs);
+	symbols_merge(&names->table, &stubs);
+	index_overloads(names);
+	/* In an object file, such as a kernel module, the FDEs have no addresses yet. */
+	if (names->lacks_statics && names->binary.header.e_type != ET_REL)
+		symbols_add_unnamed(&names->table, &names->binary);
 	binary_detach(&names->binary);
 	binary_detach(&names->debug);
 }
@@ -56,8 +98,43 @@ void names_finish(struct names *names)
 void names_free(struct names *names)
 {
 	vector_free(&names->table);
+	vector_free(&names->folded);
+	overloads_free(&names->overloads);
 	binary_free(&names->binary);
 	binary_free(&names->debug);
 	binary_free(&names->mini);
 	arena_free(&names->text);
+}
+
+void names_put_inlined(const struct names *names, const char *name, bool demangle,
+		       struct buffer *shown)
+{
+	if (demangle && overloads_collide(&names->overloads, name))
+		buffer_symbol_signature(shown, name);
+	else
+		buffer_symbol_name(shown, name, demangle);
+}
+
+void names_put_shown(const struct names *names, const struct symbol *symbol, bool demangle,
+		     struct buffer *shown)
+{
+	if (symbol->name)
+		names_put_inlined(names, symbol->name, demangle, shown);
+}
+
+const struct symbol *names_unfold(const struct names *names, const struct symbol *symbol,
+				  const char *function)
+{
+	return function ? folded_choose(&names->folded, symbol, function) : symbol;
+}
+
+bool names_have_sources(const struct names *names)
+{
+	return names->go.function_count;
+}
+
+bool names_lookup_sources(const struct names *names, uint64_t elf_addr,
+			  struct source_frames *frames)
+{
+	return go_table_lookup(&names->go, elf_addr, frames);
 }

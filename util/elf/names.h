@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The functions that an object's ELF files name, from every table that has some. */
+/*
+ * The functions that an object's ELF files name, from every table that has some. After
+ * names_finish() nothing changes, so any thread may look.
+ */
 #pragma once
 
 #include "format/base/arena.h"
+#include "format/base/buffer.h"
+#include "util/elf/go_table.h"
+#include "util/elf/overloads.h"
 #include "util/elf/symbols.h"
 
 /* Starts zeroed. The caller opens `binary`, `debug` or both; they hold the names' text. */
 struct names {
 	struct binary binary, debug, mini;
 	struct symbols table;
-	bool is_stripped; /* only the exported functions are named */
+	struct symbols folded; /* further functions at the addresses of some in `table` */
+	struct overloads overloads;
+	struct go_table go;
+	bool is_stripped;   /* only the exported functions are named */
+	bool lacks_statics; /* that, or the symbol table has been thinned out */
 	struct arena text;
 };
 
@@ -18,3 +28,23 @@ void names_read(struct names *names);
 /* Makes `table` ready for symbols_find(), and closes the files' descriptors. */
 void names_finish(struct names *names);
 void names_free(struct names *names);
+
+/*
+ * Appends the name to show, with parameters if the file has an overload of it. Appends nothing for
+ * a symbol without a name.
+ */
+void names_put_shown(const struct names *names, const struct symbol *symbol, bool demangle,
+		     struct buffer *shown);
+/* The same for a name from the file's DWARF. */
+void names_put_inlined(const struct names *names, const char *name, bool demangle,
+		       struct buffer *shown);
+
+/* For a symbol that `may_be_folded`: the one at its address that DWARF calls `function`. */
+const struct symbol *names_unfold(const struct names *names, const struct symbol *symbol,
+				  const char *function);
+
+/* Lines and inlined frames that need no DWARF, which is to say Go's. */
+bool names_have_sources(const struct names *names);
+/* Appends the frames at an address, innermost first. False if it has none. */
+bool names_lookup_sources(const struct names *names, uint64_t elf_addr,
+			  struct source_frames *frames);

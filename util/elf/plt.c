@@ -110,7 +110,7 @@ static void add_stub(struct namer *namer, uint64_t addr, uint64_t size, uint64_t
 				     .is_sized = true });
 }
 
-/* Steps over the few instructions that linkers put before the jump. 0 if it is no stub. */
+/* The GOT slot that a stub jumps through, or 0. Linkers put a few instructions before the jump. */
 static uint64_t x86_slot(const struct namer *namer, struct cursor code, uint64_t addr)
 {
 	bool is_64 = namer->file->header.e_machine == EM_X86_64;
@@ -123,7 +123,7 @@ static uint64_t x86_slot(const struct namer *namer, struct cursor code, uint64_t
 			cursor_skip(&code, 3);
 		} else if (opcode == 0xbb || opcode == 0xb9) { /* mold's index, in r11d or ecx */
 			cursor_skip(&code, 4);
-		} else if (opcode == 0x68) { /* only the lazy half: push an index or an offset */
+		} else if (opcode == 0x68) { /* push: a stub that only serves lazy binding */
 			uint32_t index = cursor_u32(&code) / (is_64 ? 1 : sizeof(Elf32_Rel));
 
 			return index < namer->lazy_slots.count ? namer->lazy_slots.items[index] : 0;

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * PLT stubs have no symbols. Each is named after the relocation of the GOT
- * slot it jumps through.
- */
+/* PLT stubs have no symbols. Each is named after the relocation of the GOT slot that it uses. */
 #pragma once
 
 #include "format/base/arena.h"

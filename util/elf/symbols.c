@@ -3,44 +3,59 @@
 
 #include "format/io/path.h"
 
-/* Hostile nesting must not make a lookup linear. */
+/* So that a file with deeply nested symbols cannot make each lookup slow. */
 #define DEEPEST_NESTING 16
 
 /* Labels that assemblers leave behind, and ARM's marks between code and data. */
 static bool is_label(const char *name)
 {
-	return !*name || *name == '$' || starts_with(name, ".L") || starts_with(name, ".annobin");
+	return *name == '$' || starts_with(name, ".L") || starts_with(name, ".annobin");
+}
+
+/* GHC gives its functions the type of data, and much assembly code gives them no type. */
+bool symbol_may_be_code(const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+
+	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE ||
+		type == STT_OBJECT) &&
+	       entry->st_shndx != SHN_UNDEF && entry->st_shndx < SHN_LORESERVE;
+}
+
+void symbols_add_entry(struct symbols *symbols, const struct binary *file, const GElf_Sym *entry,
+		       const char *name, uint64_t bound)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	bool marks_thumb = file->header.e_machine == EM_ARM && type == STT_FUNC;
+	uint64_t addr = entry->st_value & ~(uint64_t)marks_thumb;
+
+	if (!name || !*name || ((type == STT_NOTYPE || type == STT_OBJECT) && is_label(name)))
+		return;
+	vector_push(symbols,
+		    (struct symbol){
+			    .addr = addr,
+			    .end = entry->st_size ? saturating_add(addr, entry->st_size) : bound,
+			    .name = name,
+			    .binding = GELF_ST_BIND(entry->st_info),
+			    .is_sized = entry->st_size != 0,
+			    .is_data = type == STT_OBJECT,
+		    });
 }
 
 static void add_elf_symbol(struct symbols *symbols, const struct binary *file, size_t names,
 			   const GElf_Sym *entry)
 {
-	int type = GELF_ST_TYPE(entry->st_info);
 	GElf_Shdr home;
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE ||
+	if (!symbol_may_be_code(entry) ||
 	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
 	    !(home.sh_flags & SHF_EXECINSTR))
 		return;
 	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
 	if (file->header.e_type == ET_REL && strcmp(binary_section_name(file, &home), ".text") != 0)
 		return;
-
-	const char *name = elf_strptr(file->elf, names, entry->st_name);
-	bool marks_thumb = file->header.e_machine == EM_ARM && type == STT_FUNC;
-	uint64_t addr = entry->st_value & ~(uint64_t)marks_thumb;
-
-	if (!name || (type == STT_NOTYPE && is_label(name)) || !*name)
-		return;
-	vector_push(symbols, (struct symbol){
-				     .addr = addr,
-				     .end = entry->st_size ? saturating_add(addr, entry->st_size)
-							   : home.sh_addr + home.sh_size,
-				     .name = name,
-				     .binding = GELF_ST_BIND(entry->st_info),
-				     .is_sized = entry->st_size != 0,
-			     });
+	symbols_add_entry(symbols, file, entry, elf_strptr(file->elf, names, entry->st_name),
+			  home.sh_addr + home.sh_size);
 }
 
 bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)
@@ -69,10 +84,10 @@ static bool is_obsolete(const char *name)
 	return at && at[1] != '@';
 }
 
-/* `write` is a weak alias of `__write`, so underscores count before strength. */
+/* The better name first. `write` is a weak alias of `__write`, so underscores count before that. */
 static int compare_aliases(const struct symbol *a, const struct symbol *b)
 {
-	return compare_u64(b->is_sized, a->is_sized)
+	return compare_u64(b->is_sized, a->is_sized) ?: compare_u64(a->is_data, b->is_data)
 		       ?: compare_u64(is_obsolete(a->name), is_obsolete(b->name))
 		       ?: compare_u64(strspn(a->name, "_"), strspn(b->name, "_"))
 		       ?: compare_u64(a->binding == STB_LOCAL, b->binding == STB_LOCAL)
@@ -100,7 +115,8 @@ static const struct symbol *enclosing(const struct symbols *symbols, size_t numb
 	return NULL;
 }
 
-static void settle_sorted(struct symbols *symbols)
+/* Drops aliases and labels, ends the symbols without a size, and links those that nest. */
+static void settle_sorted(struct symbols *symbols, struct symbols *aliases)
 {
 	size_t kept = 0;
 
@@ -110,6 +126,8 @@ static void settle_sorted(struct symbols *symbols)
 		if (previous && previous->addr == symbol->addr) {
 			if (symbol->is_sized)
 				previous->end = max_u64(previous->end, symbol->end);
+			if (symbol->is_sized && aliases)
+				vector_push(aliases, *symbol);
 			continue;
 		}
 		if (previous && !previous->is_sized)
@@ -126,16 +144,25 @@ static void settle_sorted(struct symbols *symbols)
 	symbols->count = kept;
 }
 
-void symbols_finish(struct symbols *symbols)
+void symbols_finish_with_aliases(struct symbols *symbols, struct symbols *aliases)
 {
 	vector_sort(symbols, compare_symbols);
-	settle_sorted(symbols);
+	settle_sorted(symbols, aliases);
+}
+
+void symbols_finish(struct symbols *symbols)
+{
+	symbols_finish_with_aliases(symbols, NULL);
 }
 
 void symbols_merge(struct symbols *symbols, struct symbols *more)
 {
 	size_t old = symbols->count;
 
+	if (!more->count) {
+		vector_free(more);
+		return;
+	}
 	vector_sort(more, compare_symbols);
 	vector_reserve(symbols, old + more->count);
 	symbols->count += more->count;
@@ -146,7 +173,7 @@ void symbols_merge(struct symbols *symbols, struct symbols *more)
 			old_is_later ? symbols->items[--old] : more->items[--more->count];
 	}
 	vector_free(more);
-	settle_sorted(symbols);
+	settle_sorted(symbols, NULL);
 }
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addr)

@@ -21,6 +21,15 @@ Test(symbol_names, are_demangled)
 	expect_shown("_ZN4core3fmt5write17h0123456789abcdefE.llvm.123", true, "core::fmt::write");
 	expect_shown("_RNvNtCs1234_4core3fmt5write", true, "core::fmt::write");
 	expect_shown("_RNvNtCs1234_4core3fmt5write.llvm.123", true, "core::fmt::write");
+	expect_shown("_D4shop5totalFiZi", true, "shop.total(int)");
+	expect_shown("_D4shop5totalFiZi.cold", true, "shop.total(int)");
+	expect_shown("_DYNAMIC", true, "_DYNAMIC");
+	expect_shown("camlStdlib__List__map_236", true, "Stdlib.List.map_236");
+	expect_shown("camlStdlib__List.map_236", true, "Stdlib.List.map_236");
+	expect_shown("camlStdlib__$40_196", true, "Stdlib.@_196");
+	expect_shown("camlShop__$00_1", true, "Shop.$00_1");
+	expect_shown("caml_apply2", true, "caml_apply2");
+	expect_shown("camlCase", true, "camlCase");
 	expect_shown("f", true, "f");
 	expect_shown("_Z", true, "_Z");
 }
