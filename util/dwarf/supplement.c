@@ -44,7 +44,7 @@ char *find_supplement(const struct debug_context *context, const char *referrer,
 		if (try_file(context, *path, note))
 			return must_strdup(*path);
 	}
-	char *fetched = debuginfod_fetch(search, FETCH_DEBUG_FILE, id);
+	char *fetched = debuginfod_fetch(search, context->diagnostics, FETCH_DEBUG_FILE, id);
 
 	if (fetched && try_file(context, fetched, note))
 		return fetched;

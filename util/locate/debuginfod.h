@@ -2,6 +2,7 @@
 /* Files from a debuginfod server: only if DEBUGINFOD_URLS names one. */
 #pragma once
 
+#include "format/base/diagnostics.h"
 #include "util/locate/search.h"
 
 enum fetch_kind {
@@ -9,7 +10,12 @@ enum fetch_kind {
 	FETCH_DEBUG_FILE,
 };
 
-/* Returns the path in debuginfod's cache, allocated, or NULL. */
-char *debuginfod_fetch(const struct search *search, enum fetch_kind kind, const char *id);
+/*
+ * Returns the path in debuginfod's cache, allocated, or NULL. A server that does not answer gets a
+ * finding, and this process does not ask it again.
+ */
+char *debuginfod_fetch(const struct search *search, struct diagnostics *diagnostics,
+		       enum fetch_kind kind, const char *id);
 /* The same for a source file of that binary, by the absolute path in its debug information. */
-char *debuginfod_fetch_source(const struct search *search, const char *id, const char *file);
+char *debuginfod_fetch_source(const struct search *search, struct diagnostics *diagnostics,
+			      const char *id, const char *file);

@@ -107,8 +107,10 @@ static void search_debug_file(struct object *object)
 			return;
 	}
 
-	SCOPED_FREE char *fetched =
-		ids.count ? debuginfod_fetch(search, FETCH_DEBUG_FILE, *vector_last(&ids)) : NULL;
+	SCOPED_FREE char *fetched = ids.count
+					    ? debuginfod_fetch(search, object->objects->diagnostics,
+							       FETCH_DEBUG_FILE, *vector_last(&ids))
+					    : NULL;
 
 	if (fetched)
 		try_debug_file(object, fetched);

@@ -40,8 +40,9 @@ static void find(struct object *object)
 	if (try_binaries(object, &candidates) || !has_id)
 		return;
 
-	SCOPED_FREE char *fetched = debuginfod_fetch(object->objects->search, FETCH_EXECUTABLE,
-						     build_id_text(&object->recorded_id, id));
+	SCOPED_FREE char *fetched =
+		debuginfod_fetch(object->objects->search, object->objects->diagnostics,
+				 FETCH_EXECUTABLE, build_id_text(&object->recorded_id, id));
 
 	if (fetched)
 		try_binary(object, fetched);

@@ -79,7 +79,7 @@ static bool read_from_directories(struct source_text *text, struct locator *loca
 }
 
 static bool read_from_anywhere(struct source_text *text, struct locator *locator, const char *path,
-			       const char *rooted, const char *build_id)
+			       const char *rooted, const struct source_request *request)
 {
 	const struct search *search = locator_search(locator);
 	SCOPED_FREE char *below = path_join(search->symfs, rooted);
@@ -89,8 +89,10 @@ static bool read_from_anywhere(struct source_text *text, struct locator *locator
 	    read_from_directories(text, locator, rooted))
 		return true;
 
-	SCOPED_FREE char *fetched =
-		build_id ? debuginfod_fetch_source(search, build_id, path) : NULL;
+	SCOPED_FREE char *fetched = request->build_id
+					    ? debuginfod_fetch_source(search, request->diagnostics,
+								      request->build_id, path)
+					    : NULL;
 
 	return fetched && read_text(text, locator, fetched, SOURCE_FETCHED);
 }
@@ -110,7 +112,7 @@ bool source_text_find(struct source_text *text, struct locator *locator,
 	const char *path = decoded ?: request.file;
 	SCOPED_FREE char *rooted = rooted_path(path);
 
-	if (!read_from_anywhere(text, locator, path, rooted, request.build_id))
+	if (!read_from_anywhere(text, locator, path, rooted, &request))
 		return false;
 	split_lines(text, input_cursor(&text->input, false), is_script(path));
 	locator_use(locator, (struct used_file){ .role = FILE_SOURCE,

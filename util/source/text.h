@@ -14,9 +14,10 @@ enum source_origin {
 };
 
 struct source_request {
-	const char *file;	  /* a path or a URL */
-	const char *build_id;	  /* of its binary, in hexadecimal; may be NULL */
-	struct source_maps *maps; /* may be NULL; else it must outlive the text */
+	const char *file;		 /* a path or a URL */
+	const char *build_id;		 /* of its binary, in hexadecimal; may be NULL */
+	struct source_maps *maps;	 /* may be NULL; else it must outlive the text */
+	struct diagnostics *diagnostics; /* may be NULL; for a debuginfod server that is silent */
 };
 
 struct source_text {
