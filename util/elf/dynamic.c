@@ -1,35 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/elf/dynamic.h"
 
-struct dynamic_tables {
-	struct cursor symbols, strings, hash, gnu_hash;
-};
-
-static struct dynamic_tables find_tables(const struct binary *file)
+uint64_t dynamic_value(const struct binary *file, uint64_t wanted_tag)
 {
-	struct dynamic_tables tables = { 0 };
 	size_t word = binary_address_size(file);
 	GElf_Phdr segment;
 
 	if (!binary_segment(file, PT_DYNAMIC, &segment))
-		return tables;
+		return 0;
 
 	struct cursor entries =
 		cursor_slice(binary_bytes(file), segment.p_offset, segment.p_filesz);
 
 	for (uint64_t tag; (tag = cursor_uint(&entries, word)) != DT_NULL;) {
-		uint64_t addr = cursor_uint(&entries, word);
+		uint64_t value = cursor_uint(&entries, word);
 
-		if (tag == DT_SYMTAB)
-			tables.symbols = binary_bytes_at(file, addr);
-		else if (tag == DT_STRTAB)
-			tables.strings = binary_bytes_at(file, addr);
-		else if (tag == DT_HASH)
-			tables.hash = binary_bytes_at(file, addr);
-		else if (tag == DT_GNU_HASH)
-			tables.gnu_hash = binary_bytes_at(file, addr);
+		if (tag == wanted_tag)
+			return value;
 	}
-	return tables;
+	return 0;
+}
+
+struct cursor dynamic_table(const struct binary *file, uint64_t tag)
+{
+	uint64_t addr = dynamic_value(file, tag);
+
+	return addr ? binary_bytes_at(file, addr) : (struct cursor){ .overrun = true };
 }
 
 /* This table does not state a count. The last symbol ends the chain that begins last. */
@@ -69,17 +65,20 @@ static GElf_Sym take_entry(struct cursor *c, size_t word)
 
 void symbols_add_dynamic(struct symbols *symbols, const struct binary *file)
 {
-	struct dynamic_tables tables = find_tables(file);
+	struct cursor entries = dynamic_table(file, DT_SYMTAB),
+		      strings = dynamic_table(file, DT_STRTAB);
+	struct cursor hash = dynamic_table(file, DT_HASH),
+		      gnu_hash = dynamic_table(file, DT_GNU_HASH);
 	size_t word = binary_address_size(file);
-	uint64_t count = tables.gnu_hash.left ? count_by_gnu_hash(tables.gnu_hash, word)
-					      : cursor_u32_at(tables.hash, sizeof(uint32_t));
+	uint64_t count = gnu_hash.left ? count_by_gnu_hash(gnu_hash, word)
+				       : cursor_u32_at(hash, sizeof(uint32_t));
 	GElf_Phdr home;
 
-	for (; count && tables.symbols.left; count--) {
-		GElf_Sym entry = take_entry(&tables.symbols, word);
-		struct cursor name = cursor_from(tables.strings, entry.st_name);
+	for (; count && entries.left; count--) {
+		GElf_Sym entry = take_entry(&entries, word);
+		struct cursor name = cursor_from(strings, entry.st_name);
 
-		if (!tables.symbols.overrun && symbol_may_be_code(&entry) &&
+		if (!entries.overrun && symbol_may_be_code(&entry) &&
 		    binary_segment_at(file, entry.st_value, &home) && home.p_flags & PF_X)
 			symbols_add_entry(symbols, file, &entry, cursor_string(&name),
 					  home.p_vaddr + home.p_filesz);

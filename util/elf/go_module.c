@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/elf/go_module.h"
 
+#include "util/elf/dynamic.h"
+
 /* Places in the runtime's `moduledata`, in words. The first word points to the table. */
 #define MODULE_NAMES 1
 #define MODULE_TEXT 22
@@ -27,15 +29,15 @@ static int compare_pointers(const void *left, const void *right)
 
 static void read_relocations(struct image *image)
 {
-	Elf_Scn *section = binary_section(image->file, ".rela.dyn", NULL)
-				   ?: binary_section(image->file, ".rela", NULL);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Rela entry;
+	struct cursor entries = cursor_slice(dynamic_table(image->file, DT_RELA), 0,
+					     dynamic_value(image->file, DT_RELASZ));
 
-	for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
-		if (!GELF_R_SYM(entry.r_info))
-			vector_push(&image->relocated,
-				    (struct pointer){ entry.r_offset, entry.r_addend });
+	while (entries.left) {
+		uint64_t addr = cursor_uint(&entries, image->word);
+
+		cursor_skip(&entries, image->word); /* the type and the symbol */
+		vector_push(&image->relocated,
+			    (struct pointer){ addr, cursor_uint(&entries, image->word) });
 	}
 	vector_sort(&image->relocated, compare_pointers);
 }

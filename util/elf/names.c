@@ -69,25 +69,25 @@ void names_read(struct names *names)
 		read_stripped(names);
 }
 
-static void index_overloads(struct names *names)
+static void index_overloads(struct names *names, const struct symbols *symbols)
 {
-	vector_each(symbol, &names->table)
+	vector_each(symbol, symbols)
 		overloads_add(&names->overloads, symbol->name);
-	vector_each(symbol, &names->folded)
-		overloads_add(&names->overloads, symbol->name);
-	overloads_finish(&names->overloads);
 }
 
 void names_finish(struct names *names)
 {
 	struct symbols stubs = { 0 };
 
+	/* Before the sort, as the names are then read in the order that they lie in. */
+	index_overloads(names, &names->table);
 	symbols_finish_with_aliases(&names->table, &names->folded);
 	folded_select(&names->folded, &names->table);
 	if (names->binary.elf)
 		symbols_add_plt(&stubs, &names->binary, &names->table, &names->text);
+	index_overloads(names, &stubs);
+	overloads_finish(&names->overloads);
 	symbols_merge(&names->table, &stubs);
-	index_overloads(names);
 	/* In an object file, such as a kernel module, the FDEs have no addresses yet. */
 	if (names->lacks_statics && names->binary.header.e_type != ET_REL)
 		symbols_add_unnamed(&names->table, &names->binary);
