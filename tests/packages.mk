@@ -12,7 +12,7 @@ PACKAGES_CHECK := $(PACKAGES_DEMO) libcriterion-dev python3 g++ binutils elfutil
 # Too heavy for `make check`, whose tests skip where these are missing.
 PACKAGES_FULL := $(PACKAGES_CHECK) clang llvm lld mold gdb dwz libc6-dbg rustc=rustc go=golang-go \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-i686-linux-gnu libc6-dev-i386-cross qemu-user \
-	gdb-multiarch \
+	gdb-multiarch bolt-16 gdc ocamlopt=ocaml-nox \
 	javac=default-jdk-headless debuginfod chromium libdevel-nytprof-perl npm=npm zsh dpkg-dev git \
 	erl=erlang-base php=php-cli
 
