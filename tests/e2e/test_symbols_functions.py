@@ -2,6 +2,7 @@
 """Which function an address is in, where symbols alone mislead or are missing."""
 
 import collections
+import json
 import os
 import re
 import shutil
@@ -208,7 +209,7 @@ class Languages(TestCase):
 
 class Go(TestCase):
     def check(self, go, *flags, env=None, linker=""):
-        """The lines in main.hidden are known from its source, and the others from the DWARF."""
+        """The lines in main.hidden are known from its source, and the others from llvm-symbolizer."""
         self.require(go)
         shutil.copy(DATA / "symbols" / "shapes.go", self.dir)
         self.command(go, "build", *flags, f"-ldflags={linker}", "-o", "app", "shapes.go", env={"CGO_ENABLED": 0, **(env or {})})
@@ -220,15 +221,19 @@ class Go(TestCase):
             self.assertEqual(self.stderr, "")
             return [tuple((f["sym"].removesuffix(".abi0"), f.get("file"), f.get("line")) for f in s["frames"]) for s in samples]
 
-        from_dwarf, source = frames(), str(self.dir / "shapes.go")
-        self.require("llvm-strip")
+        self.require("llvm-symbolizer", "llvm-strip")
+        lines = self.command("llvm-symbolizer", "--obj=app", "--output-style=JSON", *map(hex, addresses)).stdout
+        places = [(found["Symbol"][0]["FileName"], found["Symbol"][0]["Line"]) for found in json.loads(lines)]
+        name_at = {addr: name for name, start, size in elf.functions for addr in range(start, start + size)}
+        source = str(self.dir / "shapes.go")
         elf.path.rename(self.dir / "whole")
         for how in ("--strip-debug", "--strip-all", "--strip-sections"):
             self.command("llvm-strip", how, "whole", "-o", "app")
             found = frames()
             self.assertIn((("main.inner", source, 9), ("main.middle", source, 13), ("main.hidden", source, 19)), found)
-            self.assertEqual([stack[-1][0] for stack in found], [stack[-1][0] for stack in from_dwarf])
-            self.assertEqual([stack[0][1:] for stack in found], [stack[0][1:] for stack in from_dwarf])
+            for addr, stack, (file, line) in zip(addresses, found, places, strict=True):
+                self.assertEqual(stack[-1][0], name_at[addr].removesuffix(".abi0"))
+                self.assertEqual((os.path.basename(stack[0][1]), stack[0][2]), (os.path.basename(file), line), stack)
 
     def test_the_systems_go(self):
         self.check("go")

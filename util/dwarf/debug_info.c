@@ -107,12 +107,12 @@ void debug_info_free(struct debug_info *debug)
 	free(debug);
 }
 
-static const char *full_path(struct debug_info *debug, struct unit *unit, const char *file)
+static const char *full_path(struct debug_info *debug, Dwarf_Die *unit_die, const char *file)
 {
 	if (!file || *file == '/')
 		return file;
 
-	const char *directory = die_string(debug, &unit->die, DW_AT_comp_dir);
+	const char *directory = die_string(debug, unit_die, DW_AT_comp_dir);
 
 	/* -fdebug-prefix-map makes the directory relative. Most files then start with it already.
 	 */
@@ -131,7 +131,7 @@ static void find_line(struct debug_info *debug, struct unit *unit, uint64_t elf_
 	struct line_row row;
 
 	if (lines_find(debug, unit, elf_addr, &row) && row.line) {
-		frame->file = full_path(debug, unit, row.file);
+		frame->file = full_path(debug, &unit->die, row.file);
 		frame->line = row.line;
 		frame->column = row.column;
 	}
@@ -149,7 +149,58 @@ static void find_call_site(struct debug_info *debug, struct unit *unit, Dwarf_Di
 		caller->column = value;
 	/* A split unit's files are those of its skeleton. */
 	if (!dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &value))
-		caller->file = full_path(debug, unit, lines_file(debug, unit, value));
+		caller->file = full_path(debug, &unit->die, lines_file(debug, unit, value));
+}
+
+static struct unit *unit_holding(struct debug_info *debug, Dwarf_Die *die)
+{
+	Dwarf_Off offset = dwarf_dieoffset(die);
+	size_t low = 0;
+
+	for (size_t high = debug->all_units.count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (debug->all_units.items[middle]->offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return debug->all_units.items[low];
+}
+
+/* A file's number is one of the unit that has the attribute. After LTO or dwz that is another. */
+static const char *find_home(struct debug_info *debug, struct unit *unit, Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die root;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+	Dwarf_Half version;
+	size_t count;
+
+	if (!die_attribute(debug, *function, DW_AT_decl_file, &attribute) ||
+	    dwarf_formudata(&attribute, &number) ||
+	    !dwarf_cu_die(attribute.cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (!number && version < 5))
+		return NULL;
+
+	Dwarf *holder = dwarf_cu_getdwarf(attribute.cu);
+
+	if (holder == debug->supplement.dwarf)
+		return dwarf_getsrcfiles(&root, &files, &count)
+			       ? NULL
+			       : full_path(debug, &root, dwarf_filesrc(files, number, NULL, NULL));
+	if (holder == debug->main.dwarf)
+		unit = unit_holding(debug, &root);
+	return full_path(debug, &unit->die, lines_file(debug, unit, number));
+}
+
+static void describe_function(struct debug_info *debug, struct unit *unit, struct scope *scope,
+			      bool with_lines, struct source_frame *frame)
+{
+	frame->name = die_function_name(debug, &scope->die, unit->has_namespaces);
+	if (with_lines)
+		frame->home = scope->home = scope->home ?: find_home(debug, unit, &scope->die);
 }
 
 void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_lines,
@@ -162,14 +213,15 @@ void debug_info_lookup(struct debug_info *debug, uint64_t elf_addr, bool with_li
 	if (unit && with_lines)
 		find_line(debug, unit, elf_addr, &frame);
 	for (; scope && scope->caller; scope = scope->caller) {
-		frame.name = die_function_name(debug, &scope->die, unit->has_namespaces);
+		describe_function(debug, unit, scope, with_lines, &frame);
 		frame.is_inlined = true;
 		vector_push(frames, frame);
 		frame = (struct source_frame){ 0 };
 		if (with_lines)
 			find_call_site(debug, unit, &scope->die, &frame);
 	}
-	frame.name = scope ? die_function_name(debug, &scope->die, unit->has_namespaces) : NULL;
+	if (scope)
+		describe_function(debug, unit, scope, with_lines, &frame);
 	vector_push(frames, frame);
 }
 

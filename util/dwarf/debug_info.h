@@ -3,7 +3,6 @@
 #pragma once
 
 #include "util/dwarf/debug_file.h"
-#include "util/dwarf/reader.h"
 #include "util/source/frame.h"
 
 /* In an archive, this replaces the first slash of a .dwo file's absolute name. */

@@ -34,8 +34,8 @@ static bool follow_to_declaration(struct debug_info *debug, Dwarf_Die *die)
 	return follow(debug, die, DW_AT_abstract_origin) || follow(debug, die, DW_AT_specification);
 }
 
-static bool find_attribute(struct debug_info *debug, Dwarf_Die die, unsigned attribute,
-			   Dwarf_Attribute *found)
+bool die_attribute(struct debug_info *debug, Dwarf_Die die, unsigned attribute,
+		   Dwarf_Attribute *found)
 {
 	for (int i = 0; !dwarf_attr(&die, attribute, found); i++) {
 		if (i == MOST_REFERENCES || !follow_to_declaration(debug, &die))
@@ -49,7 +49,7 @@ const char *die_string(struct debug_info *debug, Dwarf_Die *die, unsigned attrib
 	Dwarf_Attribute found;
 	uint8_t offset_size;
 
-	if (!find_attribute(debug, *die, attribute, &found))
+	if (!die_attribute(debug, *die, attribute, &found))
 		return NULL;
 	if ((found.form != DW_FORM_GNU_strp_alt && found.form != DW_FORM_strp_sup) ||
 	    debug->supplement.dwarf ||
@@ -70,7 +70,7 @@ uint64_t die_number(struct debug_info *debug, Dwarf_Die *die, unsigned attribute
 	Dwarf_Attribute found;
 	Dwarf_Word value;
 
-	return find_attribute(debug, *die, attribute, &found) && !dwarf_formudata(&found, &value)
+	return die_attribute(debug, *die, attribute, &found) && !dwarf_formudata(&found, &value)
 		       ? value
 		       : 0;
 }

@@ -4,7 +4,10 @@
 
 #include "util/dwarf/reader.h"
 
-/* An attribute of the DIE, or else of its definition or declaration. NULL or 0 if none has it. */
+/* An attribute of the DIE, or else of its definition or declaration. If none has it: false, NULL or
+ * 0. */
+bool die_attribute(struct debug_info *debug, Dwarf_Die die, unsigned attribute,
+		   Dwarf_Attribute *found);
 const char *die_string(struct debug_info *debug, Dwarf_Die *die, unsigned attribute);
 uint64_t die_number(struct debug_info *debug, Dwarf_Die *die, unsigned attribute);
 

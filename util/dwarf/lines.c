@@ -40,11 +40,12 @@ static int compare_sequences(const void *left, const void *right)
 }
 
 /* Of several sequences for the same code, keeps that of the function which the DIEs put there. */
-static void keep_one(struct debug_info *debug, struct unit *unit,
-		     const struct line_program *program, const struct line_sequence *first,
-		     const struct line_sequence *end)
+static void keep_one(struct debug_info *debug, const struct line_program *program,
+		     const struct line_sequence *first, const struct line_sequence *end)
 {
-	struct subprogram *function = unit_function_at(debug, unit, first->start);
+	/* After dwz, the unit through which a table is first read may be another that shares it. */
+	struct unit *unit = (struct unit *)range_map_get(&debug->units, first->start);
+	struct subprogram *function = unit ? unit_function_at(debug, unit, first->start) : NULL;
 	const struct line_sequence *best = first;
 
 	if (!function)
@@ -67,7 +68,7 @@ static void keep_one(struct debug_info *debug, struct unit *unit,
  * Linkers leave behind the rows of code that they discard, or fold into identical code. libdw
  * would mix those with the rows of the code that stays.
  */
-static void remove_stale_rows(struct debug_info *debug, struct unit *unit, struct cursor table)
+static void remove_stale_rows(struct debug_info *debug, struct cursor table)
 {
 	struct line_program program = line_program_read(table);
 	VECTOR(struct line_sequence) live = { 0 };
@@ -85,7 +86,7 @@ static void remove_stale_rows(struct debug_info *debug, struct unit *unit, struc
 		       live.items[end].size == live.items[first].size)
 			end++;
 		if (end - first > 1)
-			keep_one(debug, unit, &program, &live.items[first], &live.items[end]);
+			keep_one(debug, &program, &live.items[first], &live.items[end]);
 	}
 	vector_free(&live);
 }
@@ -118,7 +119,7 @@ static void load(struct debug_info *debug, struct unit *unit)
 	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
 		return;
 	if (!dwarf_formudata(&attribute, &offset)) {
-		remove_stale_rows(debug, unit,
+		remove_stale_rows(debug,
 				  cursor_from(debug_file_section(&debug->main, "line"), offset));
 		if (decode(debug, unit, offset))
 			return;

@@ -103,7 +103,7 @@ static void index_inlined(struct debug_info *debug, struct unit *unit, Dwarf_Die
 		bool holds_code = is_block(tag);
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			scope = arena_copy(&debug->arena, &(struct scope){ *die, caller },
+			scope = arena_copy(&debug->arena, &(struct scope){ *die, caller, NULL },
 					   sizeof(*scope));
 			holds_code = unit_add_ranges(debug, unit, die, map, scope);
 		}

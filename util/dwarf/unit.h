@@ -11,6 +11,7 @@
 struct scope {
 	Dwarf_Die die;
 	struct scope *caller; /* NULL unless it is inlined */
+	const char *home;     /* the file that defines the function; NULL until that is needed */
 };
 
 struct subprogram {

@@ -140,7 +140,8 @@ static struct source_frame place_at(const struct go_table *table,
 
 	if (file == NONE || line <= 0 || entry.overrun || !name)
 		return (struct source_frame){ 0 };
-	return (struct source_frame){ .file = name, .line = line };
+	/* Go has no way to include one file in another. */
+	return (struct source_frame){ .file = name, .line = line, .home = name };
 }
 
 /* Returns the callee's name, or NULL. `offset` becomes that of an instruction at the call site. */

@@ -35,7 +35,7 @@ void names_free(struct names *names);
  */
 void names_put_shown(const struct names *names, const struct symbol *symbol, bool demangle,
 		     struct buffer *shown);
-/* The same for a name from the file's DWARF. */
+/* The same for a name from the file's DWARF. The result holds for this file alone. */
 void names_put_inlined(const struct names *names, const char *name, bool demangle,
 		       struct buffer *shown);
 

@@ -108,7 +108,8 @@ static void load_symbols(struct object *object)
 		diagnose(
 			diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
 			"it was replaced after it was mapped, and the recording has no build id for it");
-	else if (!file->has_dwarf && !object->symbols.debug_has_dwarf)
+	else if (!file->has_dwarf && !object->symbols.debug_has_dwarf &&
+		 !names_have_sources(&object->symbols.names))
 		diagnose(diagnostics, FINDING_DEBUG_FILE_MISSING, whole_file(object->path),
 			 object->symbols.names.is_stripped
 				 ? "it is stripped, so only its exported functions have names"
@@ -132,6 +133,30 @@ bool object_elf_addr(struct object *object, uint64_t offset, uint64_t *elf_addr)
 	return false;
 }
 
+static void look_up_dwarf(struct object *object, uint64_t elf_addr, bool with_lines,
+			  struct source_frames *frames)
+{
+	struct debug_info *debug = object_debug_info(object);
+
+	if (!debug)
+		return;
+	pthread_mutex_lock(&object->debug_lock);
+	debug_info_lookup(debug, elf_addr, with_lines, frames);
+	pthread_mutex_unlock(&object->debug_lock);
+}
+
+/* Of the functions that were folded into one, the one that the lines will be of. */
+static const struct symbol *unfold(struct object *object, const struct symbol *entry)
+{
+	struct source_frames frames = { 0 };
+
+	look_up_dwarf(object, entry->addr, false, &frames);
+	if (frames.count)
+		entry = names_unfold(&object->symbols.names, entry, vector_last(&frames)->name);
+	vector_free(&frames);
+	return entry;
+}
+
 bool native_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol)
 {
 	uint64_t elf_addr = 0;
@@ -140,6 +165,10 @@ bool native_symbol(struct object *object, uint64_t offset, struct object_symbol 
 			? symbols_find(&object_symbols(object)->names.table, elf_addr)
 			: NULL;
 
+	if (entry && entry->may_be_folded)
+		entry = unfold(object, entry);
+	if (entry && !entry->name)
+		return false;
 	if (entry)
 		*symbol = (struct object_symbol){ entry->name, offset - (elf_addr - entry->addr),
 						  entry->end - entry->addr, entry->binding, entry };
@@ -189,15 +218,12 @@ void native_sources(struct object *object, struct source_reader *reader, uint64_
 		    bool with_lines, struct source_frames *frames)
 {
 	uint64_t elf_addr;
-	struct debug_info *debug =
-		object_elf_addr(object, offset, &elf_addr) ? object_debug_info(object) : NULL;
 
 	(void)reader;
-	if (!debug)
-		return;
-	pthread_mutex_lock(&object->debug_lock);
-	debug_info_lookup(debug, elf_addr, with_lines, frames);
-	pthread_mutex_unlock(&object->debug_lock);
+	/* Go's own table first: it is far quicker, and the DWARF may be of the C parts alone. */
+	if (object_elf_addr(object, offset, &elf_addr) &&
+	    !names_lookup_sources(&object_symbols(object)->names, elf_addr, frames))
+		look_up_dwarf(object, elf_addr, with_lines, frames);
 }
 
 size_t native_read(struct object *object, uint64_t offset, void *bytes, size_t size)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The unwind tables of an ELF file, which are opened at the first question. */
 #include "util/dwarf/discarded.h"
+#include "util/elf/eh_frame.h"
 #include "util/object/private.h"
 
 struct native_cfi {
@@ -22,7 +23,7 @@ static Dwarf_CFI *eh_frame_of(struct object *object)
 
 	if (object_file(object)->path &&
 	    binary_open(&cfi->elf, object->objects->locator, object->file.path, &err)) {
-		cfi->eh_frame = dwarf_getcfi_elf(cfi->elf.elf);
+		cfi->eh_frame = binary_open_eh_frame(&cfi->elf);
 		binary_detach(&cfi->elf);
 	}
 	return cfi->eh_frame;

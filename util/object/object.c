@@ -156,6 +156,8 @@ void object_put_name(struct object *object, const struct object_symbol *symbol, 
 {
 	if (object->kind->traits.code == CODE_JIT)
 		buffer_text(b, symbol->name);
+	else if (symbol->entry)
+		names_put_shown(&object->symbols.names, symbol->entry, demangle, b);
 	else
 		buffer_symbol_name(b, symbol->name, demangle);
 }

@@ -10,6 +10,7 @@ struct source_frame {
 	const char *file;
 	uint32_t line, column; /* both count from 1 */
 	bool is_inlined;
+	const char *home; /* the file in which the function is defined */
 };
 
 /* Innermost first; the last is the function that holds the address. Starts zeroed. */
