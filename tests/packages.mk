@@ -52,7 +52,7 @@ $(TOOLS)/elfutils/lib/pkgconfig/libdw.pc:
 	$(call from_conda_forge,elfutils,elfutils=0.194,ELFUTILS)
 	@rm -f $(TOOLS)/elfutils/lib/libdebuginfod*
 
-# The JIT runtimes that Debian lacks, or has too old. Set a variable to test with your own.
+# The runtimes that Debian lacks, or has too old. Set a variable to test with your own.
 export NODE24 ?= $(TOOLS)/node24/bin/node
 export DENO ?= $(TOOLS)/deno/bin/deno
 export BUN ?= $(TOOLS)/bun/node_modules/@oven/bun-linux-x64/bin/bun
@@ -60,10 +60,11 @@ export RUBY ?= $(TOOLS)/ruby/bin/ruby
 export CPYTHON ?= $(TOOLS)/python/bin/python3
 export DOTNET ?= $(TOOLS)/dotnet/lib/dotnet/dotnet
 export JULIA ?= $(TOOLS)/julia/bin/julia
+export NEW_GO ?= $(TOOLS)/go/bin/go
 export JVMTI_AGENT ?= $(TOOLS)/jvmti/libperf-jvmti.so
 
 .PHONY: runtimes
-runtimes: $(NODE24) $(DENO) $(BUN) $(RUBY) $(CPYTHON) $(DOTNET) $(JULIA) $(JVMTI_AGENT)
+runtimes: $(NODE24) $(DENO) $(BUN) $(RUBY) $(CPYTHON) $(DOTNET) $(JULIA) $(NEW_GO) $(JVMTI_AGENT)
 
 $(TOOLS)/node24/bin/node:
 	$(call from_conda_forge,node24,nodejs=24,NODE24)
@@ -86,6 +87,10 @@ $(TOOLS)/dotnet/lib/dotnet/dotnet:
 
 $(TOOLS)/julia/bin/julia:
 	$(call from_conda_forge,julia,julia=1.12,JULIA)
+
+# Go has changed its table of functions since Debian's 1.19.
+$(TOOLS)/go/bin/go:
+	$(call from_conda_forge,go,go-nocgo=1.26,NEW_GO)
 
 $(TOOLS)/jvmti/libperf-jvmti.so:
 	tests/tools/get-jvmti-agent $(@D)

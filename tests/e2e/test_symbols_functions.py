@@ -11,7 +11,7 @@ import struct
 from native import Elf, Recording, names
 from support import DATA, ROOT, TestCase
 
-NEW_GO = os.environ.get("NEW_GO", ROOT / "build/tools/go/bin/go")
+NEW_GO = ROOT / os.environ.get("NEW_GO", "build/tools/go/bin/go")
 BOLT = "llvm-bolt-16"
 
 OVERLOADS = """volatile long sink;
