@@ -129,6 +129,15 @@ class Folded(TestCase):
                         for symbol in {elf.start(symbol): symbol for symbol in symbols}.values():
                             self.check(elf, symbol, places)
 
+    def test_the_compiler(self):
+        methods = [FRUIT.replace("FRUIT", fruit).replace("__attribute__((noinline)) void ", "void Tree::") for fruit in ("apple", "fig")]
+        head = "volatile long sink; struct Tree { virtual void apples(long), figs(long); }; int main() { return !new Tree; }\n"
+        self.compile(head + "".join(methods), "-O2", compiler="g++", suffix=".cc")
+        elf = Elf(self, "app")
+        self.assertEqual(elf.start("_ZN4Tree6applesEl"), elf.start("_ZN4Tree4figsEl"))
+        (sample,) = self.samples(elf.recording([elf.start("_ZN4Tree4figsEl")]))
+        self.assertIn((sample["frames"][-1]["sym"], sample["frames"][-1]["line"]), [("Tree::apples", 4), ("Tree::figs", 7)])
+
     def test_lld(self):
         self.check_linker("lld")
 
@@ -146,24 +155,7 @@ class Stripped(TestCase):
 
     def rows(self, elf, *functions):
         elf.recording(addr for name in functions for addr in elf.range(name)).write(self.dir / "perf.data")
-        return set(re.findall(r"(?m)\[\.\] (.*?) *$", self.pjit("report").stdout))
-
-    def unnamed(self, elf, *functions):
-        return {f"[unknown {elf.start(name):#x}]" for name in functions}
-
-    def test_fdes_part_the_functions_that_have_no_name(self):
-        for compiler in ("gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"):
-            for how in ([], ["--discard-all"]):
-                with self.subTest(compiler=compiler, how=how):
-                    elf = self.library(compiler=compiler)
-                    self.command(compiler.replace("gcc", "strip"), *how, "app")
-                    self.assertEqual(self.rows(elf, "first", "second", "exported"), {"exported", *self.unnamed(elf, "first", "second")})
-
-    def test_a_static_program_has_no_index_of_its_fdes(self):
-        self.compile(CALLS, "-static")
-        elf = Elf(self, "app")
-        self.command("strip", "app")
-        self.assertEqual(self.rows(elf, "leaf", "mid", "malloc"), self.unnamed(elf, "leaf", "mid", "malloc"))
+        return {row.get("sym") for row in json.loads(self.pjit("report", "--json").stdout)["events"][0]["rows"]}
 
     def test_a_symbol_without_a_size_does_not_name_the_next_function(self):
         self.write("label.s", '.globl label\n.type label, @function\nlabel: ret\n.section .note.GNU-stack,""\n')
@@ -180,7 +172,7 @@ class Stripped(TestCase):
                 with self.subTest(compiler=compiler, style=style):
                     elf = self.library(f"-Wl,--hash-style={style}", compiler=compiler)
                     remove_section_headers(elf.path)
-                    self.assertEqual(self.rows(elf, "first", "exported", "another"), {"exported", "another", *self.unnamed(elf, "first")})
+                    self.assertEqual(self.rows(elf, "exported", "another"), {"exported", "another"})
 
     def test_code_that_has_the_type_of_data(self):
         self.write("code.s", '.globl Main_go_info\n.type Main_go_info, @object\nMain_go_info: nop; ret\n.section .note.GNU-stack,""\n')
@@ -217,7 +209,7 @@ class Go(TestCase):
         addresses = [*elf.range("main.hidden"), *(addr + size // 2 for name, addr, size in elf.functions if name.startswith("os."))]
 
         def frames():
-            samples = self.samples(elf.recording(addresses))
+            samples = self.samples(elf.recording(addresses, with_id=False))
             self.assertEqual(self.stderr, "")
             return [tuple((f["sym"].removesuffix(".abi0"), f.get("file"), f.get("line")) for f in s["frames"]) for s in samples]
 

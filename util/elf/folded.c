@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "format/base/strings.h"
 #include "util/elf/demangle.h"
 
 /* Libraries give a function several names on purpose: weak ones, old versions, reserved ones. */
@@ -26,7 +27,27 @@ static bool are_variants(const char *a, const char *b)
 	       isdigit((unsigned char)b[at]) && have_same_stem(a + at + 1, b + at + 1);
 }
 
-void folded_select(struct symbols *aliases, struct symbols *table)
+/* A compiler folds only functions whose addresses cannot be compared: methods and static ones. */
+static bool compiler_may_fold(const struct symbol *a, const struct symbol *b)
+{
+	return is_mangled(a->name) || (a->binding == STB_LOCAL && b->binding == STB_LOCAL);
+}
+
+bool linker_may_fold(const struct binary *file)
+{
+	if (!file->elf)
+		return false;
+	for (struct cursor c = binary_section_bytes(file, binary_section(file, ".comment", NULL));
+	     c.left;) {
+		const char *tool = cursor_string(&c);
+
+		if (strstr(tool, "LLD") || starts_with(tool, "mold"))
+			return true;
+	}
+	return binary_section(file, ".note.gnu.gold-version", NULL);
+}
+
+void folded_select(struct symbols *aliases, struct symbols *table, bool linker_folds)
 {
 	size_t kept = 0;
 
@@ -38,7 +59,8 @@ void folded_select(struct symbols *aliases, struct symbols *table)
 			&table->items[vector_count_up_to(table, addr, alias->addr) - 1];
 
 		if (alias->end != chosen->end || have_same_stem(alias->name, chosen->name) ||
-		    are_variants(alias->name, chosen->name))
+		    are_variants(alias->name, chosen->name) ||
+		    !(linker_folds || compiler_may_fold(alias, chosen)))
 			continue;
 		chosen->may_be_folded = true;
 		aliases->items[kept++] = *alias;

@@ -7,11 +7,14 @@
 
 #include "util/elf/symbols.h"
 
+/* Whether it is from gold, lld or mold. GNU ld folds nothing. */
+bool linker_may_fold(const struct binary *file);
+
 /*
  * Drops the aliases that are merely other names for their function in `table`, and sets
  * `may_be_folded` where any remain. Both are sorted.
  */
-void folded_select(struct symbols *aliases, struct symbols *table);
+void folded_select(struct symbols *aliases, struct symbols *table, bool linker_folds);
 
 /* `symbol`, or the one of its aliases that DWARF calls `function`. */
 const struct symbol *folded_choose(const struct symbols *aliases, const struct symbol *symbol,

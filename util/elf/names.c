@@ -82,7 +82,9 @@ void names_finish(struct names *names)
 	/* Before the sort, as the names are then read in the order that they lie in. */
 	index_overloads(names, &names->table);
 	symbols_finish_with_aliases(&names->table, &names->folded);
-	folded_select(&names->folded, &names->table);
+	folded_select(&names->folded, &names->table,
+		      names->folded.count &&
+			      (linker_may_fold(&names->binary) || linker_may_fold(&names->debug)));
 	if (names->binary.elf)
 		symbols_add_plt(&stubs, &names->binary, &names->table, &names->text);
 	index_overloads(names, &stubs);
