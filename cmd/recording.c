@@ -7,6 +7,7 @@
 #include "format/io/path.h"
 #include "format/jit/dump.h"
 #include "util/archive/bundle.h"
+#include "util/locate/perfconfig.h"
 
 #define MOST_THREADS 256
 
@@ -70,7 +71,7 @@ const struct option_spec name_options[] = {
 };
 // clang-format on
 
-static char *home_cache;
+static char *perfs_cache;
 static struct input opened;
 static struct unpacked_bundle archive;
 static bool has_fetched;
@@ -124,15 +125,12 @@ bool open_perf_file(struct perf_file *file, struct error *err)
 struct session *open_recording(struct error *err)
 {
 	struct search *search = &session_options.search;
-	const char *home = getenv("HOME");
 
 	session_options.opened = fetch_recording(err);
 	if (!session_options.opened)
 		return NULL;
 	if (!search->cache)
-		search->cache = getenv("PERF_BUILDID_DIR");
-	if (!search->cache && home)
-		search->cache = home_cache = path_join(home, ".debug");
+		search->cache = perfs_cache = perf_cache_directory();
 	return session_open(&session_options, &diagnostics, err);
 }
 
@@ -140,7 +138,7 @@ void close_recording(struct session *session)
 {
 	session_close(session);
 	search_free(&session_options.search);
-	free(home_cache);
+	free(perfs_cache);
 }
 
 bool open_results(struct output *out, const char *path, struct error *err)

@@ -18,6 +18,13 @@ const char *short_path(const char *path)
 	return starts_with(path, "//") || starts_with(path, "/memfd:") ? path : path_name(path);
 }
 
+char *path_without_deleted_mark(const char *path)
+{
+	size_t mark = ends_with(path, DELETED_MARK) ? strlen(DELETED_MARK) : 0;
+
+	return must_strndup(path, strlen(path) - mark);
+}
+
 char *path_directory(const char *path)
 {
 	size_t length = path_name(path) - path;

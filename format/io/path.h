@@ -9,7 +9,11 @@ const char *path_name(const char *path);
 /* The same for display, except that "//anon" and "/memfd:name", which are no paths, stay whole. */
 const char *short_path(const char *path);
 
+/* What the kernel appends to the path of a file that is open but has no name any more. */
+#define DELETED_MARK " (deleted)"
+
 /* These allocate. */
+char *path_without_deleted_mark(const char *path);
 char *path_directory(const char *path);
 char *path_join(const char *directory, const char *name);
 char *path_without_end_slashes(const char *path); /* "/" stays */

@@ -83,14 +83,30 @@ static bool has_machine_field(struct cursor section)
 	return true;
 }
 
+/* Early releases of perf 6.12 padded each entry by the size of its fixed part. */
+static void skip_stray_zeros(const struct perf_file *file, struct cursor *section)
+{
+	const size_t stray_size = 36;
+	struct cursor rest = *section, padding = cursor_take(&rest, stray_size);
+
+	if (rest.overrun || !cursor_is_zeros(padding))
+		return;
+	diagnose(file->diagnostics, FINDING_BUILD_ID_ZEROS,
+		 input_place(file->inputs.items[0], section->data),
+		 "zeros follow a build id entry, and perf reads no entry after them");
+	*section = rest;
+}
+
 void perf_features_read_build_ids(struct perf_file *file)
 {
 	struct cursor section = file->features[FEATURE_BUILD_ID].content;
 	struct perf_record record = { .input = file->inputs.items[0] };
 	bool has_machine = has_machine_field(section);
 
-	while (record_frame(&section, &record) == FRAMING_OK)
+	while (record_frame(&section, &record) == FRAMING_OK) {
 		perf_features_add_build_id(file, &record, has_machine);
+		skip_stray_zeros(file, &section);
+	}
 	if (section.left)
 		diagnose(file->diagnostics, FINDING_PERF_FEATURE,
 			 input_place(record.input, section.data),

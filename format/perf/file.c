@@ -259,5 +259,6 @@ void perf_file_free(struct perf_file *file)
 	vector_free(&file->runs);
 	vector_free(&file->build_ids);
 	vector_free(&file->mmaps);
+	vector_free(&file->births);
 	vector_free(&file->deferred);
 }

@@ -31,6 +31,13 @@ struct timed_mmap {
 	const uint8_t *record;
 };
 
+/* A pid begins to run something else: by a fork, or by an exec. */
+struct perf_birth {
+	uint64_t time;
+	int32_t pid, parent_pid;
+	bool is_exec;
+};
+
 struct event_id {
 	uint64_t id;
 	struct perf_event *event;
@@ -57,7 +64,8 @@ struct perf_file {
 	VECTOR(struct perf_run) runs;
 	VECTOR(struct build_id_entry) build_ids; /* in file order; for a path the last wins */
 	VECTOR(struct timed_mmap) mmaps;	 /* of code, and of any file */
-	VECTOR(struct perf_deferred) deferred;	 /* sorted */
+	VECTOR(struct perf_birth) births;
+	VECTOR(struct perf_deferred) deferred; /* sorted */
 	struct time_conv time_conv;
 	uint64_t record_counts[RECORD_TYPE_END + 1]; /* the last counts all unknown types above */
 	uint64_t record_bytes;

@@ -70,6 +70,19 @@ static void note_mmap(struct perf_file *file, const struct perf_record *record, 
 	}
 }
 
+static void note_birth(struct perf_file *file, const struct perf_record *record, uint64_t time)
+{
+	struct perf_task task;
+	struct perf_comm comm;
+
+	if (record->type == RECORD_COMM && perf_comm_parse(record, &comm) && comm.is_exec)
+		vector_push(&file->births, (struct perf_birth){ time, comm.pid, .is_exec = true });
+	if (record->type == RECORD_FORK && perf_task_parse(record, &task) && !task.is_synthesized &&
+	    task.pid == task.tid && task.pid != task.parent_pid)
+		vector_push(&file->births,
+			    (struct perf_birth){ time, task.pid, task.parent_pid, false });
+}
+
 static void note_deferred(struct perf_file *file, const struct perf_record *record)
 {
 	const struct perf_event *event = perf_file_event_of(file, record);
@@ -90,6 +103,10 @@ static bool note_record(struct scan *scan, const struct perf_record *record, uin
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		note_mmap(file, record, time);
+		break;
+	case RECORD_COMM:
+	case RECORD_FORK:
+		note_birth(file, record, time);
 		break;
 	case RECORD_LOST:
 		file->lost_in_buffer = saturating_add(file->lost_in_buffer, cursor_u64(&rest));

@@ -45,8 +45,11 @@ class Recording:
         body = struct.pack("<IIIIQ", pid, parent, pid, parent, time)
         self._side_band(7, synthetic << 13, body, parent, time)
 
-    def mmap(self, pid, time, start, size, path, offset=0, build_id=None):
-        identity = struct.pack("<B3x20s", len(build_id), build_id) if build_id else bytes(24)
+    def exit(self, pid, time, tid=None):
+        self._side_band(4, 0, struct.pack("<IIIIQ", pid, 1, tid or pid, 1, time), pid, time)
+
+    def mmap(self, pid, time, start, size, path, offset=0, build_id=None, inode=0, generation=0):
+        identity = struct.pack("<B3x20s", len(build_id), build_id) if build_id else struct.pack("<8xQQ", inode, generation)
         body = struct.pack("<IIQQQ", pid, pid, start, size, offset) + identity
         body += struct.pack("<II", 5, 2) + c_string(path)
         self._side_band(10, MISC_USER | bool(build_id) << 14, body, pid, time)

@@ -1,9 +1,11 @@
 """Plugins that are built against perf's own header, under perf and under pjit."""
 
 import re
+import struct
 
+import native
 from profiles import NativeTest, report, small_recording
-from support import ROOT, TestCase, all_perfs, symbols
+from support import ROOT, TestCase, all_perfs, require_perf, symbols
 
 HEADER = "/usr/include/perf/perf_dlfilter.h"
 SHOW_CYCLES = "/usr/lib/perf-core/dlfilters/dlfilter-show-cycles.so"
@@ -63,6 +65,37 @@ class Native(NativeTest):
         self.require(SHOW_CYCLES)
         words = ["script", "-i", self.data, "-F", "time", "--dlfilter", "dlfilter-show-cycles.so"]
         self.assertEqual(self.pjit(*words).stdout.split("\n")[:20], self.perf(*words).stdout.split("\n")[:20])
+
+
+class Fields(TestCase):
+    def printer(self, body):
+        head = "#include <perf/perf_dlfilter.h>\n#include <stdio.h>\nstruct perf_dlfilter_fns perf_dlfilter_fns;\n"
+        filter_event = f"int filter_event(void *data, const struct perf_dlfilter_sample *s, void *ctx) {{ {body}; return 1; }}"
+        return ["script", "--dlfilter", plugin(self, head + filter_event)]
+
+    def test_what_was_not_recorded(self):
+        self.record("--no-timestamp", "--", self.compile("int main(void) { for (volatile int i = 0; i < 1 << 26; i++); }"))
+        words = self.printer(r"""printf("%lld %lld %lld %d %llx %d\n", s->time, s->id, s->stream_id, s->cpu, s->data_src, s->addr_correlates_sym)""")
+        ours = set(self.pjit(*words).stdout.splitlines())
+        self.assertEqual(ours, {"-1 -1 -1 -1 1e05080021 0"})
+        self.assertEqual(ours, set(self.perf(*words, perf=require_perf(6, 12)).stdout.splitlines()))
+
+    def test_variables_at_page_faults(self):
+        source = "char filled[1 << 16] = { 1 }; int main(void) { *(volatile char *)&filled[0x8000] = 1; }"
+        self.record("-c", 1, "-d", "--", self.compile(source), event="page-faults:u", frequency=None)
+        words = self.printer(r"""const struct perf_dlfilter_al *a = perf_dlfilter_fns.resolve_addr(ctx);
+            if (a->sym && a->sym[0] == 'f' && a->symoff == 0x8000) printf("%s %llu %s\n", a->sym, a->sym_end - a->sym_start, a->dso)""")
+        self.assertEqual(self.pjit(*words).stdout, f"filled 65536 {self.dir}/app\n")
+        self.assertEqual(self.perf(*words).stdout, f"filled 65536 {self.dir}/app\n")
+
+    def test_a_deferred_chain_takes_the_place_of_its_cookie(self):
+        recording, kernel = native.Recording(), [native.CONTEXT_KERNEL, 2**64 - 2**30, native.CONTEXT_DEFERRED]
+        for cookie in 5, 6:
+            recording.add(kernel[1], [*kernel, cookie], kernel=True)
+        recording._side_band(22, 2, struct.pack("<4Q", 5, 2, 0x1000, 0x2000), native.PID, 20)
+        recording.write(self.dir / "perf.data")
+        words = self.printer(r"""for (unsigned i = 0; i < s->raw_callchain_nr; i++) printf("%llu ", s->raw_callchain[i])""")
+        self.assertEqual(list(map(int, self.pjit(*words).stdout.split())), [*kernel, 0x1000, 0x2000, *kernel, 6])
 
 
 class Host(TestCase):

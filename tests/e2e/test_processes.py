@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Whose JIT code an address is, as processes come and go."""
 
+import os
+import struct
+
 from synth import Jitdump, Recording
 from test_jit import CODE, PID, SECOND, JitCase, announce
 
@@ -73,6 +76,82 @@ class Processes(JitCase):
         recording.mmap(PID, 20, CODE, 0x1000, "/gone/libother.so")
         recording.sample(PID, 30, CODE)
         self.assertEqual(self.leaves(recording, warning="libother"), ["gone", None])
+
+
+class WhoseFile(JitCase):
+    def two_lives(self, begin, **options):
+        """The second begins within the tenth of a second by which a load may be late."""
+        recording = Recording(**options)
+        for time in 1000, 2000:
+            begin(recording, time)
+            recording.mmap(PID, time + 1, CODE, 0x10000, "//anon")
+            recording.sample(PID, time + 500, CODE)
+        return recording
+
+    BEGINNINGS = lambda r, time: r.fork(PID, time, 1), lambda r, time: r.comm(PID, time, "vm", is_exec=True)
+
+    def test_a_map_is_that_of_the_last_program_with_the_pid(self):
+        self.write(f"perf-{PID}.map", f"{CODE:x} 10 second\n")
+        for begin in self.BEGINNINGS:
+            recording = self.two_lives(begin)
+            self.assertEqual(self.stacks(recording), [[None], ["second"]])
+            self.assertIn(f"several programs had pid {PID}", self.stderr)
+
+    def test_a_launcher_and_a_child_before_its_exec_claim_no_map(self):
+        self.write(f"perf-{PID}.map", f"{CODE:x} 10 own\n")
+        self.write(f"perf-{OTHER}.map", f"{CODE:x} 10 parent's\n")
+        recording = Recording()
+        recording.mmap(OTHER, 1, CODE, 0x10000, "//anon")
+        recording.fork(PID, 10, OTHER)
+        recording.sample(PID, 11, CODE)
+        recording.comm(PID, 20, "launcher", is_exec=True)
+        recording.sample(PID, 21, CODE)
+        recording.comm(PID, 30, "vm", is_exec=True)
+        recording.mmap(PID, 31, CODE, 0x10000, "//anon")
+        recording.sample(PID, 32, CODE)
+        self.assertEqual(self.stacks(recording), [["parent's"], [None], ["own"]])
+        self.assertEqual(self.stderr, "")
+
+    def test_a_map_that_is_older_than_its_process(self):
+        began = 1_700_000_000
+        listing = self.write(f"perf-{PID}.map", f"{CODE:x} 10 listed\n")
+        recording = Recording()
+        recording.fork(PID, SECOND, 1)
+        recording.sample(PID, 2 * SECOND, CODE)
+        recording.write(self.dir / "perf.data", {29: struct.pack("<IIQQ", 1, 1, began * SECOND, SECOND)})
+        for age in -1, 3600:
+            os.utime(listing, (began - age,) * 2)
+            self.assertEqual(self.stacks(), [["listed"]])
+            self.assertEqual("written before process" in self.stderr, age > 0)
+
+    def test_a_dump_is_that_of_the_program_in_whose_time_it_was_written(self):
+        for begin in self.BEGINNINGS:
+            for time, monotonic, names in (1100, True, ["f", None]), (2100, True, [None, "f"]), (5, False, [None, "f"]):
+                self.dump((time, 0, "f")).write(self.dir)
+                recording = self.two_lives(begin, monotonic=monotonic)
+                for marked in 1002, 2002:
+                    recording.mmap(PID, marked, 0x7F0000000000, 0x1000, f"/gone/jit-{PID}.dump")
+                self.assertEqual(self.leaves(recording, warning="wrote another dump"), names)
+
+    def test_a_jvms_map_is_certain_only_of_what_is_never_discarded(self):
+        names = "Interpreter", "I2C/C2I adapters(0xbb)", "int Hot.leaf(int)"
+        self.write(f"perf-{PID}.map", "".join(f"0x{CODE + 16 * i:016x} 0x{16:016x} {name}\n" for i, name in enumerate(names)))
+        for i, name in enumerate(names):
+            recording = Recording()
+            recording.sample(PID, 1, CODE + 16 * i)
+            self.assertEqual(self.leaves(recording, warning="the JVM listed only" if "Hot" in name else None), [name])
+
+    def test_a_dump_by_its_content(self):
+        for name in "code.bin", "code.bin (deleted)":
+            self.dump((10, 0, "f")).write(self.dir).rename(self.dir / "code.bin")
+            recording = announce(Recording(), name=f"/gone/{name}")
+            recording.sample(PID, 20, CODE)
+            self.assertEqual(self.leaves(recording), ["f"])
+            found = self.pjit("check", status=None).stdout
+            self.assertIn("jit-dump-name", found)
+            self.assertNotIn("jit-namespace", found)
+            self.pjit("archive", "-o", "packed")
+            self.assertEqual(self.stacks("packed"), [["f"]])
 
 
 class Containers(JitCase):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # libFuzzer under ASan and UBSan. Documentation/testing.md describes the targets.
 
-FUZZ_TARGETS ?= perf_data jitdump perf_map text_dump text_build expression source_map pprof \
+FUZZ_TARGETS ?= perf_data jitdump perf_map text_dump text_build expression perfconfig source_map pprof \
 	symbols go_table dwarf_tables inject report export check
 FUZZ_SECONDS ?= 600
 FUZZ := $(abspath $(BUILD))/fuzz

@@ -220,6 +220,7 @@ def main(directory):
         "perf_map": [perf_map],
         "text_dump": recordings + dumps,
         "text_build": texts + jit_texts,
+        "perfconfig": [b'[tui]\n\tdir = a\n[buildid]\n\tdir = "/var/b c" # cache\n'],
         "expression": [b"\x10" + bytes([0x77, 0, 8, 0, 0x06, 0, 0, 0, 0x31, 0, 0, 0, 0x28, 0, 0, 0])],
         "source_map": mapped_scripts(),
         "pprof": profiles(recordings[:4:2]),

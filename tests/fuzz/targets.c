@@ -10,21 +10,14 @@ static const struct {
 	const char *name;
 	fuzz_target *run;
 } targets[] = {
-	{ "perf_data", fuzz_perf_data },
-	{ "jitdump", fuzz_jitdump },
-	{ "perf_map", fuzz_perf_map },
-	{ "text_dump", fuzz_text_dump },
-	{ "text_build", fuzz_text_build },
-	{ "expression", fuzz_expression },
-	{ "source_map", fuzz_source_map },
-	{ "pprof", fuzz_pprof },
-	{ "symbols", fuzz_symbols },
-	{ "go_table", fuzz_go_table },
-	{ "dwarf_tables", fuzz_dwarf_tables },
-	{ "inject", fuzz_inject },
-	{ "report", fuzz_report },
-	{ "export", fuzz_export },
-	{ "check", fuzz_check },
+	{ "perf_data", fuzz_perf_data },   { "jitdump", fuzz_jitdump },
+	{ "perf_map", fuzz_perf_map },	   { "text_dump", fuzz_text_dump },
+	{ "text_build", fuzz_text_build }, { "expression", fuzz_expression },
+	{ "perfconfig", fuzz_perfconfig }, { "source_map", fuzz_source_map },
+	{ "pprof", fuzz_pprof },	   { "symbols", fuzz_symbols },
+	{ "go_table", fuzz_go_table },	   { "dwarf_tables", fuzz_dwarf_tables },
+	{ "inject", fuzz_inject },	   { "report", fuzz_report },
+	{ "export", fuzz_export },	   { "check", fuzz_check },
 };
 
 fuzz_target *fuzz_target_named(const char *name)

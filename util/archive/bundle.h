@@ -9,6 +9,10 @@
 #define BUNDLE_FORMAT "pjit-archive"
 #define BUNDLE_VERSION 1
 
+/* What the reader holds an archive to, and so the writer too. */
+#define LARGEST_MANIFEST (16 * MIB)
+#define ENTRY_COST 4096 /* what a file or a directory takes on disk, however empty */
+
 #define MEMBER_MANIFEST "manifest.json"
 #define MEMBER_RECORDING "perf.data"
 #define MEMBER_KALLSYMS "kallsyms"

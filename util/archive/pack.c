@@ -2,6 +2,7 @@
 /* zstd is driven here, not by libarchive, whose filter writes no checksum before 3.7. */
 #include <zstd.h>
 
+#include "format/base/limits.h"
 #include "format/io/progress.h"
 #include "util/archive/bundle.h"
 #include "util/archive/library.h"
@@ -11,6 +12,7 @@ struct packer {
 	ZSTD_CStream *zstd;
 	struct output *out;
 	uint64_t packed;
+	uint64_t entries; /* files and directories; at least as many as there will be */
 };
 
 static void packer_free(struct packer *packer)
@@ -58,6 +60,8 @@ static bool put_header(struct packer *packer, const struct bundle_member *member
 
 	if (!entry)
 		memory_exhausted();
+	for (const char *part = member->name; part; part = strchr(part + 1, '/'))
+		packer->entries++;
 	tar.entry_copy_pathname(entry, member->name);
 	tar.entry_set_mode(entry, AE_IFREG | MODE_PRIVATE);
 	tar.entry_set_size(entry, (la_int64_t)size);
@@ -95,12 +99,28 @@ static bool put_member(struct packer *packer, const struct bundle_member *member
 	return true;
 }
 
+/* A reader refuses what expands too far. zstd skips these frames, which only add to the size. */
+static void add_ballast(struct packer *packer)
+{
+	struct buffer *b = &packer->out->buffer;
+	uint64_t cost = packer->packed + packer->entries * ENTRY_COST;
+	const uint32_t size = 4096;
+
+	b->swap = HOST_IS_BIG_ENDIAN;
+	while (cost > limit_expansion(output_position(packer->out))) {
+		buffer_u32(b, ZSTD_MAGIC_SKIPPABLE_START);
+		buffer_u32(b, size);
+		buffer_zeros(b, size);
+		output_drain(packer->out);
+	}
+}
+
 bool bundle_pack(const struct bundle_plan *plan, struct output *out, struct error *err)
 {
 	if (!tar_load(err))
 		return false;
 
-	SCOPED(packer) packer = { tar.write_new(), ZSTD_createCStream(), out, 0 };
+	SCOPED(packer) packer = { tar.write_new(), ZSTD_createCStream(), .out = out };
 
 	if (!packer.tar || !packer.zstd)
 		memory_exhausted();
@@ -116,5 +136,6 @@ bool bundle_pack(const struct bundle_plan *plan, struct output *out, struct erro
 	if (tar.write_close(packer.tar))
 		return fail_to_pack(&packer, err);
 	compress(&packer, NULL, 0, ZSTD_e_end);
+	add_ballast(&packer);
 	return true;
 }

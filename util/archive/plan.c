@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives each file that a session used a name at which a sealed search will find it again. */
 #include <inttypes.h>
+#include <limits.h>
 
 #include "format/base/json.h"
 #include "format/base/table.h"
@@ -9,16 +10,22 @@
 #include "util/dwarf/debug_info.h"
 #include "util/session/survey.h"
 
+/* Leaves room for the path of the directory that it is unpacked in. */
+#define LONGEST_NAME (PATH_MAX - 1024)
+/* Some file systems allow no more. */
+#define MOST_LINKS 1000
+
 /* Strings are pooled, so their addresses serve as keys. */
 struct pairing {
 	const char *key;
 	const char *value;
+	size_t links;
 };
 
 struct planner {
 	struct bundle_plan *plan;
 	struct session *session;
-	TABLE(struct pairing) path_by_name, name_by_path;
+	TABLE(struct pairing) path_by_name, name_by_path, directories;
 	struct used_files used;
 	struct strings replaced;
 };
@@ -27,7 +34,33 @@ static void planner_free(struct planner *p)
 {
 	table_free(&p->path_by_name);
 	table_free(&p->name_by_path);
+	table_free(&p->directories);
 	strings_free(&p->replaced);
+}
+
+static bool fits_file_systems(const char *name)
+{
+	for (const char *part = name; part; part = strchr(part + 1, '/')) {
+		if (strcspn(part + (*part == '/'), "/") > NAME_MAX)
+			return false;
+	}
+	return strlen(name) <= LONGEST_NAME;
+}
+
+/* False if the name is a directory's, or one of its directories is a file. */
+static bool claim_directories(struct planner *p, const char *name)
+{
+	struct pool *strings = &p->plan->strings;
+
+	for (const char *slash = name; (slash = strchr(slash + 1, '/'));) {
+		const char *directory =
+			pool_text(strings, pool_intern(strings, name, slash - name));
+
+		if (table_find(&p->path_by_name, directory))
+			return false;
+		table_get(&p->directories, directory);
+	}
+	return !table_find(&p->directories, name);
 }
 
 /* NULL if no member can have that name. */
@@ -42,14 +75,14 @@ PRINTF_LIKE(2, 3) static const char *name_of(struct planner *p, const char *form
 
 	SCOPED_FREE char *name = bundle_member_name(buffer_terminated(&path));
 
-	return name ? pool_string(&p->plan->strings, name) : NULL;
+	return name && fits_file_systems(name) ? pool_string(&p->plan->strings, name) : NULL;
 }
 
 /* Returns the name, or NULL if it is another file's. A file's further names are links. */
 static const char *add(struct planner *p, const char *name, const char *path,
 		       const struct input *input)
 {
-	if (!name)
+	if (!name || !claim_directories(p, name))
 		return NULL;
 	path = pool_string(&p->plan->strings, path);
 
@@ -62,6 +95,8 @@ static const char *add(struct planner *p, const char *name, const char *path,
 
 	struct pairing *first = table_get(&p->name_by_path, path);
 
+	if (first->links++ % MOST_LINKS == 0)
+		first->value = NULL;
 	vector_push(&p->plan->members, (struct bundle_member){ name, first->value, input, path });
 	first->value = first->value ?: name;
 	return name;
@@ -92,14 +127,15 @@ static const char *add_by_id(struct planner *p, const struct build_id *id, const
 /* NULL if the search will not look for it by its path. */
 static const char *name_by_path(struct planner *p, const struct used_file *file)
 {
-	size_t length = strlen(file->name);
+	SCOPED_FREE char *path = path_without_deleted_mark(file->name);
 
+	if (file->inode_name)
+		return name_of(p, MEMBER_ROOT "/%s", file->inode_name);
 	if (file->role == FILE_VMLINUX)
 		return name_of(p, MEMBER_VMLINUX);
 	if ((*file->name == '[' && file->role != FILE_VDSO) || strstr(file->name, "../"))
 		return NULL;
-	length -= ends_with(file->name, " (deleted)") ? strlen(" (deleted)") : 0;
-	return name_of(p, MEMBER_ROOT "/%.*s", (int)length, file->name);
+	return name_of(p, MEMBER_ROOT "/%s", path);
 }
 
 static const char *add_binary(struct planner *p, const struct used_file *file)
@@ -283,7 +319,9 @@ bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool wi
 	add_objects(&p, true);
 	add_kallsyms(&p);
 	write_manifest(&p);
-	return true;
+	return plan->manifest.size <= LARGEST_MANIFEST ||
+	       fail_at(err, FINDING_LIMIT, whole_file(session_file(session)->name),
+		       "too many of its files were replaced for an archive to list them");
 }
 
 void bundle_plan_free(struct bundle_plan *plan)

@@ -16,8 +16,7 @@
 #include "util/archive/library.h"
 
 #define CHUNK_SIZE 0x20000
-/* What a file or a directory takes on disk, however empty. */
-#define ENTRY_COST 4096
+
 /* Zeros become holes, which only cost time. This lets through all that zstd can make of them. */
 #define ZEROS_PER_BYTE 16
 
@@ -211,7 +210,7 @@ static bool read_manifest(const struct unpacker *u, struct search *search, struc
 	SCOPED_FREE char *path = path_join(u->directory, MEMBER_MANIFEST);
 	struct place place = whole_file(u->input->name);
 	struct stat status;
-	json_auto_t *manifest = !stat(path, &status) && (size_t)status.st_size <= 16 * MIB
+	json_auto_t *manifest = !stat(path, &status) && (size_t)status.st_size <= LARGEST_MANIFEST
 					? json_load_file(path, 0, NULL)
 					: NULL;
 	const char *format = json_string_value(json_object_get(manifest, "format"));

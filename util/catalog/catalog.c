@@ -1,11 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/catalog/catalog.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#include "format/base/pool.h"
 #include "format/base/table.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
 #include "format/jit/perf_map.h"
+#include "format/perf/features.h"
 #include "util/catalog/clock.h"
+#include "util/catalog/lives.h"
 #include "util/catalog/paths.h"
 
 struct log_slot {
@@ -26,6 +32,7 @@ struct jit_catalog {
 	struct workers *workers;
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
 
+	struct lives lives;
 	TABLE(struct log_slot) logs;
 	TABLE(struct jit_marker) markers;
 	TABLE(struct process_memory) memory; /* filled once two processes claim one dump */
@@ -53,6 +60,7 @@ static void read_listing(struct task *task)
 		diagnose_error(listing->diagnostics, FINDING_JIT_MISSING, &err);
 	else if (listing->is_map)
 		perf_map_read(listing);
+	log->is_snapshot = listing->is_map && jit_map_is_snapshot(listing);
 }
 
 /* The one log for a file, however it is reached; not read yet. */
@@ -85,27 +93,81 @@ static struct jit_log *read_log(const struct jit_catalog *catalog, struct jit_lo
 	return log;
 }
 
-static bool is_marker(const struct perf_mmap *map)
+static bool is_named_as_dump(const struct perf_mmap *map)
 {
 	return map->cpumode <= CPUMODE_USER && jit_is_dump_path(map->path);
 }
 
-/* Without " (deleted)". Allocates. */
-static char *dump_path(const struct perf_mmap *marker)
-{
-	const char *end = strstr(path_name(marker->path), ".dump") + strlen(".dump");
+enum verdict {
+	NOT_LOOKED_AT,
+	NOT_FOUND,
+	NO_DUMP,
+	A_DUMP,
+};
 
-	return must_strndup(marker->path, end - marker->path);
+/* Starts zeroed. What the files at some paths were found to be. */
+struct sniffed {
+	struct pool paths;
+	VECTOR(enum verdict) verdicts;
+};
+
+static void sniffed_free(struct sniffed *sniffed)
+{
+	pool_free(&sniffed->paths);
+	vector_free(&sniffed->verdicts);
+}
+
+/* Not through the locator: a file that only has a mapped one's name is no input. */
+static bool has_dump_magic(const char *path)
+{
+	uint8_t magic[sizeof(uint32_t)];
+	struct stat status;
+	struct error err;
+	int fd = open_regular_file(path, &status, &err);
+
+	if (fd < 0)
+		return false;
+
+	ssize_t got = read(fd, magic, sizeof(magic));
+
+	close(fd);
+	return jit_has_magic(&(struct input){ .data = magic, .size = got > 0 ? got : 0 });
+}
+
+/* A runtime announces its dump by mapping its first page as code, under whatever name. */
+static bool maps_a_dump(const struct jit_catalog *catalog, struct sniffed *sniffed,
+			const struct perf_mmap *map)
+{
+	const uint64_t largest_page = 0x10000;
+
+	if (map->cpumode != CPUMODE_USER || !(map->prot & MMAP_PROT_EXEC) || map->pgoff ||
+	    map->build_id.size || *map->path != '/' || map->path[1] == '/')
+		return false;
+
+	enum verdict *verdict =
+		vector_slot(&sniffed->verdicts, pool_intern_string(&sniffed->paths, map->path));
+
+	/* Each process has places of its own. */
+	if (*verdict == NOT_LOOKED_AT || (*verdict == NOT_FOUND && map->size <= largest_page)) {
+		SCOPED_FREE char *path = path_without_deleted_mark(map->path);
+		SCOPED(strings) candidates = { 0 };
+
+		jit_paths_of(catalog->search, map->pid, path, &candidates);
+		*verdict = !candidates.count			 ? NOT_FOUND
+			   : has_dump_magic(candidates.items[0]) ? A_DUMP
+								 : NO_DUMP;
+	}
+	return *verdict == A_DUMP;
 }
 
 void jit_catalog_foresee(void *context, const struct perf_mmap *map)
 {
 	struct jit_catalog *catalog = context;
 
-	if (!is_marker(map))
+	if (!is_named_as_dump(map))
 		return;
 
-	SCOPED_FREE char *path = dump_path(map);
+	SCOPED_FREE char *path = path_without_deleted_mark(map->path);
 	SCOPED(strings) candidates = { 0 };
 
 	jit_paths_of(catalog->search, map->pid, path, &candidates);
@@ -114,16 +176,29 @@ void jit_catalog_foresee(void *context, const struct perf_mmap *map)
 			    &log_at(catalog, candidates.items[0], false)->reading);
 }
 
+/* For a file that was not found: it may be in a directory that this user cannot enter. */
+static bool explain_if_hidden(const struct jit_catalog *catalog, const char *path)
+{
+	struct error err;
+
+	if (catalog->search->is_sealed || !access(path, F_OK) || errno != EACCES)
+		return false;
+	fail_errno(&err, path, "open");
+	diagnose_error(catalog->file->diagnostics, FINDING_FILE_DENIED, &err);
+	return true;
+}
+
 static void add_marker(struct jit_catalog *catalog, const struct timed_mmap *mmap)
 {
 	struct jit_marker *marker = table_get(&catalog->markers, mmap->record);
-	SCOPED_FREE char *path = dump_path(&mmap->map);
+	SCOPED_FREE char *path = path_without_deleted_mark(mmap->map.path);
 
 	marker->mmap = mmap;
+	marker->life = life_at(&catalog->lives, mmap->map.pid, mmap->time);
 	jit_paths_of(catalog->search, mmap->map.pid, path, &marker->candidates);
 	if (marker->candidates.count)
 		marker->log = log_at(catalog, marker->candidates.items[0], false);
-	else
+	else if (!explain_if_hidden(catalog, path))
 		diagnose(catalog->file->diagnostics, FINDING_JIT_MISSING, whole_file(path),
 			 "process %d wrote this dump, but it cannot be found", mmap->map.pid);
 }
@@ -178,22 +253,43 @@ static uint64_t time_to_first_load(const struct jit_marker *marker)
 	return listing->codes.count ? listing->codes.items[0].time - marker->mmap->time : 0;
 }
 
+/* Of two lives of one pid: whether the last load came before the later one began. */
+static bool ends_before(const struct jit_catalog *catalog, const struct jit_marker *earlier,
+			const struct jit_marker *later)
+{
+	const struct jit_listing *listing = &earlier->log->listing;
+	enum jit_clock clock = jit_clock_choose(catalog->file, listing, earlier->mmap->time);
+
+	return listing->codes.count && clock != JIT_CLOCK_NONE &&
+	       jit_clock_convert(catalog->file, clock, vector_last(&listing->codes)->time) <
+		       later->life;
+}
+
 /* Positive if the file that both have chosen is rather `a`'s. */
 static int compare_claims(struct jit_catalog *catalog, const struct jit_marker *a,
 			  const struct jit_marker *b)
 {
 	uint64_t inode = a->log->inode;
 
+	if (a->mmap->map.pid == b->mmap->map.pid)
+		return (a->life < b->life ? ends_before(catalog, a, b)
+					  : !ends_before(catalog, b, a))
+			       ? 1
+			       : -1;
+
 	return compare_u64(a->mmap->map.file.inode == inode, b->mmap->map.file.inode == inode)
 		       ?: compare_u64(has_memory_for(catalog, a), has_memory_for(catalog, b))
 		       ?: compare_u64(time_to_first_load(b), time_to_first_load(a));
 }
 
-static bool announce_one_file(const struct perf_mmap *a, const struct perf_mmap *b)
+static bool announce_one_file(const struct jit_marker *first, const struct jit_marker *second)
 {
-	return a->pid == b->pid ||
-	       (!strcmp(a->path, b->path) && a->file.inode == b->file.inode &&
-		a->file.major == b->file.major && a->file.minor == b->file.minor);
+	const struct perf_mmap *a = &first->mmap->map, *b = &second->mmap->map;
+
+	if (a->pid == b->pid)
+		return first->life == second->life;
+	return !strcmp(a->path, b->path) && a->file.inode == b->file.inode &&
+	       a->file.major == b->file.major && a->file.minor == b->file.minor;
 }
 
 static void give_way(struct jit_catalog *catalog, struct jit_marker *marker)
@@ -218,7 +314,7 @@ static bool settle_claims(struct jit_catalog *catalog)
 
 		if (log && !holder)
 			holders.items[log->id] = marker;
-		if (!holder || announce_one_file(&holder->mmap->map, &marker->mmap->map))
+		if (!holder || announce_one_file(holder, marker))
 			continue;
 
 		int order = compare_claims(catalog, marker, holder);
@@ -247,8 +343,11 @@ static void note_use(const struct jit_catalog *catalog, enum file_role role, int
 
 void jit_catalog_start(struct jit_catalog *catalog)
 {
+	SCOPED(sniffed) sniffed = { 0 };
+
+	lives_read(&catalog->lives, catalog->file);
 	vector_each(timed, &catalog->file->mmaps) {
-		if (is_marker(&timed->map))
+		if (is_named_as_dump(&timed->map) || maps_a_dump(catalog, &sniffed, &timed->map))
 			add_marker(catalog, timed);
 	}
 	vector_each(slot, &catalog->logs)
@@ -261,7 +360,7 @@ void jit_catalog_start(struct jit_catalog *catalog)
 		if (marker->log && !marker->log->owner_pid)
 			marker->log->owner_pid = marker->mmap->map.pid;
 		if (marker->log && marker->log->listing.input.name) {
-			SCOPED_FREE char *name = dump_path(&marker->mmap->map);
+			SCOPED_FREE char *name = path_without_deleted_mark(marker->mmap->map.path);
 
 			note_use(catalog, FILE_DUMP, marker->mmap->map.pid, name, marker->log);
 		}
@@ -298,6 +397,7 @@ void jit_catalog_free(struct jit_catalog *catalog)
 		strings_free(&marker->candidates);
 	vector_each(memory, &catalog->memory)
 		range_map_free(&memory->ranges);
+	lives_free(&catalog->lives);
 	table_free(&catalog->memory);
 	table_free(&catalog->logs);
 	table_free(&catalog->markers);
@@ -319,7 +419,39 @@ bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct per
 	return marker && (marker->log ? marker->log->is_usable : marker->candidates.count);
 }
 
-struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
+static bool is_older_than(const struct jit_catalog *catalog, const struct jit_log *log,
+			  uint64_t life)
+{
+	const uint64_t slack = 5 * NS_PER_SECOND; /* some file systems round their times */
+	struct stat status;
+	uint64_t offset;
+
+	return life && perf_feature_wall_clock_offset(catalog->file, &offset) &&
+	       !stat(log->path, &status) &&
+	       (uint64_t)status.st_mtime * NS_PER_SECOND + slack < life + offset;
+}
+
+/* False if the map is most likely that of a later life. */
+static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log *log, int32_t pid,
+			uint64_t time)
+{
+	uint64_t life = life_at(&catalog->lives, pid, time);
+	enum claim claim = life_claim(&catalog->lives, pid, life);
+
+	if (claim == CLAIM_NONE)
+		return false;
+	if (claim != CLAIM_SOLE)
+		diagnose(catalog->file->diagnostics, FINDING_JIT_PID_REUSED, whole_file(log->path),
+			 "several programs had pid %d, and the map is taken for the last one's",
+			 pid);
+	else if (is_older_than(catalog, log, life))
+		diagnose(catalog->file->diagnostics, FINDING_JIT_PID_REUSED, whole_file(log->path),
+			 "it was written before process %d began, so its names may be another's",
+			 pid);
+	return claim != CLAIM_LOST;
+}
+
+struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,
 				     const struct jit_log *dump)
 {
 	SCOPED(strings) candidates = { 0 };
@@ -328,11 +460,13 @@ struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
 	vector_each(candidate, &candidates) {
 		struct jit_log *log = read_log(catalog, log_at(catalog, *candidate, true));
 
-		if (log->is_usable) {
-			log->owner_pid = log->owner_pid ?: pid;
-			note_use(catalog, FILE_PERF_MAP, pid, NULL, log);
-			return log;
-		}
+		if (!log->is_usable)
+			continue;
+		note_use(catalog, FILE_PERF_MAP, pid, NULL, log);
+		if (!may_use_map(catalog, log, pid, time))
+			return NULL;
+		log->owner_pid = log->owner_pid ?: pid;
+		return log;
 	}
 	return NULL;
 }

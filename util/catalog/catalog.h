@@ -9,6 +9,7 @@
 struct jit_marker {
 	const uint8_t *key; /* its record */
 	const struct timed_mmap *mmap;
+	uint64_t life;		   /* of its pid; see lives.h */
 	struct strings candidates; /* files that exist, best first */
 	size_t choice;
 	struct jit_log *log; /* NULL if there is none for it */
@@ -48,6 +49,9 @@ struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 /* Whether the record is a marker whose dump can be used, or was found to be another process's. */
 bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record);
 
-/* `dump` is the process's own, or NULL; it tells the pid inside a container. NULL if none. */
-struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid,
+/*
+ * The map of the process that had the pid at that time, or NULL. `dump` is the process's own, or
+ * NULL; it tells the pid inside a container.
+ */
+struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,
 				     const struct jit_log *dump);

@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/catalog/log.h"
 
+bool jit_map_is_snapshot(const struct jit_listing *map)
+{
+	vector_each(code, &map->codes) {
+		if (!strcmp(code->name, "Interpreter"))
+			return true;
+	}
+	return false;
+}
+
+/* The interpreter and the stubs stay for good. */
+static bool is_java_method(const char *name)
+{
+	return strpbrk(name, ".;");
+}
+
 const struct range_map *jit_log_coverage(struct jit_log *log)
 {
 	if (log->has_coverage)
@@ -12,6 +27,7 @@ const struct range_map *jit_log_coverage(struct jit_log *log)
 			if (old->is_reused || strcmp(old->name, code->name) != 0)
 				old->is_reused = code->is_reused = true;
 		}
+		code->is_reused |= log->is_snapshot && is_java_method(code->name);
 		range_map_set(&log->coverage, code->addr, jit_code_end(code), code);
 	}
 	log->has_coverage = true;

@@ -21,6 +21,8 @@ struct jit_log {
 	struct range_map coverage;
 	/* Times do not say which of the functions at a reused address ran. */
 	bool is_timeless;
+	/* It lists only the code of one moment, so any address may have had other code before. */
+	bool is_snapshot;
 };
 
 static inline struct jit_log *jit_log_of(const struct jit_code *code)
@@ -33,6 +35,9 @@ static inline bool jit_code_is_uncertain(const struct jit_code *code)
 {
 	return code->is_reused && jit_log_of(code)->is_timeless;
 }
+
+/* Whether it is a JVM's, which writes its map at exit or on request. */
+bool jit_map_is_snapshot(const struct jit_listing *map);
 
 /* Each address with the last code that it ever had. Making it sets each code's `is_reused`. */
 const struct range_map *jit_log_coverage(struct jit_log *log);

@@ -7,6 +7,7 @@
 #include "format/base/table.h"
 #include "format/image/image.h"
 #include "format/io/path.h"
+#include "format/jit/dump.h"
 #include "util/session/stream.h"
 #include "util/session/survey.h"
 
@@ -142,9 +143,12 @@ static void check_markers(struct session *session)
 
 		struct place place = whole_file(source->path);
 		uint32_t machine = source->listing.machine;
+		int64_t named_pid;
 
-		if (map->pid &&
-		    strtoll(path_name(map->path) + strlen("jit-"), NULL, 10) != map->pid)
+		if (!jit_dump_path_pid(map->path, &named_pid))
+			diagnose(session_diagnostics(session), FINDING_JIT_DUMP_NAME, place,
+				 "it is not named jit-PID.dump, so perf ignores it");
+		else if (map->pid && named_pid != map->pid)
 			diagnose(session_diagnostics(session), FINDING_JIT_NAMESPACE, place,
 				 "process %d mapped it under another pid, as in a container; "
 				 "once that has ended, perf 6.12 and older ignore the dump",

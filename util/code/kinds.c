@@ -10,6 +10,8 @@ const struct reason name_gaps[GAP_COUNT] = {
 			 "give them with --kallsyms or --vmlinux" },
 	[GAP_NO_OBJECT] = { "no-object", "the recorded file is not here",
 			    "give its root with --symfs" },
+	[GAP_UNREADABLE] = { "unreadable", "the file or its debug file cannot be read",
+			     "the warning about it says why" },
 	[GAP_STRIPPED] = { "stripped", "the file is stripped",
 			   "install its debug package, or use --debug-dir or DEBUGINFOD_URLS" },
 	[GAP_NO_SYMBOL] = { "no-symbol", "no symbol covers the address",

@@ -24,6 +24,22 @@ static bool try_file(const struct debug_context *context, const char *path, stru
 	return true;
 }
 
+/* A debug file in a container has its supplement there too. */
+static void add_container_paths(const char *referrer, const char *name, const char *id,
+				struct strings *paths)
+{
+	const char *end = starts_with(referrer, "/proc/") ? strstr(referrer, "/root/") : NULL;
+
+	if (!end)
+		return;
+
+	SCOPED_FREE char *root = must_strndup(referrer, end + strlen("/root") - referrer);
+	SCOPED_FREE char *directory = path_directory(referrer);
+
+	search_debug_by_id(&(struct search){ .symfs = root }, id, paths);
+	vector_push(paths, path_join(*name == '/' ? root : directory, name));
+}
+
 char *find_supplement(const struct debug_context *context, const char *referrer, const char *name,
 		      struct cursor note)
 {
@@ -40,6 +56,7 @@ char *find_supplement(const struct debug_context *context, const char *referrer,
 		strings_add(&candidates, "%s/%s", *root, strstr(name, ".dwz/") ?: name);
 		strings_add(&candidates, "%s/%s", *root, path_name(name));
 	}
+	add_container_paths(referrer, name, id, &candidates);
 	vector_each(path, &candidates) {
 		if (try_file(context, *path, note))
 			return must_strdup(*path);

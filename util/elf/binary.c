@@ -37,6 +37,7 @@ bool binary_open(struct binary *file, struct locator *locator, const char *path,
 	if (fd < 0)
 		return false;
 	start_libelf();
+	errno = 0;
 
 	Elf *elf = elf_begin(
 		fd, status.st_size < SMALLEST_MAPPED ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
@@ -47,6 +48,15 @@ bool binary_open(struct binary *file, struct locator *locator, const char *path,
 	else if (status.st_size < SMALLEST_MAPPED)
 		elf_rawfile(elf, NULL);
 	*file = (struct binary){ .elf = elf, .status = status, .fd = fd };
+	/* libelf keeps quiet if mmap() fails, and each section would later seem damaged. */
+	if (status.st_size >= SMALLEST_MAPPED && (!elf || !elf_rawfile(elf, NULL)) &&
+	    errno == ENOMEM) {
+		binary_free(file);
+		errno = ENOMEM;
+		fail_errno(err, path, "map into memory");
+		err->finding = FINDING_FILE_UNREADABLE;
+		return false;
+	}
 	if (read_header(file))
 		return true;
 	fail_at(err, FINDING_NONE, whole_file(path), "not an ELF file");

@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* What perf gives for fields that were not recorded. The second says "not available" throughout. */
+#define ABSENT UINT64_MAX
+#define NO_DATA_SOURCE UINT64_C(0x1e05080021)
+
 /* As in perf, a bare name is tried here, then among perf's plugins, then by the loader's rules. */
 static void *open_plugin(const char *name)
 {
@@ -59,11 +63,32 @@ static const void *host_words(struct buffer *copy, struct cursor words)
 	return copy->size ? copy->data : NULL;
 }
 
+/* A deferred part takes the place of its cookie, which ends the chain. */
+static void join_chain(struct dlfilter *plugin, const struct perf_sample *fields)
+{
+	struct buffer *copy = &plugin->callchain;
+	struct cursor rest = fields->callchain;
+	const struct perf_deferred *later = NULL;
+
+	for (copy->size = 0; rest.left;) {
+		uint64_t entry = cursor_u64(&rest);
+
+		buffer_u64(copy, entry);
+		if (entry != CONTEXT_USER_DEFERRED || later)
+			continue;
+		later = perf_file_find_deferred(session_file(plugin->session), fields->tid,
+						cursor_u64_at(rest, 0));
+		rest = later ? later->callchain : rest;
+	}
+}
+
 static struct plugin_sample describe(struct dlfilter *plugin, const struct sample *sample)
 {
 	const struct perf_sample *fields = &sample->fields;
-	bool has_weights = sample->event->sample_type & SAMPLE_WEIGHT_STRUCT;
+	uint64_t type = sample->event->sample_type;
+	bool has_weights = type & SAMPLE_WEIGHT_STRUCT;
 
+	join_chain(plugin, fields);
 	return (struct plugin_sample){
 		.size = sizeof(struct plugin_sample),
 		.instruction_latency = has_weights ? fields->weight >> 32 : 0,
@@ -71,28 +96,30 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 		.ip = fields->ip,
 		.pid = fields->pid,
 		.tid = fields->tid,
-		.time = fields->time,
+		.time = type & SAMPLE_TIME ? fields->time : ABSENT,
 		.addr = fields->addr,
-		.id = fields->id,
-		.stream_id = fields->stream_id,
+		.id = type & (SAMPLE_ID | SAMPLE_IDENTIFIER) ? fields->id : ABSENT,
+		.stream_id = type & SAMPLE_STREAM_ID ? fields->stream_id : ABSENT,
 		.period = fields->period,
 		.weight = has_weights ? (uint32_t)fields->weight : fields->weight,
 		.transaction = fields->transaction,
 		.cpu = fields->cpu,
-		.data_src = fields->data_src,
+		.data_src = type & SAMPLE_DATA_SRC ? fields->data_src : NO_DATA_SOURCE,
 		.phys_addr = fields->phys_addr,
 		.data_page_size = fields->data_page_size,
 		.code_page_size = fields->code_page_size,
 		.cgroup = fields->cgroup,
 		.cpumode = fields->cpumode,
-		.addr_is_code = perf_event_has_code_addr(sample->event),
+		.addr_is_code = type & SAMPLE_ADDR && perf_event_has_code_addr(sample->event),
 		.misc = sample->record->misc,
 		.raw_size = fields->raw.left,
 		.raw = fields->raw.left ? fields->raw.data : NULL,
 		.branch_count = fields->branches.left / BRANCH_ENTRY_SIZE,
 		.branches = host_words(&plugin->branches, fields->branches),
-		.callchain_length = fields->callchain.left / sizeof(uint64_t),
-		.callchain = host_words(&plugin->callchain, fields->callchain),
+		.callchain_length = plugin->callchain.size / sizeof(uint64_t),
+		.callchain = type & SAMPLE_CALLCHAIN
+				     ? (const void *)buffer_terminated(&plugin->callchain)
+				     : NULL,
 		.event = sample->event->name,
 		.vcpu = -1,
 	};
@@ -102,6 +129,15 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 static int ask(struct dlfilter *plugin, struct plugin_sample *described,
 	       const struct sample_count *count)
 {
+	struct cursor counters = plugin->sample->fields.counters;
+
+	/* A member of a group has an id of its own. */
+	for (struct perf_counter counter;
+	     perf_sample_next_counter(plugin->sample->event, &counters, &counter);) {
+		if (perf_file_event_by_id(session_file(plugin->session), counter.id) ==
+		    count->event)
+			described->id = counter.id;
+	}
 	plugin->event = count->event;
 	described->event = count->event->name;
 	described->period = count->period;
@@ -151,4 +187,5 @@ void dlfilter_free(struct dlfilter *plugin)
 	buffer_free(&plugin->callchain);
 	buffer_free(&plugin->branches);
 	buffer_free(&plugin->attr);
+	pool_free(&plugin->names);
 }

@@ -2,6 +2,7 @@
 /* The host for plugins that were written for `perf script --dlfilter`. */
 #pragma once
 
+#include "format/base/pool.h"
 #include "util/filter/dlfilter_abi.h"
 #include "util/session/session.h"
 
@@ -16,6 +17,7 @@ struct dlfilter {
 	void *data; /* the plugin's own */
 	plugin_stop *stop;
 	plugin_filter *early, *late;
+	struct pool names; /* of variables */
 
 	/* While a filter runs. */
 	const struct sample *sample;

@@ -44,6 +44,33 @@ static void add_object(struct plugin_location *location, const struct frame *fra
 	}
 }
 
+/* Frames know only code. A page fault's address is more often that of a variable. */
+static void add_data(struct dlfilter *plugin, struct plugin_location *location, uint64_t addr)
+{
+	struct snapshot snapshot =
+		machine_snapshot(session_machine(plugin->session), plugin->sample->thread->process,
+				 location->is_kernel ? CPUMODE_KERNEL : CPUMODE_USER);
+	const struct region *region = snapshot_find(&snapshot, addr).region;
+	struct object_symbol symbol;
+
+	if (!region)
+		return;
+
+	struct frame place = { addr, region->object, .offset = addr - region->base };
+	SCOPED(buffer) name = { 0 };
+
+	location->dso = object_dso(place.object);
+	add_object(location, &place);
+	if (!object_data_symbol(place.object, place.offset, &symbol))
+		return;
+	object_put_name(place.object, &symbol,
+			!session_options_of(plugin->session)->names.no_demangle, &name);
+	location->symbol = pool_string(&plugin->names, buffer_terminated(&name));
+	location->symbol_offset = place.offset - symbol.start;
+	location->symbol_end = symbol.size;
+	location->binding = symbol.binding;
+}
+
 static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
 {
 	struct session *session = plugin->session;
@@ -58,12 +85,15 @@ static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
 		.symbol_offset = code_location(session_code(session), named)->offset,
 		.addr = addr,
 		.dso = function->dso,
-		.is_64_bit = function->dso && (!arch || arch->address_size == 8),
+
 		.is_kernel = is_kernel_addr(plugin, addr),
 	};
 
 	if (frame->object)
 		add_object(&location, frame);
+	if (!location.symbol)
+		add_data(plugin, &location, addr);
+	location.is_64_bit = location.dso && (!arch || arch->address_size == 8);
 	if (location.symbol) {
 		location.symbol_start = location.addr - location.symbol_offset;
 		location.symbol_end += location.symbol_start;
@@ -87,7 +117,8 @@ static const struct plugin_location *resolve_addr(void *context)
 {
 	struct dlfilter *plugin = context;
 
-	if (!plugin->sample || !perf_event_has_code_addr(plugin->sample->event))
+	if (!plugin->sample || !(plugin->sample->event->sample_type & SAMPLE_ADDR) ||
+	    !perf_event_has_code_addr(plugin->sample->event))
 		return NULL;
 	plugin->at_addr = locate(plugin, plugin->sample->fields.addr);
 	return &plugin->at_addr;

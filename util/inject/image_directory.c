@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,9 +88,41 @@ bool image_directory_publish(struct image_directory *directory, struct error *er
 	return ok;
 }
 
+/* A file system without locks is no reason to fail. */
+static DIR *open_locked(const char *path)
+{
+	DIR *directory = open_directory(path);
+
+	while (directory && flock(dirfd(directory), LOCK_EX) && errno == EINTR)
+		continue;
+	return directory;
+}
+
+void image_directory_lock(struct image_directory *directory)
+{
+	directory->lock = open_locked(directory->path);
+	if (directory->lock || !directory->staging)
+		return;
+
+	/* The lock goes along when the staged directory takes the name. */
+	DIR *staged = open_locked(directory->staging);
+
+	temporary_lock();
+	bool is_first = staged && !rename(directory->staging, directory->path);
+	temporary_unlock();
+
+	if (is_first) {
+		temporary_remove(directory->staging);
+		directory->staging = NULL;
+	} else if (staged) {
+		closedir(staged);
+	}
+	directory->lock = is_first ? staged : open_locked(directory->path);
+}
+
 void image_directory_sweep(struct image_directory *directory)
 {
-	DIR *images = open_directory(directory->path);
+	DIR *images = directory->lock;
 	size_t wanted = directory->names.entries.count;
 
 	if (!images)
@@ -99,12 +132,13 @@ void image_directory_sweep(struct image_directory *directory)
 		    pool_intern_string(&directory->names, entry->d_name) >= wanted)
 			unlinkat(dirfd(images), entry->d_name, 0);
 	}
-	closedir(images);
 }
 
 void image_directory_free(struct image_directory *directory)
 {
 	temporary_remove(directory->staging);
+	if (directory->lock)
+		closedir(directory->lock);
 	free(directory->path);
 	pool_free(&directory->names);
 }

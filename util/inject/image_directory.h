@@ -2,6 +2,8 @@
 /* OUT.jit/. Images are written beside it, and enter it only when all has gone well. */
 #pragma once
 
+#include <dirent.h>
+
 #include "format/base/error.h"
 #include "format/base/pool.h"
 
@@ -9,6 +11,7 @@
 struct image_directory {
 	char *path; /* absolute */
 	char *staging;
+	DIR *lock;	   /* may be NULL */
 	struct pool names; /* of the images that the output refers to */
 };
 
@@ -27,6 +30,12 @@ MUST_CHECK bool image_directory_stage(struct image_directory *directory, struct 
 /* Moves in what was staged. Afterwards more can be staged. */
 MUST_CHECK bool image_directory_publish(struct image_directory *directory, struct error *err);
 
-/* Removes the images that only a replaced output referred to. */
+/*
+ * Keeps other runs out until it is freed, so that the images end up as those of the last run to
+ * replace the output. If there is no directory yet, what was staged becomes it.
+ */
+void image_directory_lock(struct image_directory *directory);
+
+/* Once it is locked: removes the images that only a replaced output referred to. */
 void image_directory_sweep(struct image_directory *directory);
 void image_directory_free(struct image_directory *directory);

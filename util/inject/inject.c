@@ -72,6 +72,8 @@ static bool prepare_directory(struct image_directory *directory,
 static bool commit(struct output *out, struct image_directory *directory, bool is_own_directory,
 		   struct error *err)
 {
+	image_directory_lock(directory);
+
 	bool replaces = !output_is_stream(out) && !access(out->target, F_OK);
 
 	temporary_lock();

@@ -154,6 +154,36 @@ static bool emit_around_code(struct jit_stage *stage, struct process *process,
 	       emit_part(stage, process, *map, code_end, end, err);
 }
 
+/* The text of a program that the mapping only moves to other pages, or NULL. */
+static const struct region *moved_text(const struct process *process, const struct perf_mmap *map)
+{
+	const struct range *range = range_map_from(&process->space.regions, map->start);
+
+	if (!range || range->start > map->start || range->end < perf_mmap_end(map) || !map->size)
+		return NULL;
+
+	const struct region *region = range->value;
+
+	return object_traits(region->object)->is_program_file &&
+			       strcmp(object_path(region->object), map->path) != 0
+		       ? region
+		       : NULL;
+}
+
+/* perf would take it for generated code, so it is told of the file. */
+static bool emit_as_file(struct jit_stage *stage, struct process *process,
+			 const struct perf_mmap *map, const struct region *text, struct error *err)
+{
+	struct perf_mmap file = *object_mapping(text->object);
+
+	file.pid = map->pid;
+	file.tid = map->tid;
+	file.path = object_path(text->object);
+	file.start = map->start;
+	file.pgoff = map->start - text->base;
+	return emit_part(stage, process, file, map->start, perf_mmap_end(map), err);
+}
+
 static bool pass_record(struct tool *tool, const struct perf_record *record, struct error *err)
 {
 	struct session *session = tool->session;
@@ -172,6 +202,11 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	 */
 	if (jit_catalog_has_settled(session_catalog(session), record))
 		return true;
+
+	const struct region *text = moved_text(process, &map);
+
+	if (text)
+		return emit_as_file(stage_of(tool), process, &map, text, err);
 	if (map.size && is_anonymous_path(map.path) &&
 	    range_map_overlaps(&process->space.loaded, map.start, perf_mmap_end(&map)))
 		return emit_around_code(stage_of(tool), process, &map, err);

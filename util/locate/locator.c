@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/locate/locator.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -53,6 +54,17 @@ static void remember(struct locator *locator, const struct stat *status)
 	pthread_mutex_unlock(&locator->lock);
 }
 
+static void tell_unreadable(struct error *err)
+{
+	int cause = err->system_error;
+
+	if (cause == EACCES || cause == EPERM)
+		err->finding = FINDING_FILE_DENIED;
+	else if (cause && cause != ENOENT && cause != ENOTDIR && cause != ENAMETOOLONG &&
+		 cause != ELOOP)
+		err->finding = FINDING_FILE_UNREADABLE;
+}
+
 int locator_open(struct locator *locator, const char *path, struct stat *status, struct error *err)
 {
 	if (!search_may_read(locator->search, path)) {
@@ -63,6 +75,8 @@ int locator_open(struct locator *locator, const char *path, struct stat *status,
 
 	if (fd >= 0)
 		remember(locator, status);
+	else
+		tell_unreadable(err);
 	return fd;
 }
 
@@ -76,6 +90,8 @@ bool locator_read(struct locator *locator, struct input *input, const char *path
 	bool ok = input_map(input, path, fd, status.st_size, err);
 
 	close(fd);
+	if (!ok)
+		tell_unreadable(err);
 	return ok;
 }
 
@@ -114,6 +130,7 @@ void locator_use(struct locator *locator, struct used_file file)
 	pthread_mutex_lock(&locator->lock);
 	file.name = file.name ? pool_string(&locator->strings, file.name) : NULL;
 	file.path = file.path ? pool_string(&locator->strings, file.path) : NULL;
+	file.inode_name = file.inode_name ? pool_string(&locator->strings, file.inode_name) : NULL;
 	vector_push(&locator->used, file);
 	pthread_mutex_unlock(&locator->lock);
 }

@@ -36,6 +36,8 @@ struct used_file {
 	bool is_replaced; /* it is not the inode that was mapped, and there is no id to check */
 	/* The bytes that were read, for a file that may have changed since. Else NULL. */
 	const struct input *content;
+	/* If it is known to be one of several inodes that had its name: see inode_name(). */
+	const char *inode_name;
 };
 
 struct used_files {
@@ -48,7 +50,13 @@ struct locator *locator_new(const struct search *search);
 void locator_free(struct locator *locator);
 const struct search *locator_search(const struct locator *locator);
 
-/* Opens a regular file, if the search may read it. Returns -1 on failure. */
+/* Whether the file failed for want of rights or of memory, not by being absent or wrong. */
+static inline bool is_unreadable(const struct error *err)
+{
+	return err->finding == FINDING_FILE_DENIED || err->finding == FINDING_FILE_UNREADABLE;
+}
+
+/* Opens a regular file, if the search may read it. Returns -1 on failure; see is_unreadable(). */
 int locator_open(struct locator *locator, const char *path, struct stat *status, struct error *err);
 MUST_CHECK bool locator_read(struct locator *locator, struct input *input, const char *path,
 			     struct error *err);

@@ -57,6 +57,18 @@ bool search_may_read(const struct search *search, const char *path)
 	return false;
 }
 
+char *search_container_root(const struct search *search, int32_t pid)
+{
+	SCOPED_FREE char *root = must_format("/proc/%d/root", pid);
+	SCOPED_FREE char *mounts = must_format("/proc/%d/ns/mnt", pid);
+	struct file_key key;
+
+	if (*search->symfs || !file_key_of(root, &key) ||
+	    (path_is_same_file(root, "/") && path_is_same_file(mounts, "/proc/self/ns/mnt")))
+		return NULL;
+	return must_strdup(root);
+}
+
 void search_free(struct search *search)
 {
 	strings_free(&search->debug_dirs);

@@ -37,4 +37,10 @@ bool search_may_read(const struct search *search, const char *path);
 /* Where the debug file with this id, in hexadecimal, may be. */
 void search_debug_by_id(const struct search *search, const char *id, struct strings *paths);
 
+/*
+ * /proc/PID/root, if that process still runs and sees other files than pjit does. It may be another
+ * process than the recorded one, so what is found there needs a check. Allocates; else NULL.
+ */
+char *search_container_root(const struct search *search, int32_t pid);
+
 void search_free(struct search *search);

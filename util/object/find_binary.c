@@ -2,6 +2,7 @@
 #include "util/object/find_binary.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
@@ -9,8 +10,6 @@
 
 #include "format/io/path.h"
 #include "util/elf/plt.h"
-
-#define DELETED " (deleted)"
 
 void build_id_spellings(const struct build_id *id, struct strings *spellings)
 {
@@ -26,10 +25,17 @@ void build_id_spellings(const struct build_id *id, struct strings *spellings)
 
 char *object_recorded_path(const struct object *object)
 {
-	size_t length =
-		strlen(object->path) - (ends_with(object->path, DELETED) ? strlen(DELETED) : 0);
+	SCOPED_FREE char *path = path_without_deleted_mark(object->path);
 
-	return must_format("%s%.*s", object->objects->search->symfs, (int)length, object->path);
+	return must_format("%s%s", object->objects->search->symfs, path);
+}
+
+char *inode_name(const struct object *object)
+{
+	const struct file_identity *file = &object->mapping.file;
+
+	return must_format(".inode/%" PRIu64 "-%" PRIu64 "/%s", file->inode, file->generation,
+			   path_name(object->path));
 }
 
 static void read_layout(struct object_file *file, const struct binary *elf)
@@ -41,7 +47,8 @@ static void read_layout(struct object_file *file, const struct binary *elf)
 		if (segment.p_type == PT_LOAD)
 			vector_push(&file->segments,
 				    (struct segment){ segment.p_offset, segment.p_filesz,
-						      segment.p_vaddr });
+						      segment.p_vaddr, segment.p_memsz,
+						      segment.p_flags & PF_X });
 	}
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->elf, section));) {
 		const char *name =
@@ -53,7 +60,8 @@ static void read_layout(struct object_file *file, const struct binary *elf)
 							 header.sh_addr + header.sh_size });
 		if (strcmp(name, ".text") != 0)
 			continue;
-		file->text = (struct segment){ header.sh_offset, header.sh_size, header.sh_addr };
+		file->text = (struct segment){ header.sh_offset, header.sh_size, header.sh_addr,
+					       header.sh_size, true };
 		/* Old perfs wrote images without a program header. */
 		if (!file->segments.count)
 			vector_push(&file->segments, file->text);
@@ -73,31 +81,74 @@ static void read_debuglink(struct object_file *file, const struct binary *elf)
 		file->debuglink = must_strdup(name);
 }
 
-/* The first failure is kept, but a wrong build says more than any other. */
+/* A file that is there says more than one that is not, and the right one more than a wrong one. */
+static int weight_of(const struct error *err)
+{
+	return is_unreadable(err) ? 2 : err->finding != FINDING_NONE;
+}
+
 static void note_failure(struct object_file *file, const struct error *err)
 {
-	if (file->failure && (file->failure->finding || !err->finding))
+	/* A closed directory hides the recorded path, but need not hide a copy. */
+	if (file->failure &&
+	    (weight_of(err) <= weight_of(file->failure) || access(err->file, F_OK)))
 		return;
 	file->failure = file->failure ?: must_alloc(sizeof(*err));
 	*file->failure = *err;
 }
 
-/* All that is left to go by when the recording has no id. */
-static bool is_replaced(const struct object *object, const struct binary *elf)
+static bool has_mapped_inode(const struct object *object, const struct binary *elf)
 {
 	const struct file_identity *was = &object->mapping.file;
 	unsigned long generation = 0;
 
-	vector_each(path, &object->objects->search->replaced) {
-		if (!strcmp(*path, object->path))
+	return was->inode == elf->status.st_ino &&
+	       (!was->generation || ioctl(elf->fd, FS_IOC_GETVERSION, &generation) ||
+		(uint32_t)generation == (uint32_t)was->generation);
+}
+
+static bool is_replaced(const struct object *object, const struct binary *elf, const char *path)
+{
+	const struct file_identity *was = &object->mapping.file;
+	SCOPED_FREE char *recorded = object_recorded_path(object);
+
+	if (object->shares_path || object->recorded_id.size)
+		return object->shares_path;
+	vector_each(listed, &object->objects->search->replaced) {
+		if (!strcmp(*listed, object->path))
 			return true;
 	}
-	if (*object->objects->search->symfs || !was->inode ||
-	    makedev(was->major, was->minor) != elf->status.st_dev)
+	/* A copy has another inode anyway. */
+	if (*object->objects->search->symfs || strcmp(path, recorded) != 0)
 		return false;
-	return was->inode != elf->status.st_ino ||
-	       (was->generation && !ioctl(elf->fd, FS_IOC_GETVERSION, &generation) &&
-		(uint32_t)generation != (uint32_t)was->generation);
+	return ends_with(object->path, DELETED_MARK) ||
+	       (was->inode && makedev(was->major, was->minor) == elf->status.st_dev &&
+		!has_mapped_inode(object, elf));
+}
+
+static void adopt(struct object_file *file, const struct binary *elf, const char *path)
+{
+	file->entry = elf->header.e_entry;
+	file->path = must_strdup(path);
+	file->build_id = binary_build_id(elf);
+	file->id_text = note_text(binary_build_id_note(elf));
+	file->has_dwarf = binary_has_dwarf(elf);
+	read_layout(file, elf);
+	read_debuglink(file, elf);
+}
+
+bool try_mapped_inode(struct object *object, const char *path)
+{
+	SCOPED(binary) elf = { 0 };
+	struct error err;
+
+	/* An archive has it under a name that says which inode it was. */
+	if (!binary_open(&elf, object->objects->locator, path, &err) ||
+	    (!object->objects->search->is_sealed && !has_mapped_inode(object, &elf)))
+		return false;
+	adopt(&object->file, &elf, path);
+	object->file.is_mapped_inode = true;
+	return true;
 }
 
 bool try_binary(struct object *object, const char *path)
@@ -122,15 +173,8 @@ bool try_binary(struct object *object, const char *path)
 		note_failure(file, &err);
 		return false;
 	}
-	file->is_replaced = object->kind->traits.is_program_file && !object->recorded_id.size &&
-			    is_replaced(object, &elf);
-	file->entry = elf.header.e_entry;
-	file->path = must_strdup(path);
-	file->build_id = id;
-	file->id_text = note_text(binary_build_id_note(&elf));
-	file->has_dwarf = binary_has_dwarf(&elf);
-	read_layout(file, &elf);
-	read_debuglink(file, &elf);
+	file->is_replaced = object->kind->traits.is_program_file && is_replaced(object, &elf, path);
+	adopt(file, &elf, path);
 	return true;
 }
 
@@ -149,6 +193,17 @@ void add_recorded_path(const struct object *object, struct strings *paths)
 		vector_push(paths, object_recorded_path(object));
 }
 
+void add_paths_by_name(const struct object *object, struct strings *paths)
+{
+	SCOPED_FREE char *name = path_without_deleted_mark(path_name(object->path));
+
+	vector_each(directory, &object->objects->search->debug_dirs) {
+		strings_add(paths, "%s/%s", *directory, name);
+		if (starts_with(name, "memfd:"))
+			strings_add(paths, "%s/%s", *directory, name + strlen("memfd:"));
+	}
+}
+
 void add_paths_by_id(const struct object *object, const char *cached_as, struct strings *paths)
 {
 	const struct search *search = object->objects->search;
@@ -160,13 +215,35 @@ void add_paths_by_id(const struct object *object, const char *cached_as, struct 
 	build_id_spellings(&object->recorded_id, &spellings);
 	search_debug_roots(search, &roots);
 	vector_each(id, &spellings) {
+		/* The cache has each path's own copy; the link by id leads to only one of them. */
+		if (object->shares_id && search->cache && *object->path == '/')
+			strings_add(paths, "%s%s/%s%s", search->cache, object->path, *id,
+				    cached_as);
 		paths_add_by_id(paths, search->cache, *id, cached_as);
 		paths_add_by_id(paths, search->cache, *id, "");
 		vector_each(root, &roots)
 			paths_add_by_id(paths, *root, *id, "");
 	}
-	vector_each(directory, &search->debug_dirs)
-		strings_add(paths, "%s/%s", *directory, path_name(object->path));
+	add_paths_by_name(object, paths);
+}
+
+bool explain_doubt(const struct object *object)
+{
+	struct diagnostics *diagnostics = object->objects->diagnostics;
+	const struct object_file *file = &object->file;
+
+	if (file->is_replaced && object->shares_path)
+		diagnose(
+			diagnostics, FINDING_OBJECT_REPLACED, whole_file(object->path),
+			"several files had this path, and the recording does not tell the build id of each");
+	else if (file->is_replaced)
+		diagnose(
+			diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
+			"it was replaced after it was mapped, and the recording has no build id for it");
+	else if (file->may_be_twin)
+		diagnose(diagnostics, FINDING_BUILD_ID_SHARED, whole_file(object->path),
+			 "another file has the same build id, and its names may be that one's");
+	return file->is_replaced || file->may_be_twin;
 }
 
 void object_file_free(struct object_file *file)

@@ -2,16 +2,18 @@
 #include "util/object/find_debug.h"
 
 #include <libdeflate.h>
+#include <unistd.h>
 
 #include "format/io/path.h"
 #include "util/locate/debuginfod.h"
 #include "util/object/find_binary.h"
 
-static void add_paths_by_name(const struct object *object, struct strings *paths)
+static void add_debug_paths(const struct object *object, const struct search *search,
+			    struct strings *paths)
 {
-	const struct search *search = object->objects->search;
 	const struct object_file *file = &object->file;
-	SCOPED_FREE char *recorded = object_recorded_path(object);
+	SCOPED_FREE char *bare = path_without_deleted_mark(object->path);
+	SCOPED_FREE char *recorded = must_format("%s%s", search->symfs, bare);
 	SCOPED_FREE char *beside = path_directory(recorded);
 	SCOPED_FREE char *found = path_directory(file->path ?: recorded);
 	SCOPED_FREE char *usual = must_format("%s.debug", path_name(recorded));
@@ -37,25 +39,61 @@ static void add_paths_by_name(const struct object *object, struct strings *paths
 	}
 }
 
-static bool has_crc(struct locator *locator, const char *path, uint32_t crc)
+static void add_container_paths(const struct object *object, const struct strings *ids,
+				struct strings *paths)
 {
-	SCOPED(input) input = { 0 };
-	struct error err;
+	SCOPED_FREE char *root =
+		search_container_root(object->objects->search, object->mapping.pid);
 
-	return locator_read(locator, &input, path, &err) &&
-	       libdeflate_crc32(0, input.data, input.size) == crc;
+	if (!root || !object->kind->traits.is_program_file)
+		return;
+
+	struct search inside = { .symfs = root };
+
+	vector_each(id, ids)
+		search_debug_by_id(&inside, *id, paths);
+	add_debug_paths(object, &inside, paths);
 }
 
-static bool belongs_to(const struct object *object, const struct binary *candidate,
-		       const char *path)
+/* The file may have the right content, so the user should know. */
+static void note_unreadable(struct object *object, const char *path, const struct error *err)
+{
+	if (!is_unreadable(err) || access(path, F_OK))
+		return;
+	diagnose_error(object->objects->diagnostics, FINDING_NONE, err);
+	object->symbols.is_unreadable = true;
+}
+
+/* Some linkers give different files one id. A debug file keeps the size of its code. */
+static bool has_other_text(const struct object_file *file, const struct binary *candidate)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(candidate->elf, section));) {
+		if (gelf_getshdr(section, &header) &&
+		    !strcmp(binary_section_name(candidate, &header), ".text"))
+			return file->text.size && header.sh_size != file->text.size;
+	}
+	return false;
+}
+
+static bool has_crc(const struct binary *candidate, uint32_t crc)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(candidate->elf, &size);
+
+	return bytes && libdeflate_crc32(0, bytes, size) == crc;
+}
+
+static bool belongs_to(const struct object *object, const struct binary *candidate)
 {
 	const struct object_file *file = &object->file;
 	const struct build_id *wanted = file->path ? &file->build_id : &object->recorded_id;
 	struct build_id id = binary_build_id(candidate);
 
 	if (wanted->size && id.size)
-		return build_id_matches(wanted, &id);
-	return file->debuglink && has_crc(object->objects->locator, path, file->debuglink_crc);
+		return build_id_matches(wanted, &id) && !has_other_text(file, candidate);
+	return file->debuglink && has_crc(candidate, file->debuglink_crc);
 }
 
 /* True once there is DWARF. A file with symbols alone is kept until then. */
@@ -65,10 +103,13 @@ static bool try_debug_file(struct object *object, const char *path)
 	SCOPED(binary) candidate = { 0 };
 	struct error err;
 
-	if (!binary_open(&candidate, object->objects->locator, path, &err) ||
-	    (object->file.path && path_is_same_file(path, object->file.path)))
+	if (object->file.path && path_is_same_file(path, object->file.path))
 		return false;
-	if (!belongs_to(object, &candidate, path)) {
+	if (!binary_open(&candidate, object->objects->locator, path, &err)) {
+		note_unreadable(object, path, &err);
+		return false;
+	}
+	if (!belongs_to(object, &candidate)) {
 		diagnose(object->objects->diagnostics, FINDING_DEBUG_FILE_MISMATCH,
 			 whole_file(path), "it is from another build of %s", object->path);
 		return false;
@@ -101,7 +142,8 @@ static void search_debug_file(struct object *object)
 		return;
 	vector_each(id, &ids)
 		search_debug_by_id(search, *id, &candidates);
-	add_paths_by_name(object, &candidates);
+	add_debug_paths(object, search, &candidates);
+	add_container_paths(object, &ids, &candidates);
 	vector_each(path, &candidates) {
 		if (try_debug_file(object, *path))
 			return;
@@ -121,6 +163,7 @@ void find_debug_file(struct object *object)
 	const struct object_file *file = &object->file;
 
 	search_debug_file(object);
+	object->symbols.is_unreadable &= !object->symbols.debug_path;
 	if (object->symbols.debug_path)
 		locator_use(object->objects->locator,
 			    (struct used_file){ FILE_DEBUG, object->number, file->debuglink,

@@ -20,7 +20,8 @@ struct kallsym {
 struct kallsyms {
 	struct task task;
 	struct object *kernel;
-	char *path; /* NULL if none was found */
+	char *path;	/* NULL if none was found */
+	bool is_hidden; /* the recorded kernel is running, but keeps them from this user */
 	VECTOR(struct kallsym) entries;
 	struct arena names;
 };
@@ -123,24 +124,53 @@ static bool is_unmoved(const struct kallsyms *kallsyms)
 	return reference_addr(kallsyms) == kallsyms->kernel->mapping.pgoff;
 }
 
-static void try_running_kernel(struct kallsyms *kallsyms)
+static void forget(struct kallsyms *kallsyms)
 {
-	const struct object *kernel = kallsyms->kernel;
-
-	if (kernel->objects->search->is_sealed)
-		return;
-
-	struct build_id running = running_kernel_id();
-	bool has_id = kernel->recorded_id.size;
-
-	if (!(has_id ? build_id_matches(&kernel->recorded_id, &running)
-		     : kernel->objects->is_this_kernel) ||
-	    !try_file(kallsyms, RUNNING_KALLSYMS, true) || has_id || is_unmoved(kallsyms))
-		return;
-	/* With no id, a release alone could be another build. */
 	kallsyms->entries.count = 0;
+	arena_free(&kallsyms->names);
 	free(kallsyms->path);
 	kallsyms->path = NULL;
+}
+
+static bool is_running(const struct object *kernel)
+{
+	if (kernel->objects->search->is_sealed)
+		return false;
+
+	struct build_id running = running_kernel_id();
+
+	return kernel->recorded_id.size ? build_id_matches(&kernel->recorded_id, &running)
+					: kernel->objects->is_this_kernel;
+}
+
+/*
+ * perf caches one copy for each build, at the first recording, and modules move with each boot. So
+ * the running kernel comes first, unless a copy is from the recorded boot and it is not.
+ */
+static void try_candidates(struct kallsyms *kallsyms, const struct strings *paths)
+{
+	const char *other_boot = NULL;
+
+	vector_each(path, paths) {
+		if (!try_file(kallsyms, *path, !strcmp(*path, RUNNING_KALLSYMS)))
+			continue;
+		if (is_unmoved(kallsyms))
+			return;
+		other_boot = other_boot ?: *path;
+		forget(kallsyms);
+	}
+	/* With no id, a release alone could be another build. */
+	if (other_boot && kallsyms->kernel->recorded_id.size)
+		try_file(kallsyms, other_boot, !strcmp(other_boot, RUNNING_KALLSYMS));
+}
+
+/* kernel.kptr_restrict makes them all zeros. */
+static bool can_see_addresses(struct kallsyms *kallsyms)
+{
+	bool can = try_file(kallsyms, RUNNING_KALLSYMS, true);
+
+	forget(kallsyms);
+	return can;
 }
 
 static void load_kallsyms(struct task *task)
@@ -158,7 +188,13 @@ static void load_kallsyms(struct task *task)
 				"it cannot be read, or has no addresses, as when it was copied without privilege");
 		return;
 	}
-	strings_add(&candidates, "%s/kcore_dir/kallsyms", search->recording);
+
+	SCOPED_FREE char *own = must_format("%s/kcore_dir/kallsyms", search->recording);
+
+	if (try_file(kallsyms, own, false))
+		return;
+	if (is_running(kallsyms->kernel))
+		strings_add(&candidates, RUNNING_KALLSYMS);
 	build_id_spellings(&kallsyms->kernel->recorded_id, &ids);
 	vector_each(id, &ids) {
 		paths_add_by_id(&candidates, search->cache, *id, "/kallsyms");
@@ -166,11 +202,9 @@ static void load_kallsyms(struct task *task)
 			strings_add(&candidates, "%s/" KERNEL_PATH "/%s/kallsyms", search->cache,
 				    *id);
 	}
-	vector_each(path, &candidates) {
-		if (try_file(kallsyms, *path, false))
-			return;
-	}
-	try_running_kernel(kallsyms);
+	try_candidates(kallsyms, &candidates);
+	kallsyms->is_hidden =
+		!kallsyms->path && is_running(kallsyms->kernel) && !can_see_addresses(kallsyms);
 }
 
 struct kallsyms *kallsyms_new(struct object *kernel)
@@ -195,6 +229,11 @@ const char *kallsyms_put_text(const struct kallsyms *kallsyms, struct buffer *te
 		buffer_printf(text, "%016" PRIx64 " %c %s%s%s\n", entry->addr, entry->type ?: '?',
 			      entry->name, *entry->module ? "\t" : "", entry->module);
 	return kallsyms->path;
+}
+
+bool kallsyms_is_hidden(const struct object *object)
+{
+	return kallsyms_of(object)->is_hidden;
 }
 
 struct build_id kernel_id_if_running(struct object *kernel)
@@ -238,15 +277,16 @@ static char *module_tag(const char *path)
 	return tag;
 }
 
-static void add_code_symbols(const struct kallsyms *kallsyms, const char *tag,
-			     struct symbols *table)
+/* `types` are kallsyms' letters, in lower case. */
+static void add_symbols(const struct kallsyms *kallsyms, const char *types, const char *tag,
+			struct symbols *table)
 {
 	size_t following = 0;
 
 	vector_each(entry, &kallsyms->entries) {
 		int type = tolower((unsigned char)entry->type);
 
-		if ((type != 't' && type != 'w') || (tag && strcmp(entry->module, tag) != 0))
+		if (!type || !strchr(types, type) || (tag && strcmp(entry->module, tag) != 0))
 			continue;
 		while (following < kallsyms->entries.count &&
 		       kallsyms->entries.items[following].addr <= entry->addr)
@@ -263,9 +303,9 @@ static void add_code_symbols(const struct kallsyms *kallsyms, const char *tag,
 					   .end = end,
 					   .name = entry->name,
 					   .is_sized = true,
-					   .binding = type == 'w'	   ? STB_WEAK
-						      : entry->type == 'T' ? STB_GLOBAL
-									   : STB_LOCAL,
+					   .binding = type == 'w'	    ? STB_WEAK
+						      : entry->type != type ? STB_GLOBAL
+									    : STB_LOCAL,
 				   });
 	}
 }
@@ -276,7 +316,7 @@ bool kallsyms_name_kernel(struct object *kernel)
 	struct symbols *table = &kernel->symbols.names.table;
 
 	/* In the same boot, the kernel's table also serves addresses that no mapping covers. */
-	add_code_symbols(kallsyms, is_unmoved(kallsyms) ? NULL : "", table);
+	add_symbols(kallsyms, "tw", is_unmoved(kallsyms) ? NULL : "", table);
 	if (!table->count)
 		return false;
 	kernel->symbols.addr_shift = reference_addr(kallsyms);
@@ -291,7 +331,7 @@ bool kallsyms_name_module(struct object *module)
 	SCOPED_FREE char *tag = module_tag(module->path);
 	uint64_t start = module->mapping.start, end = perf_mmap_end(&module->mapping);
 
-	add_code_symbols(kallsyms, tag, table);
+	add_symbols(kallsyms, "tw", tag, table);
 	if (!table->count)
 		return false;
 
@@ -303,4 +343,9 @@ bool kallsyms_name_module(struct object *module)
 	module->symbols.addr_shift = is_in_place ? start : table->items[0].addr;
 	symbols_finish(table);
 	return true;
+}
+
+void kallsyms_add_variables(struct object *kernel, struct symbols *table)
+{
+	add_symbols(kallsyms_of(kernel), "bdr", "", table);
 }

@@ -11,6 +11,11 @@ void kallsyms_free(struct kallsyms *kallsyms);
 bool kallsyms_name_kernel(struct object *kernel);
 bool kallsyms_name_module(struct object *module);
 
+void kallsyms_add_variables(struct object *kernel, struct symbols *table);
+
+/* Whether the recorded kernel is running, but does not let this user see its addresses. */
+bool kallsyms_is_hidden(const struct object *object);
+
 /* As objects_put_kallsyms(). */
 const char *kallsyms_put_text(const struct kallsyms *kallsyms, struct buffer *text);
 

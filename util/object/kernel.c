@@ -31,6 +31,9 @@ static void explain_missing(const struct object *object)
 		return;
 	if (failure && failure->finding)
 		diagnose_error(diagnostics, FINDING_NONE, failure);
+	else if (kallsyms_is_hidden(object))
+		diagnose(diagnostics, FINDING_FILE_DENIED, whole_file("/proc/kallsyms"),
+			 "it hides its addresses; see the sysctl kernel.kptr_restrict");
 	else
 		diagnose(diagnostics, FINDING_KERNEL_SYMBOLS, whole_file(KERNEL_PATH),
 			 "no symbols of the recorded kernel can be read here");
@@ -60,6 +63,11 @@ static void load_module_symbols(struct object *object)
 		return;
 	native_read_symbols(object);
 	native_finish_symbols(object);
+	if (object->shares_id)
+		diagnose(
+			object->objects->diagnostics, FINDING_BUILD_ID_SHARED,
+			whole_file(object->path),
+			"another module is listed with the same build id, so the file cannot be checked");
 	explain_missing(object);
 }
 
@@ -71,7 +79,10 @@ static bool is_root(struct object *object, const char *symbol)
 
 static enum name_gap why_unnamed(struct object *object)
 {
-	return object_symbols(object)->names.table.count ? GAP_NO_SYMBOL : GAP_KERNEL;
+	if (object_symbols(object)->names.table.count)
+		return GAP_NO_SYMBOL;
+	return object_is_unreadable(object) || kallsyms_is_hidden(object) ? GAP_UNREADABLE
+									  : GAP_KERNEL;
 }
 
 static struct build_id kernel_id(struct object *object)

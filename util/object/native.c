@@ -4,49 +4,11 @@
 #include <unistd.h>
 
 #include "format/io/path.h"
-#include "util/locate/debuginfod.h"
 #include "util/object/find_binary.h"
 #include "util/object/find_debug.h"
+#include "util/object/find_program.h"
 
 #define PAGE_MASK (~UINT64_C(0xfff))
-
-/*
- * A running container's files are still there. Only an id or an inode shows that
- * pid is the same.
- */
-static void add_container_path(const struct object *object, struct strings *paths, bool by_id)
-{
-	SCOPED_FREE char *path = must_format("/proc/%d/root%s", object->mapping.pid, object->path);
-	SCOPED_FREE char *own = object_recorded_path(object);
-	struct stat status;
-
-	if (!*object->objects->search->symfs && !stat(path, &status) &&
-	    !path_is_same_file(path, own) && (by_id || status.st_ino == object->mapping.file.inode))
-		strings_add(paths, "%s", path);
-}
-
-static void find(struct object *object)
-{
-	SCOPED(strings) candidates = { 0 };
-	bool has_id = object->recorded_id.size;
-	char id[BUILD_ID_TEXT_SIZE];
-
-	if (!has_id)
-		add_container_path(object, &candidates, false);
-	add_recorded_path(object, &candidates);
-	add_paths_by_id(object, "/elf", &candidates);
-	if (has_id)
-		add_container_path(object, &candidates, true);
-	if (try_binaries(object, &candidates) || !has_id)
-		return;
-
-	SCOPED_FREE char *fetched =
-		debuginfod_fetch(object->objects->search, object->objects->diagnostics,
-				 FETCH_EXECUTABLE, build_id_text(&object->recorded_id, id));
-
-	if (fetched)
-		try_binary(object, fetched);
-}
 
 void native_read_symbols(struct object *object)
 {
@@ -57,8 +19,11 @@ void native_read_symbols(struct object *object)
 	/* An injected image has all that there is to know, unless it is gone. */
 	if (!file->has_dwarf && (!object->kind->traits.is_injected || !file->path))
 		find_debug_file(object);
-	if (file->path && !binary_open(&names->binary, object->objects->locator, file->path, &err))
+	if (file->path &&
+	    !binary_open(&names->binary, object->objects->locator, file->path, &err)) {
 		diagnose_error(object->objects->diagnostics, FINDING_OBJECT_MISSING, &err);
+		object->symbols.is_unreadable = true;
+	}
 	names_read(names);
 }
 
@@ -102,14 +67,11 @@ static void load_symbols(struct object *object)
 
 	native_read_symbols(object);
 	native_finish_symbols(object);
-	if (native_explain_missing(object))
+	if (native_explain_missing(object) || explain_doubt(object) ||
+	    object->symbols.is_unreadable)
 		return;
-	if (file->is_replaced)
-		diagnose(
-			diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
-			"it was replaced after it was mapped, and the recording has no build id for it");
-	else if (!file->has_dwarf && !object->symbols.debug_has_dwarf &&
-		 !names_have_sources(&object->symbols.names))
+	if (!file->has_dwarf && !object->symbols.debug_has_dwarf &&
+	    !names_have_sources(&object->symbols.names))
 		diagnose(diagnostics, FINDING_DEBUG_FILE_MISSING, whole_file(object->path),
 			 object->symbols.names.is_stripped
 				 ? "it is stripped, so only its exported functions have names"
@@ -209,6 +171,8 @@ enum name_gap native_why_unnamed(struct object *object)
 {
 	const struct object_symbols *symbols = object_symbols(object);
 
+	if (object_is_unreadable(object) || symbols->is_unreadable)
+		return GAP_UNREADABLE;
 	if (!object->file.path)
 		return GAP_NO_OBJECT;
 	return symbols->names.is_stripped ? GAP_STRIPPED : GAP_NO_SYMBOL;
@@ -248,12 +212,12 @@ struct build_id native_id(struct object *object)
 {
 	const struct object_file *file = object_file(object);
 
-	return file->is_replaced ? (struct build_id){ 0 } : file->build_id;
+	return file->is_replaced || file->may_be_twin ? (struct build_id){ 0 } : file->build_id;
 }
 
 const struct object_kind native_kind = {
 	.traits.is_program_file = true,
-	.find = find,
+	.find = find_program,
 	.load_symbols = load_symbols,
 	.has_dwarf = true,
 	.symbol = native_symbol,

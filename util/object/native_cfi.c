@@ -25,6 +25,8 @@ static Dwarf_CFI *eh_frame_of(struct object *object)
 	    binary_open(&cfi->elf, object->objects->locator, object->file.path, &err)) {
 		cfi->eh_frame = binary_open_eh_frame(&cfi->elf);
 		binary_detach(&cfi->elf);
+	} else if (object->file.path) {
+		diagnose_error(object->objects->diagnostics, FINDING_OBJECT_MISSING, &err);
 	}
 	return cfi->eh_frame;
 }

@@ -23,11 +23,15 @@ static void find_file(struct task *task)
 	char text[BUILD_ID_TEXT_SIZE];
 
 	if (object->kind->find) {
+		SCOPED_FREE char *inode = object->shares_path ? inode_name(object) : NULL;
+
 		object->kind->find(object);
-		locator_use(object->objects->locator,
-			    (struct used_file){ object->kind->role, object->number, object->path,
-						file->path, object->recorded_id, file->build_id,
-						.is_replaced = file->is_replaced });
+		locator_use(
+			object->objects->locator,
+			(struct used_file){ object->kind->role, object->number, object->path,
+					    file->path, object->recorded_id, file->build_id,
+					    .is_replaced = file->is_replaced,
+					    .inode_name = file->is_mapped_inode ? inode : NULL });
 	}
 	if (!file->path)
 		file->id_text = must_strdup(build_id_text(&object->recorded_id, text));
@@ -68,6 +72,7 @@ struct object *object_new(struct objects *objects, const struct object_kind *kin
 		.file_task.run = find_file,
 		.symbols_task.run = load_symbols,
 		.debug_task.run = load_debug_info,
+		.data_task.run = load_data_symbols,
 		.debug_lock = PTHREAD_MUTEX_INITIALIZER,
 		.cfi_lock = PTHREAD_MUTEX_INITIALIZER,
 	};
@@ -79,6 +84,7 @@ void object_free(struct object *object)
 	native_cfi_free(object->cfi);
 	debug_info_free(object->debug);
 	free(object->symbols.debug_path);
+	vector_free(&object->data);
 	names_free(&object->symbols.names);
 	object_file_free(&object->file);
 	free(object);
@@ -100,6 +106,13 @@ struct debug_info *object_debug_info(struct object *object)
 {
 	task_wait_helping(object->objects->workers, &object->debug_task);
 	return object->debug;
+}
+
+bool object_is_unreadable(struct object *object)
+{
+	const struct object_file *file = object_file(object);
+
+	return !file->path && file->failure && is_unreadable(file->failure);
 }
 
 void object_prefetch(struct object *object, bool with_sources)
@@ -214,6 +227,8 @@ enum code_role object_code_role(struct object *object, uint64_t offset)
 	const struct object_file *file = object_file(object);
 	uint64_t elf_addr;
 
+	if (object_is_unreadable(object))
+		return CODE_IS_UNREADABLE;
 	if (!file->path)
 		return object->kind->find ? CODE_IS_MISSING : CODE_IS_ORDINARY;
 	if (!object_elf_addr(object, offset, &elf_addr))
@@ -237,6 +252,20 @@ bool object_may_hold_jit_code(struct object *object)
 	       (traits->is_program_file && !object->recorded_id.size && !object_file(object)->path);
 }
 
+bool object_has_code_at(struct object *object, uint64_t offset)
+{
+	vector_each(segment, &object_file(object)->segments) {
+		if (segment->is_code && offset - segment->file_off < segment->size)
+			return true;
+	}
+	return false;
+}
+
+const struct perf_mmap *object_mapping(const struct object *object)
+{
+	return &object->mapping;
+}
+
 uint64_t object_text_left(struct object *object, uint64_t offset)
 {
 	const struct segment *text = &object_file(object)->text;
@@ -246,11 +275,16 @@ uint64_t object_text_left(struct object *object, uint64_t offset)
 
 const struct build_id *object_build_id(struct object *object)
 {
+	if (object->shares_path && object_file(object)->is_mapped_inode)
+		return &object->file.build_id;
 	return object->recorded_id.size ? &object->recorded_id : &object_file(object)->build_id;
 }
 
 struct build_id object_id_to_record(struct object *object)
 {
+	/* With an id it would lose its inode, and readers would no longer see the doubt. */
+	if (object->shares_path || (object->shares_id && !object->recorded_id.size))
+		return (struct build_id){ 0 };
 	return object->recorded_id.size || !object->kind->id_to_record
 		       ? object->recorded_id
 		       : object->kind->id_to_record(object);
@@ -261,7 +295,9 @@ void object_explain_no_id(struct object *object)
 	const struct object_file *file = object_file(object);
 	struct diagnostics *diagnostics = object->objects->diagnostics;
 
-	if (file->is_replaced)
+	if (file->is_replaced && object->shares_path)
+		explain_doubt(object);
+	else if (file->is_replaced)
 		diagnose(diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
 			 "it was replaced after it was mapped, so it gets no build id");
 	else if (object->kind->traits.is_program_file && !file->path && file->failure &&

@@ -32,6 +32,8 @@ uint32_t object_number(const struct object *object);  /* counts from 0 */
 const char *object_path(const struct object *object); /* as recorded */
 const char *object_dso(const struct object *object);  /* under which its functions are shown */
 
+const struct perf_mmap *object_mapping(const struct object *object); /* its first of code */
+
 /* Its strings are the object's. */
 struct module object_module(struct object *object);
 
@@ -43,6 +45,9 @@ struct object_symbol {
 };
 
 bool object_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol);
+
+/* The same for a variable. */
+bool object_data_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol);
 
 /* Appends the symbol's name as people write it. */
 void object_put_name(struct object *object, const struct object_symbol *symbol, bool demangle,
@@ -85,6 +90,7 @@ struct unwind_rule *object_rule(struct object *object, const struct rule_request
 enum code_role {
 	CODE_IS_ORDINARY,
 	CODE_IS_MISSING, /* the recorded file is not here */
+	CODE_IS_UNREADABLE,
 	CODE_IS_PLT,
 	CODE_IS_ENTRY, /* a process begins here */
 };
@@ -93,6 +99,9 @@ enum code_role object_code_role(struct object *object, uint64_t offset);
 
 /* True for anonymous memory, and for a file of which nothing at all is known. */
 bool object_may_hold_jit_code(struct object *object);
+
+/* Whether the file was found, and has an executable segment there. */
+bool object_has_code_at(struct object *object, uint64_t offset);
 
 /* How many bytes of code an injected image has from an offset on; 0 outside its code. */
 uint64_t object_text_left(struct object *object, uint64_t offset);

@@ -6,6 +6,7 @@
 #include "format/io/path.h"
 #include "format/perf/features.h"
 #include "util/catalog/log.h"
+#include "util/object/find_program.h"
 #include "util/object/kallsyms.h"
 
 static const struct object_kind anonymous_kind = { .traits.is_anonymous = true,
@@ -39,35 +40,55 @@ static const struct object_kind *kind_of(const struct perf_mmap *map)
 	return jit_is_image_path(map->path) ? &image_kind : &native_kind;
 }
 
-/* The one object for this path and id. Called with the lock held. */
+/* A program can be run from such memory, and is then a file like any other. */
+static bool may_be_program(const char *path)
+{
+	return starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/");
+}
+
+static struct object *add_object(struct objects *objects, const struct object_kind *kind,
+				 const char *path, const struct perf_mmap *map,
+				 const struct identity *identity)
+{
+	struct object *object = object_new(objects, kind, path);
+
+	object->mapping = *map;
+	object->recorded_id = identity->id;
+	object->shares_id = identity->shares_id;
+	object->shares_path = identity->shares_path;
+	/* No two modules are one file: perf can give one whose id it cannot read that of another.
+	 */
+	if (kind == &module_kind && identity->shares_id)
+		object->recorded_id = (struct build_id){ 0 };
+	if (kind == &anonymous_kind && may_be_program(path) &&
+	    (identity->id.size || program_has_copy(object)))
+		object->kind = &native_kind;
+	object->shares_path &= object->kind->traits.is_program_file;
+	vector_push(&objects->all, object);
+	return object;
+}
+
+/* The one object for this file. Called with the lock held. */
 static struct object *object_for(struct objects *objects, const struct object_kind *kind,
 				 const char *path, const struct perf_mmap *map)
 {
-	struct build_id id =
-		map->build_id.size
-			? map->build_id
-			: *vector_slot(&objects->ids, pool_intern_string(&objects->id_paths, path));
+	struct identity identity = identity_of(&objects->identities, path, map);
 	SCOPED(buffer) key = { 0 };
 
 	buffer_string(&key, path);
 	buffer_u64(&key, (uintptr_t)kind);
-	buffer_bytes(&key, id.bytes, id.size);
-	/* Without an id, the inode tells apart the files that have had one path. */
-	if (!id.size && kind->traits.is_program_file)
+	buffer_bytes(&key, identity.id.bytes, identity.id.size);
+	if (identity.shares_path && (kind->traits.is_program_file || may_be_program(path))) {
 		buffer_u64(&key, map->file.inode);
-
-	uint32_t number = pool_intern(&objects->keys, key.data, key.size);
-
-	if (number == objects->all.count) {
-		struct object *object =
-			object_new(objects, kind, pool_text(&objects->keys, number));
-
-		object->recorded_id = id;
-		object->mapping = *map;
-		vector_push(&objects->all, object);
+		buffer_u64(&key, map->file.generation);
 	}
 
-	struct object *object = objects->all.items[number];
+	uint32_t number = pool_intern(&objects->keys, key.data, key.size);
+	struct object *object =
+		number < objects->all.count
+			? objects->all.items[number]
+			: add_object(objects, kind, pool_text(&objects->keys, number), map,
+				     &identity);
 
 	/* Once it has begun to load, other threads may be reading this. */
 	if (!(object->mapping.prot & MMAP_PROT_EXEC) && object->file_task.state == TASK_IDLE &&
@@ -186,11 +207,7 @@ struct objects *objects_new(const struct perf_file *file, struct locator *locato
 		.release = perf_feature_string(file, FEATURE_OSRELEASE),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	vector_each(entry, &file->build_ids) {
-		if (entry->machine == HOST_MACHINE || entry->cpumode <= CPUMODE_USER)
-			*vector_slot(&objects->ids, pool_intern_string(&objects->id_paths,
-								       entry->path)) = entry->id;
-	}
+	identities_read(&objects->identities, file);
 	add_kernel(objects);
 	return objects;
 }
@@ -220,8 +237,7 @@ void objects_free(struct objects *objects)
 	vector_free(&objects->all);
 	pool_free(&objects->keys);
 	vector_free(&objects->by_log);
-	pool_free(&objects->id_paths);
-	vector_free(&objects->ids);
+	identities_free(&objects->identities);
 	kallsyms_free(objects->kallsyms);
 	free(objects);
 }

@@ -9,6 +9,7 @@
 #include "format/base/pool.h"
 #include "util/dwarf/debug_info.h"
 #include "util/elf/names.h"
+#include "util/object/identities.h"
 #include "util/object/objects.h"
 #include "util/object/perf_image.h"
 #include "util/runtime/sources.h"
@@ -42,6 +43,8 @@ extern const struct object_kind kernel_kind, module_kind, ksymbol_kind;
 
 struct segment {
 	uint64_t file_off, size, elf_addr;
+	uint64_t memory_size;
+	bool is_code;
 };
 
 struct addr_range {
@@ -57,7 +60,9 @@ struct object_file {
 	char *debuglink;
 	uint32_t debuglink_crc;
 	bool has_dwarf;
-	bool is_replaced; /* there is no id to check, and it is not the inode that was mapped */
+	bool is_mapped_inode; /* found by that, so its own id counts, not the one of its path */
+	bool is_replaced;     /* it may not be the inode that was mapped, and no id can tell */
+	bool may_be_twin;     /* found by an id that it shares, and laid out unlike the mapping */
 	uint64_t entry;
 	struct segment text;
 	VECTOR(struct segment) segments;
@@ -69,6 +74,7 @@ struct object_symbols {
 	struct names names;
 	char *debug_path; /* a separate debug file, or NULL */
 	bool debug_has_dwarf;
+	bool is_unreadable; /* a file with names is there, but could not be read */
 	/* Without the binary's segments: what to add to an offset to get an ELF address. */
 	uint64_t addr_shift;
 };
@@ -79,12 +85,15 @@ struct object {
 	uint32_t number;
 	const char *path;
 	struct build_id recorded_id;
+	bool shares_path, shares_id;	   /* see struct identity */
 	struct perf_mmap mapping;	   /* its first executable one */
 	const struct jit_listing *listing; /* of a dump or a perf map */
 
 	struct task file_task, symbols_task, debug_task;
 	struct object_file file;
 	struct object_symbols symbols;
+	struct task data_task;
+	struct symbols data; /* its variables */
 	/* A libdw handle is for one thread at a time. */
 	pthread_mutex_t debug_lock, cfi_lock;
 	struct debug_info *debug;
@@ -107,8 +116,7 @@ struct objects {
 	VECTOR(struct object *) all; /* by number in `keys` */
 	struct pool keys;
 	VECTOR(struct object *) by_log;
-	struct pool id_paths;
-	VECTOR(struct build_id) ids; /* by number in `id_paths` */
+	struct identities identities;
 };
 
 struct source_reader {
@@ -126,7 +134,11 @@ struct debug_context object_debug_context(const struct object *object);
 /* Each waits for its stage. */
 const struct object_file *object_file(struct object *object);
 const struct object_symbols *object_symbols(struct object *object);
+bool object_is_unreadable(struct object *object);	     /* rather than found or missing */
 struct debug_info *object_debug_info(struct object *object); /* NULL if there is none */
+
+/* data.c */
+void load_data_symbols(struct task *task);
 
 /* native.c: what serves every kind that is an ELF file. */
 bool object_elf_addr(struct object *object, uint64_t offset, uint64_t *elf_addr);

@@ -50,10 +50,9 @@ bool machine_is_overworked(struct machine *machine)
 void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
 		       struct map_layer *inherited)
 {
-	struct jit_log *found =
-		space->map && space->map->pid == space->pid ? space->map->log : NULL;
-	struct map_layer layer = { space->pid, dump, inherited, .has_searched = found,
-				   .log = found };
+	struct jit_log *found = dump ? space->map->log : NULL;
+	struct map_layer layer = { space->pid, machine->now,	      dump,
+				   inherited,  .has_searched = found, .log = found };
 
 	space->map = arena_copy(&machine->arena, &layer, sizeof(layer));
 }

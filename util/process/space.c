@@ -23,6 +23,7 @@ void space_free(struct space *space)
 	range_map_free(&space->regions);
 	range_map_free(&space->loaded);
 	vector_free(&space->dumps);
+	space->program = NULL;
 }
 
 bool is_from_unknown_heir(const struct jit_log *log, const struct jit_code *code)
@@ -73,7 +74,8 @@ static const struct jit_code *find_in_maps(const struct snapshot *snapshot, uint
 
 	for (int i = 0; !code && map && i <= MOST_ANCESTORS; i++, map = map->inherited) {
 		if (!map->has_searched)
-			map->log = jit_catalog_find_map(snapshot->catalog, map->pid, map->dump);
+			map->log = jit_catalog_find_map(snapshot->catalog, map->pid, map->time,
+							map->dump);
 		map->has_searched = true;
 		code = map->log ? range_map_get(jit_log_coverage(map->log), addr) : NULL;
 	}

@@ -29,6 +29,7 @@ struct dump_layer {
 /* Where to look for a perf map. The search is made once, at the first need. */
 struct map_layer {
 	int32_t pid;
+	uint64_t time;		     /* at which the process had that pid */
 	const struct jit_log *dump;  /* the process's own, or NULL */
 	struct map_layer *inherited; /* of the process that it was forked from, or NULL */
 	bool has_searched;
@@ -37,8 +38,9 @@ struct map_layer {
 
 struct space {
 	int32_t pid;
-	uint32_t version; /* see changes.h */
-	uint32_t layout;  /* changes whenever `regions` does */
+	uint32_t version;	      /* see changes.h */
+	uint32_t layout;	      /* changes whenever `regions` does */
+	const struct object *program; /* the executable, which is never unloaded; may be NULL */
 	struct range_map regions;
 	/* Of struct jit_code. It lies over the regions, so mapping its memory again hides nothing.
 	 */

@@ -41,11 +41,18 @@ void doubts_report(const struct doubts *doubts, const struct perf_file *file,
 		diagnose(file->diagnostics, FINDING_LOST_SAMPLES, whole_file(file->name),
 			 "%" PRIu64 " samples were lost while recording, and %" PRIu64 " kept",
 			 lost, file->record_counts[RECORD_SAMPLE]);
-	vector_each(doubted, &doubts->uncertain)
+	vector_each(doubted, &doubts->uncertain) {
+		bool is_snapshot = doubted->key->is_snapshot;
+
 		diagnose_many(
-			file->diagnostics, FINDING_JIT_UNCERTAIN, whole_file(doubted->key->path),
-			doubted->samples,
-			"a sample is uncertain: its address was reused, and no time tells when");
+			file->diagnostics,
+			is_snapshot ? FINDING_JIT_SNAPSHOT : FINDING_JIT_UNCERTAIN,
+			whole_file(doubted->key->path), doubted->samples,
+			"a sample is uncertain: %s",
+			is_snapshot
+				? "the JVM listed only the code that it had when it wrote the map"
+				: "its address was reused, and no time tells when");
+	}
 	for (size_t i = 0; i < doubts->unnamed.count; i++) {
 		if (doubts->unnamed.items[i])
 			report_unnamed(file, machine_process_numbered(machine, i),

@@ -12,6 +12,8 @@ const struct reason stop_reasons[STOP_COUNT] = {
 			  "build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer" },
 	[STOP_NO_OBJECT] = { "no-object", "the recorded file is not here",
 			     "give its root with --symfs, or use `pjit archive` where it was recorded" },
+	[STOP_OBJECT_UNREADABLE] = { "object-unreadable", "the recorded file cannot be read",
+				     "the warning about it says why" },
 	[STOP_UNMAPPED] = { "unmapped", "no code is mapped at the last address",
 			    "its mapping may be among lost records: record with a larger -m" },
 	[STOP_BAD_CFI] = { "bad-cfi", "the unwind rule cannot be followed",

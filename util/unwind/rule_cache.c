@@ -53,9 +53,10 @@ static struct unwind_rule *guessed_rule(const struct rule_request *request,
 	const struct arch *arch = request->arch;
 	enum code_role role =
 		frame->object ? object_code_role(frame->object, frame->offset) : CODE_IS_ORDINARY;
-	enum stop if_guess_fails = !frame->object	     ? STOP_UNMAPPED
-				   : role == CODE_IS_MISSING ? STOP_NO_OBJECT
-							     : STOP_NO_CFI;
+	enum stop if_guess_fails = !frame->object		? STOP_UNMAPPED
+				   : role == CODE_IS_MISSING	? STOP_NO_OBJECT
+				   : role == CODE_IS_UNREADABLE ? STOP_OBJECT_UNREADABLE
+								: STOP_NO_CFI;
 	/* Only bfd and gold give a PLT its CFI. */
 	struct unwind_rule *rule = rule_from_code(
 		request->draft, request->arena, arch,
