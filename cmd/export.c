@@ -3,10 +3,8 @@
 
 #include <unistd.h>
 
-#include "cmd/filters.h"
-#include "cmd/recording.h"
+#include "cmd/profiles.h"
 #include "format/io/path.h"
-#include "util/session/collect.h"
 
 static const struct export_format *format;
 static const char *output = "-";
@@ -60,20 +58,14 @@ static void note_omissions(const struct profile *profile)
 		    format->name, first, count);
 }
 
-static bool write_profile(struct session *session, bool is_gzipped, struct error *err)
+static bool write_profile(struct loading *loading, struct error *err)
 {
-	struct collect_options collecting = { filter_tools(), .detail = format->detail,
-					      .keeps_timeline = format->has_timeline };
 	SCOPED(output) out = { 0 };
-
-	if (!session_check_output(session, output, err) || !open_results(&out, output, err))
-		return false;
-
-	struct profile *profile = collect_profile(session, &collecting, err);
-	/* The second check is for what only the samples lead to, such as perf maps and debug files.
-	 */
-	bool ok = profile && session_check_output(session, output, err) &&
-		  export_profile(profile, format, is_gzipped, &out, err) &&
+	struct profile *profile =
+		open_results(&out, output, err) ? load_inputs(loading, err) : NULL;
+	bool ok = profile &&
+		  export_profile(profile, format, format->is_gzipped || ends_with(output, ".gz"),
+				 &out, err) &&
 		  output_commit(&out, err);
 
 	if (ok && !be_quiet)
@@ -93,30 +85,26 @@ static enum exit_status run(void)
 				   format_names(&names));
 	if (format->is_gzipped && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return usage_error("%s is not for a terminal; name a file with -o", format->name);
-	session_options.prefetch =
-		format->detail == DETAIL_LINES || !session_options.names.no_inline
-			? PREFETCH_DEBUG_INFO
-			: PREFETCH_SYMBOLS;
 	if (!filters_prepare(!strcmp(output, "-"), &err))
 		return usage_error("%s", err.text);
 
-	struct session *session = open_recording(&err);
-	bool ok = session &&
-		  write_profile(session, format->is_gzipped || ends_with(output, ".gz"), &err);
+	struct loading loading = { { .detail = format->detail,
+				     .keeps_timeline = format->has_timeline,
+				     .keeps_ids = format->has_ids },
+				   .output = output };
 
-	close_recording(session);
-	filters_free();
-	return conclude(ok, &err);
+	return conclude_loading(&loading, write_profile(&loading, &err), &err);
 }
 
 const struct command command_export = {
 	.name = "export",
-	.usage = "[-i IN] [-f FORMAT] [-o OUT] [OPTION]...",
+	.usage = "[-i IN]... [-f FORMAT] [-o OUT] [OPTION]...",
 	.summary = "write a flame graph, or a profile for another tool",
 	.description =
 		"Writes a flame graph (.html), folded stacks (.folded), a pprof profile (.pb.gz)\n"
 		"or one for the Firefox Profiler (.json, .json.gz).",
-	.option_groups = OPTION_GROUPS(own_options, input_options, name_options, filter_options,
-				       search_options, plugin_options, message_options),
+	.option_groups =
+		OPTION_GROUPS(own_options, several_inputs_options, name_options, filter_options,
+			      stack_options, search_options, plugin_options, message_options),
 	.run = run,
 };

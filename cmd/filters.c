@@ -3,9 +3,12 @@
 
 #include <unistd.h>
 
-#include "util/filter/filter.h"
+#include "cmd/recording.h"
 
-static struct filter filter;
+struct choices choices;
+
+static struct chosen chosen;
+static bool has_chosen;
 
 static bool parse_names(void *names, const char *argument, struct error *err)
 {
@@ -34,21 +37,50 @@ static bool parse_plugin_argument(void *arguments, const char *argument, struct 
 	return true;
 }
 
+static bool parse_pattern(void *patterns, const char *argument, struct error *err)
+{
+	return patterns_add(patterns, argument, err);
+}
+
+static bool parse_weight(void *weight, const char *argument, struct error *err)
+{
+	*(const char **)weight = NULL;
+	return !strcmp(argument, "period") || option_text(weight, argument, err);
+}
+
 // clang-format off
 const struct option_spec filter_options[] = {
-	{ 'e', "event", "NAMES", "only samples of these events", parse_events, &filter.events },
-	{ 0, "pid", "PIDS", "only samples of these processes", parse_ids, &filter.pids },
-	{ 0, "tid", "TIDS", "only samples of these threads", parse_ids, &filter.tids },
-	{ 'c', "comms", "NAMES", "only samples of threads with these names", parse_names, &filter.comms },
-	{ 'd', "dsos", "NAMES", "only samples taken in these objects", parse_names, &filter.dsos },
-	{ 'S', "symbols", "NAMES", "only samples taken in these functions", parse_names, &filter.symbols },
-	{ 0, "time", "RANGES", "only samples in START,STOP (seconds), 10%/2 or 0%-30%", parse_times, &filter },
+	{ 'e', "event", "NAMES", "only samples of these events", parse_events, &choices.criteria.events },
+	{ 0, "pid", "PIDS", "only samples of these processes", parse_ids, &choices.criteria.pids },
+	{ 0, "tid", "TIDS", "only samples of these threads", parse_ids, &choices.criteria.tids },
+	{ 'c', "comms", "NAMES", "only samples of threads with these names or globs", parse_names, &choices.criteria.comms },
+	{ 'd', "dsos", "NAMES", "only samples taken in these objects", parse_names, &choices.criteria.dsos },
+	{ 'S', "symbols", "NAMES", "only samples taken in these functions", parse_names, &choices.criteria.symbols },
+	{ 0, "time", "RANGES", "only samples in START,STOP, +START,+STOP, 10%/2 or 0%-30%", parse_times, &choices.criteria },
+	{ 0 },
+};
+
+const struct option_spec stack_options[] = {
+	{ 0, "focus", "RE", "only samples that have such a frame",
+	  parse_pattern, &choices.patterns.patterns[PATTERN_FOCUS] },
+	{ 0, "ignore", "RE", "no samples that have such a frame",
+	  parse_pattern, &choices.patterns.patterns[PATTERN_IGNORE] },
+	{ 0, "hide", "RE", "give such frames' time to their callers",
+	  parse_pattern, &choices.patterns.patterns[PATTERN_HIDE] },
+	{ 0, "show", "RE", "hide all other frames",
+	  parse_pattern, &choices.patterns.patterns[PATTERN_SHOW] },
+	{ 0, "only-jit", NULL, "show only the program's own JIT and interpreted functions",
+	  option_flag, &choices.patterns.only_jit },
+	{ 0, "merge-threads", NULL, "count a pool's numbered threads under one name",
+	  option_flag, &choices.merge_threads },
+	{ 0, "weight", "WHAT", "period (default), samples, off-cpu, wall, or a field to sum",
+	  parse_weight, &choices.weight },
 	{ 0 },
 };
 
 const struct option_spec plugin_options[] = {
-	{ 0, "dlfilter", "SO", "choose samples with a plugin written for perf", option_text, &filter.plugin.name },
-	{ 0, "dlarg", "ARG", "an argument for the plugin; repeatable", parse_plugin_argument, &filter.plugin.arguments },
+	{ 0, "dlfilter", "SO", "choose samples with a plugin written for perf", option_text, &choices.criteria.plugin.name },
+	{ 0, "dlarg", "ARG", "an argument for the plugin; repeatable", parse_plugin_argument, &choices.criteria.plugin.arguments },
 	{ 0 },
 };
 // clang-format on
@@ -61,22 +93,36 @@ static void divert_stdout(void)
 
 bool filters_prepare(bool stdout_is_data, struct error *err)
 {
-	filter.plugin.before_loading = stdout_is_data ? divert_stdout : NULL;
-	return filter.plugin.name || !filter.plugin.arguments.count ||
+	choices.criteria.plugin.before_loading = stdout_is_data ? divert_stdout : NULL;
+	return choices.criteria.plugin.name || !choices.criteria.plugin.arguments.count ||
 	       fail(err, "--dlarg needs a plugin; name one with --dlfilter");
 }
 
 bool filters_have_plugin(void)
 {
-	return filter.plugin.name;
+	return choices.criteria.plugin.name;
+}
+
+static struct chosen *the_chosen(void)
+{
+	if (!has_chosen)
+		chosen_init(&chosen, &choices, &diagnostics, session_options.search.recording);
+	has_chosen = true;
+	return &chosen;
 }
 
 struct tool *filter_tools(void)
 {
-	return filter_tool(&filter);
+	return chosen_tools(the_chosen());
+}
+
+struct stage *filter_stages(void)
+{
+	return the_chosen()->stages;
 }
 
 void filters_free(void)
 {
-	filter_free(&filter);
+	chosen_free(&chosen);
+	choices_free(&choices);
 }

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The options that choose samples, and the tool that they make. */
+/* The options that choose samples, weigh them and hide their frames. */
 #pragma once
 
 #include "cmd/options.h"
-#include "util/session/tool.h"
+#include "util/load/choices.h"
 
-extern const struct option_spec filter_options[];
+extern struct choices choices;
+
+extern const struct option_spec filter_options[]; /* by what a record says */
+extern const struct option_spec stack_options[];  /* by the names in a stack; and --weight */
 extern const struct option_spec plugin_options[];
 
 /* Fails on wrong usage. If standard output is to carry data, what a plugin prints is kept out. */
 MUST_CHECK bool filters_prepare(bool stdout_is_data, struct error *err);
 bool filters_have_plugin(void);
 
-/* The tool to put in front of a command's own; NULL if every sample passes. */
+/* For a command with one input: the tools to put in front of its own, and the stages. May be NULL.
+ */
 struct tool *filter_tools(void);
+struct stage *filter_stages(void);
 void filters_free(void);

@@ -15,7 +15,9 @@
 
 struct diagnostics diagnostics = DIAGNOSTICS_INIT;
 bool be_verbose, be_quiet, be_strict;
-static const char *unpacked_directory, *unpacked_bundle;
+/* A directory, then the archive that was unpacked into it, and so on. */
+static struct strings unpacked;
+static pthread_mutex_t unpacked_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const struct option_spec message_options[] = {
 	{ 'v', "verbose", NULL, "also show notes, and what was done", option_flag, &be_verbose },
@@ -40,18 +42,23 @@ void say(const char *format, ...)
 
 void show_as_members(const char *directory, const char *archive)
 {
-	unpacked_directory = directory;
-	unpacked_bundle = archive;
+	pthread_mutex_lock(&unpacked_lock);
+	strings_add(&unpacked, "%s", directory);
+	strings_add(&unpacked, "%s", archive);
+	pthread_mutex_unlock(&unpacked_lock);
 }
 
 char *shown_path(const char *path)
 {
-	if (!unpacked_directory || !starts_with(path, unpacked_directory))
-		return must_strdup(path);
+	size_t at = 0;
 
-	SCOPED_FREE char *member = bundle_member_name(path + strlen(unpacked_directory));
+	while (at < unpacked.count && !starts_with(path, unpacked.items[at]))
+		at += 2;
 
-	return member ? must_format("%s(%s)", unpacked_bundle, member) : must_strdup(path);
+	SCOPED_FREE char *member =
+		at < unpacked.count ? bundle_member_name(path + strlen(unpacked.items[at])) : NULL;
+
+	return member ? must_format("%s(%s)", unpacked.items[at + 1], member) : must_strdup(path);
 }
 
 void buffer_finding(struct buffer *b, const struct finding *finding)

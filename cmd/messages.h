@@ -15,7 +15,7 @@ extern const struct option_spec message_options[];
 /* Prints "pjit: TEXT". */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);
 
-/* From now on, a file below `directory` is shown as ARCHIVE(MEMBER). Both must stay. */
+/* From now on, a file below `directory` is shown as ARCHIVE(MEMBER).  */
 void show_as_members(const char *directory, const char *archive);
 char *shown_path(const char *path); /* allocates */
 

@@ -16,7 +16,18 @@ struct session_options session_options = {
 	.line_bias = JIT_BIAS_DETECT,
 };
 
-static bool parse_threads(void *threads, const char *argument, struct error *err)
+bool option_one_input(void *path, const char *argument, struct error *err)
+{
+	static bool is_given;
+
+	if (is_given)
+		return fail(err,
+			    "this command reads one input; report, export and diff merge several");
+	is_given = true;
+	return option_text(path, argument, err);
+}
+
+bool option_threads(void *threads, const char *argument, struct error *err)
 {
 	return option_count(threads, argument, err) &&
 	       (*(uint32_t *)threads <= MOST_THREADS || fail(err, "%d is the most", MOST_THREADS));
@@ -38,8 +49,7 @@ static bool parse_line_bias(void *bias, const char *argument, struct error *err)
 // clang-format off
 const struct option_spec input_options[] = {
 	INPUT_OPTION,
-	{ 0, "threads", "N", "use N threads (default: one for each CPU, up to 8)",
-	  parse_threads, &session_options.threads },
+	THREADS_OPTION,
 	{ 0 },
 };
 
@@ -65,6 +75,8 @@ const struct option_spec name_options[] = {
 	{ 0, "inline", NULL, NULL, option_clear, &session_options.names.no_inline },
 	{ 0, "no-demangle", NULL, "leave C++ and Rust names mangled", option_flag, &session_options.names.no_demangle },
 	{ 0, "demangle", NULL, NULL, option_clear, &session_options.names.no_demangle },
+	{ 0, "no-source-maps", NULL, "keep the positions in the scripts that ran",
+	  option_flag, &session_options.names.no_source_maps },
 	{ 0, "merge-tiers", NULL, "count a JIT function's compiled versions as one",
 	  option_flag, &session_options.names.merge_tiers },
 	{ 0 },
@@ -83,37 +95,70 @@ static void release_recording(void)
 	search_free(&session_options.search);
 }
 
-static bool enter_archive(struct error *err)
+static bool enter_archive(struct search *search, struct input *bytes,
+			  struct unpacked_bundle *bundle, struct error *err)
 {
-	struct search *search = &session_options.search;
-
 	if (*search->symfs || search->cache)
-		return fail_at(err, FINDING_NONE, whole_file(opened.name),
+		return fail_at(err, FINDING_NONE, whole_file(bytes->name),
 			       "an archive has its own --symfs and --buildid-dir; "
 			       "name further files with --debug-dir");
-	if (!bundle_unpack(&archive, &opened, search, err))
+	if (!bundle_unpack(bundle, bytes, search, err))
 		return false;
-	show_as_members(archive.directory, archive.name);
-	input_free(&opened);
+	show_as_members(bundle->directory, bundle->name);
+	input_free(bytes);
 	return true;
+}
+
+static bool fetch(struct search *search, struct input *bytes, struct unpacked_bundle *bundle,
+		  struct error *err)
+{
+	const char *path = search->recording;
+	bool is_stdin = !strcmp(path, "-");
+	struct stat status;
+
+	if (!is_stdin && !stat(path, &status) && S_ISDIR(status.st_mode))
+		return true;
+	watcher_expect_writer(is_stdin && lseek(STDIN_FILENO, 0, SEEK_CUR) < 0);
+
+	bool ok = input_open_stream(bytes, path, err);
+
+	watcher_expect_writer(false);
+	return ok && (!bundle_has_magic(bytes) || enter_archive(search, bytes, bundle, err));
+}
+
+bool fetch_input(struct fetched_input *fetched, const char *path, struct error *err)
+{
+	*fetched = (struct fetched_input){ .options = session_options };
+	fetched->options.search = search_copy(&session_options.search);
+	fetched->options.search.recording = path;
+	fetched->options.opened = &fetched->bytes;
+	return fetch(&fetched->options.search, &fetched->bytes, &fetched->archive, err);
+}
+
+struct session *open_fetched(struct fetched_input *fetched, struct error *err)
+{
+	struct search *search = &fetched->options.search;
+
+	if (!search->cache)
+		search->cache = fetched->cache = perf_cache_directory();
+	return session_open(&fetched->options, &diagnostics, err);
+}
+
+void fetched_input_free(struct fetched_input *fetched)
+{
+	input_free(&fetched->bytes);
+	unpacked_bundle_free(&fetched->archive);
+	search_free(&fetched->options.search);
+	free(fetched->cache);
 }
 
 struct input *fetch_recording(struct error *err)
 {
-	const char *path = session_options.search.recording;
-	bool is_stdin = !strcmp(path, "-");
-	struct stat status;
-
-	if (has_fetched || (!is_stdin && !stat(path, &status) && S_ISDIR(status.st_mode)))
+	if (has_fetched)
 		return &opened;
 	has_fetched = true;
 	atexit(release_recording);
-	watcher_expect_writer(is_stdin && lseek(STDIN_FILENO, 0, SEEK_CUR) < 0);
-
-	bool ok = input_open_stream(&opened, path, err);
-
-	watcher_expect_writer(false);
-	return ok && (!bundle_has_magic(&opened) || enter_archive(err)) ? &opened : NULL;
+	return fetch(&session_options.search, &opened, &archive, err) ? &opened : NULL;
 }
 
 bool open_perf_file(struct perf_file *file, struct error *err)

@@ -4,14 +4,22 @@
 
 #include "cmd/messages.h"
 #include "format/io/output.h"
+#include "util/archive/bundle.h"
 #include "util/session/session.h"
 
 extern struct session_options session_options;
 
+/* For -i in a command that cannot merge: a second one is refused. */
+bool option_one_input(void *path, const char *argument, struct error *err);
+bool option_threads(void *threads, const char *argument, struct error *err);
+
 // clang-format off
 #define INPUT_OPTION \
 	{ 'i', "input", "FILE", "the recording or archive (default perf.data); - is a pipe", \
-	  option_text, &session_options.search.recording }
+	  option_one_input, &session_options.search.recording }
+#define THREADS_OPTION \
+	{ 0, "threads", "N", "use N threads (default: one for each CPU, up to 8)", \
+	  option_threads, &session_options.threads }
 #define JIT_DIR_OPTION \
 	{ 0, "jit-dir", "DIR", "look for jitdumps and perf maps here first; repeatable", \
 	  option_existing_list, &session_options.search.jit_dirs }
@@ -37,6 +45,20 @@ struct session *open_recording(struct error *err);
 
 /* Accepts NULL. */
 void close_recording(struct session *session);
+
+/* One of several inputs. The functions above are for a command that has just one. */
+struct fetched_input {
+	struct session_options options; /* a copy of the command's, with lists of its own */
+	struct input bytes;		/* has no name if there is only a path to open */
+	struct unpacked_bundle archive;
+	char *cache;
+};
+
+/* Free it after a failure too. */
+MUST_CHECK bool fetch_input(struct fetched_input *fetched, const char *path, struct error *err);
+struct session *open_fetched(struct fetched_input *fetched,
+			     struct error *err);	/* NULL on failure */
+void fetched_input_free(struct fetched_input *fetched); /* once its session is closed */
 
 /* Results on a terminal leave no room for progress. */
 MUST_CHECK bool open_results(struct output *out, const char *path, struct error *err);

@@ -3,10 +3,7 @@
 
 #include <unistd.h>
 
-#include "cmd/filters.h"
-#include "cmd/recording.h"
-#include "util/query/sort_labels.h"
-#include "util/session/collect.h"
+#include "cmd/profiles.h"
 
 #define UNSET (-1.0)
 
@@ -20,15 +17,41 @@ static bool parse_sort(void *keys, const char *argument, struct error *err)
 	return sort_keys_parse(keys, argument, err);
 }
 
+static bool parse_quantum(void *quantum, const char *argument, struct error *err)
+{
+	static const struct {
+		const char *name;
+		double nanoseconds;
+	} units[] = { { "s", 1e9 }, { "ms", 1e6 }, { "us", 1e3 }, { "ns", 1 }, { "", 1 } };
+	char *end;
+	double number = strtod(argument, &end);
+
+	end += strspn(end, " ");
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		double length = number * units[i].nanoseconds;
+
+		if (!strcmp(end, units[i].name) && length >= 1 && length < 1e18) {
+			*(uint64_t *)quantum = (uint64_t)(length * (1 + 1e-15));
+			return true;
+		}
+	}
+	return fail(err, "'%s' is not a time such as 1s, 100ms, 50us or 500ns", argument);
+}
+
 // clang-format off
 static const struct option_spec own_options[] = {
 	{ 'g', "callchain", NULL, "show each row's heaviest call paths", option_flag, &options.callchain },
+	{ 0, "tree", NULL, "show a call tree from the top down", option_flag, &options.tree },
+	{ 0, "inverted", NULL, "turn the tree over: from the sampled functions to their callers",
+	  option_flag, &options.is_inverted },
 	{ 0, "children", NULL, "also count the samples of what a function calls", option_flag, &with_children },
 	{ 0, "no-children", NULL, NULL, option_clear, &with_children },
 	{ 0, "callers", "SYM", "list the functions that call SYM", option_text, &callers_of },
 	{ 0, "callees", "SYM", "list the functions that SYM calls", option_text, &callees_of },
-	{ 's', "sort", "KEYS", "comm, pid, tid, cpu, dso, sym, srcline, trace or a field",
+	{ 's', "sort", "KEYS", "comm, dso, sym, func, srcline, category, tier, time, and more",
 	  parse_sort, &options.rows.keys },
+	{ 0, "time-quantum", "TIME", "the length of a slice for --sort time (default 100ms)",
+	  parse_quantum, &options.rows.keys.time_quantum },
 	{ 0, "percent-limit", "P", "show every row with at least P percent", option_percent, &options.percent_limit },
 	{ 0, "rows", "N", "show the N heaviest rows", option_count, &options.most_rows },
 	{ 0, "paths", "N", "show N call paths for each row (default 3)", option_count, &options.paths.count },
@@ -47,7 +70,14 @@ static void choose_limits(void)
 {
 	bool is_named = options.percent_limit != UNSET || options.most_rows;
 
-	if (!is_named && !show_all && !options.json) {
+	if (!is_named && !show_all && !options.json && options.tree) {
+		options.percent_limit = 0.5;
+		options.most_rows = 70;
+	} else if (!is_named && !show_all && !options.json &&
+		   sort_keys_have(&options.rows.keys, SORT_TIME)) {
+		/* The quiet slices are what shows a spike for one. */
+		options.most_rows = options.rows.keys.count > 1 ? 100 : 1000;
+	} else if (!is_named && !show_all && !options.json) {
 		options.percent_limit = options.callchain ? 1 : 0.1;
 		options.fewest_rows = options.callchain ? 3 : 10;
 		options.most_rows = options.callchain ? 10 : 40;
@@ -67,13 +97,6 @@ static bool wants_colour(void)
 	       !(terminal && !strcmp(terminal, "dumb"));
 }
 
-static void label_sample(void *context, struct session *session, const struct sample *sample,
-			 struct buffer *labels)
-{
-	(void)context;
-	sort_labels_add(&options.rows.keys, session, sample, labels);
-}
-
 static void plan_report(void *context, const struct profile *profile, struct numbers *locations)
 {
 	struct report **report = context;
@@ -82,25 +105,31 @@ static void plan_report(void *context, const struct profile *profile, struct num
 	report_list_locations(*report, locations);
 }
 
-static bool print_report(struct session *session, struct error *err)
+static enum exit_status print_report(void)
 {
 	const struct sort_keys *keys = &options.rows.keys;
 	struct report *report = NULL;
-	struct collect_options collecting = {
-		.filter = filter_tools(),
-		.detail = sort_keys_have(keys, SORT_SRCLINE) ? DETAIL_LINES : DETAIL_FUNCTION,
-		.label = sort_labels_are_needed(keys) ? label_sample : NULL,
-		.choose_lines = plan_report,
-		.context = &report,
-	};
+	struct loading loading = { .request = {
+					   .keys = keys,
+					   .detail = report_detail(&options),
+					   .keeps_ids = sort_keys_have(keys, SORT_PID) ||
+							sort_keys_have(keys, SORT_TID),
+					   .choose_lines = options.callchain ? plan_report : NULL,
+					   .context = &report,
+				   } };
 	SCOPED(output) out = { 0 };
+	struct error err;
 	struct profile *profile =
-		open_results(&out, "-", err) ? collect_profile(session, &collecting, err) : NULL;
-	bool ok = profile && report_print(report, &out, err) && output_commit(&out, err);
+		open_results(&out, "-", &err) ? load_inputs(&loading, &err) : NULL;
+
+	if (profile && !report)
+		report = report_new(profile, &options);
+
+	bool ok = profile && report_print(report, &out, &err) && output_commit(&out, &err);
 
 	report_free(report);
 	profile_free(profile);
-	return ok;
+	return conclude_loading(&loading, ok, &err);
 }
 
 static enum exit_status run(void)
@@ -109,7 +138,14 @@ static enum exit_status run(void)
 
 	if (with_children + !!callers_of + !!callees_of > 1)
 		return usage_error("give only one of --children, --callers and --callees");
-	if (!has_sort && !sort_keys_parse(&options.rows.keys, "comm,dso,sym", &err))
+	if (options.tree && (options.callchain || callers_of || callees_of || has_sort))
+		return usage_error(
+			"--tree goes by function and has all callers, so it takes no --callchain, --callers, --callees or --sort; try --focus");
+	options.tree |= options.is_inverted;
+	if (!has_sort &&
+	    !sort_keys_parse(&options.rows.keys,
+			     weight_is_time(choices.weight) ? "comm,state,dso,sym" : "comm,dso,sym",
+			     &err))
 		return usage_error("%s", err.text);
 	options.rows.symbol = callers_of ?: callees_of;
 	options.rows.source = callers_of      ? ROWS_CALLERS
@@ -118,30 +154,20 @@ static enum exit_status run(void)
 					      : ROWS_SELF;
 	options.colour = wants_colour();
 	choose_limits();
-	session_options.prefetch =
-		options.callchain || sort_keys_have(&options.rows.keys, SORT_SRCLINE)
-			? PREFETCH_DEBUG_INFO
-			: PREFETCH_SYMBOLS;
 	if (!filters_prepare(options.json, &err))
 		return usage_error("%s", err.text);
-
-	struct session *session = open_recording(&err);
-	bool is_misused = session && !sort_labels_check(&options.rows.keys, session, &err);
-	bool ok = session && !is_misused && print_report(session, &err);
-
-	close_recording(session);
-	filters_free();
-	return is_misused ? usage_error("--sort: %s", err.text) : conclude(ok, &err);
+	return print_report();
 }
 
 const struct command command_report = {
 	.name = "report",
-	.usage = "[-i IN] [--callchain] [OPTION]...",
+	.usage = "[-i IN]... [--callchain | --tree] [OPTION]...",
 	.summary = "list the hottest functions, and their call paths",
 	.description =
 		"Lists the hottest functions of a recording, then what is missing from it and why.\n"
 		"JIT code is named straight from its dumps; there is no need to inject.",
-	.option_groups = OPTION_GROUPS(own_options, input_options, name_options, filter_options,
-				       search_options, plugin_options, message_options),
+	.option_groups =
+		OPTION_GROUPS(own_options, several_inputs_options, name_options, filter_options,
+			      stack_options, search_options, plugin_options, message_options),
 	.run = run,
 };

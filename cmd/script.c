@@ -29,7 +29,7 @@ static bool print_samples(struct session *session, struct error *err)
 	SCOPED(output) out = { 0 };
 
 	return open_results(&out, "-", err) &&
-	       script_print(session, filter_tools(), NULL, &options, &out, err) &&
+	       script_print(session, filter_tools(), filter_stages(), &options, &out, err) &&
 	       output_commit(&out, err);
 }
 
@@ -37,6 +37,8 @@ static enum exit_status run(void)
 {
 	struct error err;
 
+	if (choices.merge_threads)
+		return usage_error("script counts nothing, so --merge-threads has no use here");
 	if (options.json && (options.added || options.removed))
 		return usage_error("--json has fixed fields; leave out -F");
 	session_options.prefetch = script_prefetch(&options, session_options.names.no_inline);
@@ -59,7 +61,8 @@ const struct command command_script = {
 	.description =
 		"Prints the samples in time order, laid out as by perf script, or as JSON.\n"
 		"Fields: comm pid tid cpu time period event trace ip sym symoff dso srcline.",
-	.option_groups = OPTION_GROUPS(own_options, input_options, name_options, filter_options,
-				       search_options, plugin_options, message_options),
+	.option_groups =
+		OPTION_GROUPS(own_options, input_options, name_options, filter_options,
+			      stack_options, search_options, plugin_options, message_options),
 	.run = run,
 };

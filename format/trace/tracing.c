@@ -134,3 +134,38 @@ void tracing_print(struct tracing *tracing, const struct perf_event *event,
 	else if (!trace_printer_print(&tracing->printer, sample, out))
 		print_plainly(tracing, format, sample, out);
 }
+
+bool tracing_number(struct tracing *tracing, const struct perf_event *event,
+		    const struct perf_sample *sample, const char *name, int64_t *number)
+{
+	SCOPED(buffer) text = { 0 };
+
+	if (tracing_print_field(tracing, event, sample, name, &text) != TRACE_VALUE_NUMBER)
+		return false;
+	/* This takes a minus sign too. */
+	*number = (int64_t)strtoull(buffer_terminated(&text), NULL, 10);
+	return true;
+}
+
+void tracing_print_shown_field(struct tracing *tracing, const struct perf_event *event,
+			       const struct perf_sample *sample, const char *name,
+			       struct buffer *out)
+{
+	SCOPED_FREE char *label = must_format(" %s=", name);
+	SCOPED(buffer) text = { 0 };
+	size_t start = out->size;
+
+	/* A string is shown as it is, and may hold blanks, or what looks like another field. */
+	if (tracing_print_field(tracing, event, sample, name, out) != TRACE_VALUE_NUMBER)
+		return;
+	buffer_u8(&text, ' ');
+	tracing_print(tracing, event, sample, &text);
+
+	const char *value = strstr(buffer_terminated(&text), label);
+	size_t length = value ? strcspn(value + strlen(label), " ,") : 0;
+
+	if (!length || strstr(value + 1, label))
+		return;
+	out->size = start;
+	buffer_bytes(out, value + strlen(label), length);
+}

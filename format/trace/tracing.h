@@ -24,6 +24,18 @@ void tracing_print(struct tracing *tracing, const struct perf_event *event,
 const char *tracing_field_name(struct tracing *tracing, const struct perf_event *event,
 			       size_t index);
 
+/* False unless the sample has such a field, and that is an integer. */
+bool tracing_number(struct tracing *tracing, const struct perf_event *event,
+		    const struct perf_sample *sample, const char *name, int64_t *number);
+
+/*
+ * Appends a field as the event's own text shows it after "NAME=", such as S for a prev_state of 1;
+ * or as tracing_print_field() does, if the text has no such part. Samples must come in time order.
+ */
+void tracing_print_shown_field(struct tracing *tracing, const struct perf_event *event,
+			       const struct perf_sample *sample, const char *name,
+			       struct buffer *out);
+
 enum trace_value {
 	TRACE_VALUE_NONE,
 	TRACE_VALUE_NUMBER, /* written in decimal */

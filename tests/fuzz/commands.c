@@ -103,7 +103,9 @@ static bool print_report(struct run *run, struct output *out)
 	static const char *const keys[] = { "comm,dso,sym", "pid,tid,cpu,srcline", "trace,sym",
 					    "count" };
 	struct report_options options = {
-		.rows = { .source = run->choices >> 2 & 3, .symbol = "f" },
+		.rows = { .source = run->choices >> 2 & 3,
+			  .symbol = run->choices & 8 ? "f" : NULL },
+		.tree = (run->choices & 0x3c) == 0x30,
 		.callchain = true,
 		.paths = { .count = 3, .depth = 16, .exact = run->choices & 64 },
 		.most_rows = 10,

@@ -264,6 +264,17 @@ static void add_jit_files(struct planner *p)
 	table_free(&claims);
 }
 
+/* Scripts, their source maps, and sources. */
+static void add_texts(struct planner *p)
+{
+	vector_each(file, &p->used) {
+		if (file->role >= FILE_SCRIPT &&
+		    (strstr(file->name, "../") ||
+		     !add(p, name_of(p, MEMBER_ROOT "/%s", file->name), file->path, NULL)))
+			leave_out(p, file->path, "original positions");
+	}
+}
+
 static void add_recording(struct planner *p)
 {
 	const struct perf_file *file = session_file(p->session);
@@ -317,6 +328,7 @@ bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool wi
 	/* Those without an id come first, as they have only their path to be found by. */
 	add_objects(&p, false);
 	add_objects(&p, true);
+	add_texts(&p);
 	add_kallsyms(&p);
 	write_manifest(&p);
 	return plan->manifest.size <= LARGEST_MANIFEST ||

@@ -7,15 +7,23 @@
 struct code {
 	struct pool strings;
 	TABLE(struct { struct module key; }) modules;
-	TABLE(struct { struct definition key; }) definitions;
+	VECTOR(struct definition) definitions;
+	struct pool positions;
 	TABLE(struct function) functions;
+	/* By the number of its name, plus 1. Those of a dump come in their thousands, unhashed. */
+	struct numbers jit_functions;
+	const char *jit_dso;
 	VECTOR(struct location) locations;
 	struct arena sources;
 };
 
 struct code *code_new(void)
 {
-	return must_calloc(1, sizeof(struct code));
+	struct code *code = must_calloc(1, sizeof(*code));
+
+	vector_slot(&code->definitions, 0);
+	code->jit_dso = code_string(code, JIT_DSO);
+	return code;
 }
 
 void code_free(struct code *code)
@@ -24,7 +32,9 @@ void code_free(struct code *code)
 		return;
 	pool_free(&code->strings);
 	table_free(&code->modules);
-	table_free(&code->definitions);
+	vector_free(&code->definitions);
+	pool_free(&code->positions);
+	vector_free(&code->jit_functions);
 	table_free(&code->functions);
 	vector_free(&code->locations);
 	arena_free(&code->sources);
@@ -43,13 +53,44 @@ uint32_t code_add_module(struct code *code, const struct module *module)
 
 uint32_t code_add_definition(struct code *code, const struct definition *definition)
 {
-	return table_number(&code->definitions, *definition);
+	struct definition copy =
+		*definition; /* it may be one of the table's, which are about to move */
+
+	vector_push(&code->definitions, copy);
+	return code->definitions.count - 1;
+}
+
+const struct position *code_position(struct code *code, struct position position)
+{
+	uint32_t number = pool_intern(&code->positions, &position, sizeof(position));
+
+	return code->positions.entries.items[number].bytes;
+}
+
+static uint32_t add_jit_function(struct code *code, const char *name)
+{
+	uint32_t string = pool_intern_string(&code->strings, name);
+	uint32_t *known = vector_slot(&code->jit_functions, string);
+
+	if (!*known) {
+		vector_push(&code->functions,
+			    (struct function){ .key = { pool_text(&code->strings, string),
+							.dso = code->jit_dso, .kind = CODE_JIT } });
+		*known = code->functions.count;
+	}
+	return *known - 1;
+}
+
+struct function *code_edit_function(struct code *code, uint32_t number)
+{
+	return &code->functions.items[number];
 }
 
 struct function *code_add_function(struct code *code, const struct function_key *key,
 				   uint32_t *number)
 {
-	*number = table_number(&code->functions, *key);
+	*number = key->kind == CODE_JIT && key->name ? add_jit_function(code, key->name)
+						     : table_number(&code->functions, *key);
 	return &code->functions.items[*number];
 }
 
@@ -75,9 +116,7 @@ void code_set_sources(struct code *code, uint32_t number, struct sources sources
 	size_t count = min_u64(sources.count, UINT16_MAX);
 	const struct source *outermost = sources.items + sources.count - count;
 
-	if (count != location->source_count ||
-	    memcmp(outermost, location->sources, count * sizeof(*outermost)) != 0)
-		location->sources = code_keep_sources(code, outermost, count);
+	location->sources = code_keep_sources(code, outermost, count);
 	location->source_count = count;
 	location->detail = detail;
 }
@@ -89,7 +128,7 @@ const struct module *code_module(const struct code *code, uint32_t number)
 
 const struct definition *code_definition(const struct code *code, uint32_t number)
 {
-	return &code->definitions.items[number].key;
+	return &code->definitions.items[number];
 }
 
 const struct function *code_function(const struct code *code, uint32_t number)
@@ -124,12 +163,9 @@ size_t code_function_count(const struct code *code)
 	return code->functions.count;
 }
 
-bool function_is_named(const struct function *function, const char *name)
+struct source code_holder(const struct code *code, uint32_t location)
 {
-	const struct function_key *key = &function->key;
+	const struct function *function = code_function_at(code, location);
 
-	if (!key->name)
-		return !strcmp(name, UNKNOWN_NAME);
-	return !strcmp(key->name, name) || (key->raw_name && !strcmp(key->raw_name, name)) ||
-	       (key->kind == CODE_JIT && jit_name_abbreviates(key->name, name));
+	return (struct source){ function->key.name, .definition = function->definition };
 }

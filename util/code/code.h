@@ -11,6 +11,7 @@
 #include "util/runtime/runtime.h"
 
 #define UNKNOWN_NAME "[unknown]"
+#define UNKNOWN_INLINED "[inlined]"
 #define JIT_DSO "[jit]"
 
 /* A file that was mapped, the kernel, or all JIT code. */
@@ -22,19 +23,27 @@ struct module {
 	uint32_t is_program_file;	 /* an executable or a library */
 };
 
-/* A function as its author wrote it: one for all its tiers and all its inlined copies. */
-struct definition {
-	const char *func; /* NULL if unknown */
-	const char *dso;
-	const char *file; /* where it is defined, as far as that is known */
+/* A place in a source file. What is unknown is NULL or 0. */
+struct position {
+	const char *file;
 	uint32_t line, column;
 };
 
-/* One function at a location, and the place in it. What is unknown is NULL or 0. */
+/*
+ * A function as its author wrote it. All its tiers and inlined copies have equal definitions,
+ * though not always under one number.
+ */
+struct definition {
+	const char *func; /* NULL if unknown */
+	const char *dso;
+	struct position at;
+};
+
+/* One function at a location, and the place in it. */
 struct source {
-	const char *name;
-	const char *file;
-	uint32_t line, column;
+	const char *name; /* NULL if unknown */
+	struct position at;
+	const struct position *generated; /* before a source map was applied; else NULL */
 	uint32_t definition;
 	uint32_t is_inlined;
 };
@@ -52,14 +61,26 @@ struct function {
 		const char *raw_name; /* before demangling */
 		const char *dso;      /* a path or JIT_DSO; NULL where nothing is mapped */
 		const char *build_id;
-		uint64_t start; /* its offset in a file, which tells two of one name apart */
+		uint64_t start; /* its offset in a file, which tells two of one name, or of none,
+				   apart */
 		uint32_t kind;	/* an enum code_kind */
 		uint32_t gap;	/* an enum name_gap, if it has no name */
 	} key;
-	const struct source *whole; /* stands for any place in it */
-	enum tier tier;
-	bool is_root; /* a thread starts in it */
+	uint32_t definition; /* 0 until it is described, with all that follows */
+	uint16_t versions;   /* how often one process compiled it; 0 if unknown */
+	uint8_t tier;	     /* an enum tier */
+	uint8_t role : 4;    /* an enum role */
+	bool is_root : 1;    /* a thread starts in it */
+	bool serves_all : 1; /* it is of the C library or the like, which works for whoever calls it
+			      */
 };
+
+/* False for one that stands for many, so that seeing it twice in a stack shows no recursion. */
+static inline bool function_can_recurse(const struct function *function)
+{
+	return function->key.name &&
+	       !(function->key.kind == CODE_JIT && function->role == ROLE_INTERPRETER);
+}
 
 /* How much is known of a location. Each step costs much more than the one before. */
 enum detail {
@@ -81,9 +102,9 @@ static inline uint64_t lookup_addr(uint64_t addr, bool is_return)
 
 /* A frame of a stack. */
 struct location {
-	uint64_t addr; /* as recorded */
-	uint64_t base; /* the address of its module's first byte */
-	const struct source *sources;
+	uint64_t addr;		      /* as recorded */
+	uint64_t base;		      /* the address of its module's first byte */
+	const struct source *sources; /* NULL with DETAIL_FUNCTION */
 	uint32_t module, function;
 	uint32_t offset; /* of `addr` in the function */
 	uint16_t source_count;
@@ -103,11 +124,15 @@ const char *code_string(struct code *code, const char *text);
 /* These take structs whose strings are the table's, and return the number of an equal one if there
  * is one. */
 uint32_t code_add_module(struct code *code, const struct module *module);
+const struct position *code_position(struct code *code, struct position position);
+
+/* Always makes a new one. Number 0 is that of a function of which nothing is known. */
 uint32_t code_add_definition(struct code *code, const struct definition *definition);
 
-/* A function that is new has no `whole`: the caller then completes it. */
+/* Finds or adds it. JIT code with a name goes by that alone, which need not be the table's copy. */
 struct function *code_add_function(struct code *code, const struct function_key *key,
 				   uint32_t *number);
+struct function *code_edit_function(struct code *code, uint32_t number);
 
 const struct source *code_keep_sources(struct code *code, const struct source *sources,
 				       size_t count);
@@ -124,11 +149,27 @@ const struct function *code_function(const struct code *code, uint32_t number);
 const struct location *code_location(const struct code *code, uint32_t number);
 const struct function *code_function_at(const struct code *code, uint32_t location);
 
-/* The one expansion of a frame into the functions at it, for every view. */
+/* The one expansion of a frame into the functions at it. It is empty with DETAIL_FUNCTION. */
 struct sources code_sources(const struct code *code, uint32_t location);
 
 size_t code_location_count(const struct code *code);
 size_t code_function_count(const struct code *code);
 
-/* By its whole name, mangled or not; a JIT function also without its file, and without its tier. */
-bool function_is_named(const struct function *function, const char *name);
+/* The function that holds a location, at no place in particular. */
+struct source code_holder(const struct code *code, uint32_t location);
+
+/*
+ * Whether `given` means the source: its whole name, mangled or not, or its `func`; for JIT code
+ * also its name without its file, and without its tier. `function` is the one that holds it.
+ */
+bool source_is_named(const struct code *code, const struct function *function,
+		     const struct source *source, const char *given);
+
+/* The same for the function that holds a location. */
+bool location_is_in(const struct code *code, uint32_t location, const char *given);
+
+/*
+ * Appends the source's name for people, unescaped. A JVM signature reads as Java does, and after a
+ * source map "JS:*c min.mjs:1:2345" becomes "JS:*total cart.ts:12:15".
+ */
+void source_put_name(const struct code *code, const struct source *source, struct buffer *b);

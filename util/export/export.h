@@ -13,6 +13,7 @@ struct export_format {
 	void (*write)(struct exporter *exporter);
 	enum detail detail; /* that it can show */
 	bool has_timeline;
+	bool has_ids;	    /* it tells the threads of several inputs apart */
 	bool is_gzipped;    /* whatever the output is called */
 	bool has_one_event; /* it takes the first column that has samples */
 };

@@ -71,17 +71,21 @@ static void format_labels(struct firefox *firefox)
 {
 	SCOPED(buffer) text = { 0 };
 	SCOPED(buffer) json = { 0 };
+	SCOPED(buffer) whole = { 0 };
 
 	vector_each(label, &firefox->sites.labels) {
-		const char *name = label->key.name;
-		const char *place =
-			name && label->key.kind == CODE_JIT ? jit_name_place(name) : NULL;
+		text.size = json.size = whole.size = 0;
+		label_name(label, &whole);
 
-		text.size = json.size = 0;
+		const char *name = buffer_terminated(&whole);
+		const char *place = label->key.kind == CODE_JIT ? jit_name_place(name) : NULL;
+		const char *mark = label->key.is_joined ? " [joined]" : "";
+
 		if (place) {
-			buffer_printf(&text, "%.*s (%s)", (int)(place - name), name, place + 1);
+			buffer_printf(&text, "%.*s%s (%s)", (int)(place - name), name, mark,
+				      place + 1);
 		} else {
-			label_name(label, &text);
+			buffer_printf(&text, "%s%s", name, mark);
 			if (label->key.dso)
 				buffer_printf(&text, " (in %s)", short_path(label->key.dso));
 		}
@@ -336,4 +340,5 @@ const struct export_format firefox_format = {
 	.write = write_firefox,
 	.detail = DETAIL_LINES,
 	.has_timeline = true,
+	.has_ids = true,
 };

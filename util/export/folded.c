@@ -55,6 +55,7 @@ static void format_sites(struct folder *folder)
 		label_name(label, &name);
 		buffer_u8(&text, ';');
 		put_name(&text, buffer_terminated(&name), true);
+		buffer_text(&text, label->key.is_joined ? " (joined)" : "");
 		buffer_text(&text, label->key.is_inlined ? "_[i]" : suffixes[label->key.kind]);
 		hide_last_number(&text);
 		vector_push(&folder->texts,

@@ -47,7 +47,7 @@ struct pprof {
 	TABLE(struct mapping) mappings;
 	TABLE(struct listed_function) functions;
 	struct numbers location_ids; /* 0 until it is written */
-	struct numbers frames;
+
 	uint32_t locations;
 	VECTOR(struct buffer) labels_by_thread;
 	struct buffer message, part, ids, text;
@@ -133,11 +133,11 @@ static void put_line(struct pprof *pprof, const struct function *function,
 	/* pprof shortens a name that is also the system name as if it were C++. */
 	bool has_raw_name = !source->is_inlined && function->key.kind != CODE_JIT;
 	struct listed_key key = { source->name ?: UNKNOWN_NAME,
-				  has_raw_name ? function->key.raw_name : NULL, source->file };
+				  has_raw_name ? function->key.raw_name : NULL, source->at.file };
 	const struct listed_function *listed = table_get(&pprof->functions, key);
 
 	put_number(&pprof->part, LINE_FUNCTION, listed - pprof->functions.items + 1);
-	put_number(&pprof->part, LINE_NUMBER, source->line);
+	put_number(&pprof->part, LINE_NUMBER, source->at.line);
 	put_nested(&pprof->message, LOCATION_LINE, &pprof->part);
 }
 
@@ -155,7 +155,7 @@ static uint32_t put_location(struct pprof *pprof, uint32_t number)
 		struct mapping *mapping = mapping_of(pprof, location);
 
 		mapping->has_names |= is_named;
-		mapping->has_lines |= sources.items[0].line != 0;
+		mapping->has_lines |= sources.items[0].at.line != 0;
 		put_number(&pprof->message, LOCATION_MAPPING, mapping - pprof->mappings.items + 1);
 	}
 	/* Without a line, a reader that has the file can still name it. */
@@ -196,9 +196,9 @@ static void put_labels(struct pprof *pprof, const struct entry *entry)
 static void put_sample(struct pprof *pprof, const struct entry *entry)
 {
 	struct exporter *exporter = pprof->exporter;
+	struct frame_list stack = profile_stack(exporter->profile, entry->key.stack);
 
-	stack_tree_frames(profile_stacks(exporter->profile), entry->key.stack, &pprof->frames);
-	vector_each(frame, &pprof->frames) {
+	vector_each(frame, &stack) {
 		uint32_t *id = vector_slot(&pprof->location_ids, *frame);
 
 		*id = *id ?: put_location(pprof, *frame);
@@ -273,7 +273,7 @@ static void pprof_free(struct pprof *pprof)
 	table_free(&pprof->mappings);
 	table_free(&pprof->functions);
 	vector_free(&pprof->location_ids);
-	vector_free(&pprof->frames);
+
 	vector_each(labels, &pprof->labels_by_thread)
 		buffer_free(labels);
 	vector_free(&pprof->labels_by_thread);

@@ -15,6 +15,23 @@ const char *const hue_names[HUE_COUNT] = {
 	[HUE_JIT + TIER_OPTIMIZED] = "optimized",
 };
 
+static const char *readable_name(struct sites *sites, const struct code *code,
+				 const struct source *source)
+{
+	if (!source->name)
+		return NULL;
+
+	struct readable_name *known = table_get(&sites->readable, source->name);
+
+	if (!known->text) {
+		SCOPED(buffer) text = { 0 };
+
+		source_put_name(code, source, &text);
+		known->text = pool_string(&sites->names, buffer_terminated(&text));
+	}
+	return known->text;
+}
+
 static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_t location,
 			   bool with_places, struct numbers *run)
 {
@@ -25,15 +42,17 @@ static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_
 	for (size_t i = sources.count; i--;) {
 		const struct source *source = &sources.items[i];
 		struct label_key label = {
-			.name = source->name,
+			.name = readable_name(sites, code, source),
+			.tier = code_function_at(code, location)->tier,
 			.dso = with_places || !source->name ? function->dso : NULL,
 			.kind = function->kind,
 			.is_inlined = source->is_inlined,
+			.is_joined = code_location(code, location)->is_joined,
 		};
 		const struct label *interned = table_get(&sites->labels, label);
 		struct site_key key = {
-			.file = with_places ? source->file : NULL,
-			.line = with_places ? source->line : 0,
+			.file = with_places ? source->at.file : NULL,
+			.line = with_places ? source->at.line : 0,
 			.label = interned - sites->labels.items,
 		};
 		const struct site *site = table_get(&sites->all, key);
@@ -45,23 +64,29 @@ static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_
 
 struct sites sites_of(const struct profile *profile, bool with_places)
 {
-	const struct stack_tree *stacks = profile_stacks(profile);
 	const struct code *code = profile_code(profile);
-	struct sites sites = { .node_by_stack =
-				       must_calloc(stacks->nodes.count, sizeof(uint32_t)) };
+	struct sites sites = { .node_by_stack = must_calloc(profile_stack_count(profile),
+							    sizeof(uint32_t)) };
 	SCOPED_FREE uint32_t *run_by_location =
 		must_calloc(code_location_count(code), sizeof(uint32_t)); /* plus 1 */
-	struct numbers scratch = { 0 };
+	struct numbers scratch = { 0 }, runs = { 0 };
 
-	for (size_t i = EMPTY_STACK + 1; i < stacks->nodes.count; i++) {
-		struct stack_node node = stacks->nodes.items[i];
-		uint32_t *run = &run_by_location[node.frame];
+	for (size_t i = 0; i < profile_stack_count(profile); i++) {
+		struct frame_list stack = profile_stack(profile, i);
 
-		*run = *run ?: 1 + intern_run(&sites, code, node.frame, with_places, &scratch);
-		sites.node_by_stack[i] =
-			stack_tree_child(&sites.tree, sites.node_by_stack[node.parent], *run - 1);
+		runs.count = 0;
+		vector_each(location, &stack) {
+			uint32_t *run = &run_by_location[*location];
+
+			*run = *run
+				       ?: 1 + intern_run(&sites, code, *location, with_places,
+							 &scratch);
+			vector_push(&runs, *run - 1);
+		}
+		sites.node_by_stack[i] = stack_tree_add(&sites.tree, &runs);
 	}
 	vector_free(&scratch);
+	vector_free(&runs);
 	return sites;
 }
 
@@ -70,6 +95,8 @@ void sites_free(struct sites *sites)
 	table_free(&sites->labels);
 	table_free(&sites->all);
 	pool_free(&sites->runs);
+	pool_free(&sites->names);
+	table_free(&sites->readable);
 	stack_tree_free(&sites->tree);
 	free(sites->node_by_stack);
 }
@@ -90,10 +117,11 @@ void sites_expand(const struct sites *sites, uint32_t node, struct numbers *path
 
 void label_name(const struct label *label, struct buffer *b)
 {
-	const char *object = label->key.dso ? short_path(label->key.dso) : UNKNOWN_NAME;
+	const struct label_key *key = &label->key;
+	const char *object = key->dso ? short_path(key->dso) : UNKNOWN_NAME;
 
-	if (label->key.name)
-		buffer_text(b, label->key.name);
+	if (key->name || key->is_inlined)
+		buffer_text(b, key->name ?: UNKNOWN_INLINED);
 	else
 		buffer_printf(b, *object == '[' ? "%s" : "[%s]", object);
 }
@@ -105,6 +133,6 @@ enum hue label_hue(const struct label *label)
 	if (!label->key.name)
 		return HUE_UNKNOWN;
 	if (label->key.kind == CODE_JIT)
-		return HUE_JIT + jit_name_tier(label->key.name, NULL);
+		return HUE_JIT + label->key.tier;
 	return label->key.is_inlined ? HUE_INLINED : HUE_NATIVE;
 }

@@ -4,14 +4,15 @@
 
 #include "format/base/pool.h"
 #include "util/profile/profile.h"
+#include "util/stack/tree.h"
 
 /* A function as it is shown. An inlined copy is another label than the function itself. */
 struct label {
 	struct label_key {
 		const char *name; /* NULL if unknown */
 		const char *dso;
-		uint32_t kind; /* an enum code_kind */
-		uint32_t is_inlined;
+		uint16_t kind, tier; /* an enum code_kind and an enum tier */
+		uint16_t is_inlined, is_joined;
 	} key;
 };
 
@@ -27,9 +28,14 @@ struct site {
 struct sites {
 	TABLE(struct label) labels;
 	TABLE(struct site) all;
+	struct pool names;
+	TABLE(struct readable_name {
+		const char *key;
+		const char *text;
+	}) readable;
 	struct pool runs; /* the sites of a location: its function's, then those inlined there */
 	struct stack_tree tree;	 /* of runs */
-	uint32_t *node_by_stack; /* from the nodes of the profile's tree to those of this one */
+	uint32_t *node_by_stack; /* the node of each of the profile's stacks */
 };
 
 /* Without places there are no lines, and a named function has no object. */

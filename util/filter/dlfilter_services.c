@@ -38,7 +38,7 @@ static void add_object(struct plugin_location *location, const struct frame *fra
 		location->build_id = id->bytes;
 		location->build_id_size = id->size;
 	}
-	if (object_symbol(frame->object, frame->offset, &symbol)) {
+	if (object_symbol(frame->object, frame->offset, &symbol) && symbol.name) {
 		location->binding = symbol.binding;
 		location->symbol_end = symbol.size;
 	}
@@ -160,8 +160,8 @@ static const char *srcline(void *context, uint32_t *line)
 			     session_locate(plugin->session, frame, DETAIL_LINES))
 			.items;
 
-	*line = innermost->line;
-	return innermost->file;
+	*line = innermost->at.line;
+	return innermost->at.file;
 }
 
 /* Padded with zeros, as the plugin may know a larger attr than was recorded. */

@@ -1,38 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The tool that chooses samples: by the built-in criteria, and by a plugin around them. */
+/* Choosing samples: by the built-in criteria, and by a plugin of perf's around them. */
 #pragma once
 
 #include "util/filter/dlfilter.h"
+#include "util/profile/profile.h"
 
 struct id_list {
 	int32_t *items;
 	size_t count, capacity;
 };
 
+enum time_base {
+	TIME_ABSOLUTE,	 /* nanoseconds on the recording's clock */
+	TIME_FROM_START, /* nanoseconds from its first sample */
+	TIME_FRACTION,	 /* billionths of its length */
+};
+
 /* Both ends count. */
 struct time_range {
 	uint64_t first, last;
-	bool is_relative; /* they are billionths of the recording, until the filter begins */
+	enum time_base base;
 };
 
 /* Starts zeroed. An empty list lets everything pass. */
-struct filter {
-	struct tool tool;
+struct criteria {
 	struct strings events, comms, dsos, symbols;
 	struct id_list pids, tids;
 	VECTOR(struct time_range) times;
 	struct dlfilter plugin;
-
-	VECTOR(bool) event_passes;
-	VECTOR(uint8_t) verdicts; /* by function: 0 until known, then 1 + whether it passes */
 };
 
 /* These take the options' arguments, spelled as for perf. */
 MUST_CHECK bool filter_add_names(struct strings *names, const char *list, struct error *err);
 MUST_CHECK bool filter_add_events(struct strings *names, const char *list, struct error *err);
 MUST_CHECK bool filter_add_ids(struct id_list *ids, const char *list, struct error *err);
-MUST_CHECK bool filter_add_times(struct filter *filter, const char *ranges, struct error *err);
+MUST_CHECK bool filter_add_times(struct criteria *criteria, const char *ranges, struct error *err);
+void criteria_free(struct criteria *criteria);
 
-/* NULL if it has no criterion. */
+/* "cycles" also names "cycles:u", "cycles/period=1/" and "cpu_core/cycles/". */
+bool names_event(const char *given, const char *event);
+
+struct filter;
+
+/* For one input. NULL if there is no criterion. With a plugin, only one may be in use at a time. */
+struct filter *filter_new(struct criteria *criteria);
+void filter_free(struct filter *filter); /* accepts NULL */
+
+/* For a recording. NULL for NULL. */
 struct tool *filter_tool(struct filter *filter);
-void filter_free(struct filter *filter);
+
+/* For merging a profile into an empty one. Fails for criteria that need records. */
+MUST_CHECK bool filter_stage(struct filter *filter, const struct profile *profile,
+			     struct stage **stage, struct error *err);

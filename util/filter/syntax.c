@@ -7,18 +7,41 @@
 
 #define FILE_PREFIX "file://"
 
+static bool is_blank(char character)
+{
+	return character == ' ' || character == '\t';
+}
+
+/* Without the blanks around it, and not at all if it is empty. */
+static bool add_trimmed(struct strings *names, const char *text, size_t length)
+{
+	for (; length && is_blank(*text); length--)
+		text++;
+	while (length && is_blank(text[length - 1]))
+		length--;
+	if (length)
+		vector_push(names, must_strndup(text, length));
+	return length;
+}
+
 static bool add_lines_of(struct strings *names, const char *path, struct error *err)
 {
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	SCOPED(input) input = { 0 };
 	struct error cause;
 
 	if (!input_open_stream(&input, path, &cause))
 		return fail(err, "%s: %s", path, cause.text);
-	for (struct cursor text = input_cursor(&input, false); text.left;) {
+
+	struct cursor text = input_cursor(&input, false);
+
+	if (text.left >= strlen(byte_order_mark) &&
+	    !memcmp(text.data, byte_order_mark, strlen(byte_order_mark)))
+		cursor_skip(&text, strlen(byte_order_mark));
+	while (text.left) {
 		struct cursor line = cursor_line(&text);
 
-		if (line.left)
-			vector_push(names, must_strndup((const char *)line.data, line.left));
+		add_trimmed(names, (const char *)line.data, line.left);
 	}
 	return names->count || fail(err, "%s lists no name", path);
 }
@@ -29,14 +52,14 @@ bool filter_add_names(struct strings *names, const char *list, struct error *err
 
 	if (starts_with(list, FILE_PREFIX))
 		return add_lines_of(names, list + strlen(FILE_PREFIX), err);
-	/* A C++ or .NET name can hold commas itself. */
-	if (strchr(list, ','))
+	/* A C++ or .NET name can hold commas itself, and a thread's name can end in a blank. */
+	if (strpbrk(list, ", \t"))
 		strings_add(names, "%s", list);
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
-		if (*name)
-			strings_add(names, "%s", name);
-	}
-	return list[strspn(list, ",")] || fail(err, "no name is given");
+	if (strchr(list, ','))
+		add_trimmed(names, list, strlen(list));
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));)
+		add_trimmed(names, name, strlen(name));
+	return list[strspn(list, ", \t")] || fail(err, "no name is given");
 }
 
 bool filter_add_events(struct strings *names, const char *list, struct error *err)
@@ -47,9 +70,9 @@ bool filter_add_events(struct strings *names, const char *list, struct error *er
 		is_in_terms ^= *at == '/';
 		if (*at && (*at != ',' || is_in_terms))
 			continue;
-		if (at == start)
+		if (!add_trimmed(names, start, at - start))
 			return fail(err, "'%s' is not a list of events", list);
-		vector_push(names, must_strndup(start, at - start));
+
 		if (!*at)
 			return true;
 		start = at + 1;
@@ -62,7 +85,10 @@ bool filter_add_ids(struct id_list *ids, const char *list, struct error *err)
 		char *end;
 		long long id = strtoll(next, &end, 10);
 
-		if (end == next || id < -1 || id > INT32_MAX || (*end && *end != ','))
+		bool has_digits = end != next;
+
+		end += strspn(end, " \t");
+		if (!has_digits || id < -1 || id > INT32_MAX || (*end && *end != ','))
 			return fail(err, "'%s' is not a list of ids, such as 12,345", list);
 		vector_push(ids, (int32_t)id);
 		if (!*end)
@@ -108,7 +134,7 @@ static bool take_relative(const char **text, struct time_range *range)
 {
 	uint64_t size, slice = NS_PER_SECOND;
 
-	range->is_relative = true;
+	range->base = TIME_FRACTION;
 	if (!take_percent(text, &size))
 		return false;
 	if (take_character(text, '-')) {
@@ -125,17 +151,22 @@ static bool take_relative(const char **text, struct time_range *range)
 	return true;
 }
 
+/* "+1,+2", "+1,2" and ",+2" count from the start. "1,+2" could mean several things. */
 static bool take_absolute(const char **text, struct time_range *range)
 {
+	bool has_plus = take_character(text, '+');
 	bool has_first = take_decimal(text, &range->first);
 	bool has_comma = take_character(text, ',');
+	bool is_mixed = has_comma && **text == '+' && has_first && !has_plus;
 
+	has_plus |= has_comma && take_character(text, '+');
+	range->base = has_plus ? TIME_FROM_START : TIME_ABSOLUTE;
 	if (!has_comma || !take_decimal(text, &range->last))
 		range->last = UINT64_MAX;
-	return has_first || has_comma;
+	return (has_first || has_comma) && !is_mixed;
 }
 
-bool filter_add_times(struct filter *filter, const char *ranges, struct error *err)
+bool filter_add_times(struct criteria *criteria, const char *ranges, struct error *err)
 {
 	bool is_relative = strchr(ranges, '%');
 	const char *text = ranges;
@@ -146,9 +177,10 @@ bool filter_add_times(struct filter *filter, const char *ranges, struct error *e
 		if (!(is_relative ? take_relative : take_absolute)(&text, &range) ||
 		    range.first > range.last)
 			break;
-		vector_push(&filter->times, range);
+		vector_push(&criteria->times, range);
 		if (!*text)
 			return true;
 	} while (take_character(&text, is_relative ? ',' : ' '));
-	return fail(err, "'%s' is not a range such as 12.5,13 or 10%%/2 or 0%%-30%%", ranges);
+	return fail(err, "'%s' is not a range such as 12.5,13 or +1,+2 or 10%%/2 or 0%%-30%%",
+		    ranges);
 }

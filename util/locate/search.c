@@ -69,6 +69,26 @@ char *search_container_root(const struct search *search, int32_t pid)
 	return must_strdup(root);
 }
 
+static struct strings copy_of(const struct strings *strings)
+{
+	struct strings copy = { 0 };
+
+	vector_each(text, strings)
+		strings_add(&copy, "%s", *text);
+	return copy;
+}
+
+struct search search_copy(const struct search *search)
+{
+	struct search copy = *search;
+
+	copy.debug_dirs = copy_of(&search->debug_dirs);
+	copy.jit_dirs = copy_of(&search->jit_dirs);
+	copy.source_dirs = copy_of(&search->source_dirs);
+	copy.replaced = copy_of(&search->replaced);
+	return copy;
+}
+
 void search_free(struct search *search)
 {
 	strings_free(&search->debug_dirs);

@@ -43,4 +43,6 @@ void search_debug_by_id(const struct search *search, const char *id, struct stri
  */
 char *search_container_root(const struct search *search, int32_t pid);
 
+/* Its lists are its own; its strings are still the original's. */
+struct search search_copy(const struct search *search);
 void search_free(struct search *search);

@@ -4,6 +4,11 @@
 #include "util/catalog/log.h"
 #include "util/object/private.h"
 
+const struct jit_listing *object_listing(const struct object *object)
+{
+	return object->listing;
+}
+
 const struct jit_code *object_jit_code(const struct object *object, uint64_t offset)
 {
 	const struct jit_listing *listing = object->listing;

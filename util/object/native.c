@@ -129,8 +129,7 @@ bool native_symbol(struct object *object, uint64_t offset, struct object_symbol 
 
 	if (entry && entry->may_be_folded)
 		entry = unfold(object, entry);
-	if (entry && !entry->name)
-		return false;
+
 	if (entry)
 		*symbol = (struct object_symbol){ entry->name, offset - (elf_addr - entry->addr),
 						  entry->end - entry->addr, entry->binding, entry };

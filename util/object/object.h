@@ -16,6 +16,7 @@
 
 struct object;
 struct jit_code;
+struct jit_listing;
 
 /* What all objects of a kind have in common. */
 struct object_traits {
@@ -38,7 +39,7 @@ const struct perf_mmap *object_mapping(const struct object *object); /* its firs
 struct module object_module(struct object *object);
 
 struct object_symbol {
-	const char *name; /* as in the file: perhaps mangled */
+	const char *name; /* as in the file: perhaps mangled; NULL if only its extent is known */
 	uint64_t start, size;
 	uint8_t binding;
 	const struct symbol *entry; /* in the object's table, if it has one */
@@ -116,5 +117,9 @@ void object_explain_no_id(struct object *object);
 /* Begins to load its symbols in the background, and its DWARF too if that is asked for. */
 void object_prefetch(struct object *object, bool with_sources);
 
-/* For an object that is a dump or a perf map: the code at an offset. Else NULL. */
+/* An offset in a dump is the number of a function, shifted by this, plus an offset in that. */
+#define JIT_OFFSET_BITS 32
+
+/* For an object that is a dump or a perf map: all its code, or that at an offset. Else NULL. */
+const struct jit_listing *object_listing(const struct object *object);
 const struct jit_code *object_jit_code(const struct object *object, uint64_t offset);

@@ -38,9 +38,6 @@ struct object_kind {
 extern const struct object_kind native_kind, vdso_kind, image_kind, jit_kind;
 extern const struct object_kind kernel_kind, module_kind, ksymbol_kind;
 
-/* An offset in a dump is the number of a function, shifted by this, plus an offset in that. */
-#define JIT_OFFSET_BITS 32
-
 struct segment {
 	uint64_t file_off, size, elf_addr;
 	uint64_t memory_size;

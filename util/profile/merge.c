@@ -30,12 +30,18 @@ static bool match_columns(struct merge *merge, struct error *err)
 		const char *name = code_string(to->code, column->name);
 		size_t match = 0;
 
-		while (match < known && (is_taken[match] || to->columns.items[match].name != name ||
-					 to->columns.items[match].is_time != column->is_time))
+		while (match < known &&
+		       (is_taken[match] || to->columns.items[match].name != name ||
+			to->columns.items[match].weight != code_string(to->code, column->weight) ||
+			to->columns.items[match].is_time != column->is_time))
 			match++;
 		is_taken[match] = true;
-		vector_push(&merge->columns,
-			    match < known ? match : profile_add_column(to, name, column->is_time));
+		vector_push(&merge->columns, match < known
+						     ? match
+						     : profile_add_column(to, name, column->weight,
+									  column->is_time));
+		total_add(&to->columns.items[*vector_last(&merge->columns)].unfiltered,
+			  column->unfiltered.samples ? column->unfiltered : column->total);
 	}
 	return to->columns.count <= LIMIT_EVENTS ||
 	       fail(err, "the inputs have more than %d events", LIMIT_EVENTS);
@@ -43,23 +49,24 @@ static bool match_columns(struct merge *merge, struct error *err)
 
 static void copy_stack(struct merge *merge, const struct entry_key *key, struct stack *stack)
 {
+	struct frame_list frames = profile_stack(merge->from, key->stack);
 	struct code *code = merge->to->code;
 
-	stack_tree_frames(&merge->from->stacks, key->stack, &stack->frames);
-	stack->kernel_count = 0;
-	stack->stop = key->stop;
-	stack->blamed = code_string(code, key->blamed);
-	for (size_t i = 0; i < stack->frames.count; i++) {
-		uint32_t *frame = &stack->frames.items[i];
+	*stack = (struct stack){ stack->frames, 0,
+				 key->stop,	code_string(code, key->blamed),
+				 key->category, key->tier,
+				 key->is_joined };
+	stack->frames.count = 0;
+	vector_each(frame, &frames) {
 		uint32_t *copy = vector_slot(&merge->locations, *frame);
 
 		*copy = *copy
 				?: 1 + code_merge_location(merge->to->merger, merge->from->code,
 							   *frame);
-		*frame = *copy - 1;
-		if (stack->kernel_count == i &&
-		    code_function_at(code, *frame)->key.kind == CODE_KERNEL)
+		if (stack->kernel_count == stack->frames.count &&
+		    code_function_at(code, *copy - 1)->key.kind == CODE_KERNEL)
 			stack->kernel_count++;
+		vector_push(&stack->frames, *copy - 1);
 	}
 }
 
@@ -91,6 +98,7 @@ static void merge_provenance(struct profile *profile, const struct provenance *o
 
 	if (!own->name) {
 		own->name = code_string(profile->code, other->name);
+		own->host = code_string(profile->code, other->host);
 		own->wall_clock_offset = other->wall_clock_offset;
 	}
 	own->recorded += other->recorded;
@@ -116,11 +124,11 @@ bool profile_merge(struct profile *profile, const struct profile *other, struct 
 				    (struct total){ 1, moment->period }, moment->time, err))
 				return false;
 		}
-		return true;
+		return stages_finish(stages, profile->code, err);
 	}
 	vector_each(entry, &other->entries) {
 		if (!replay(&merge, &entry->key, entry->total, 0, err))
 			return false;
 	}
-	return true;
+	return stages_finish(stages, profile->code, err);
 }

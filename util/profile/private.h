@@ -12,7 +12,9 @@ struct profile {
 	VECTOR(struct column) columns;
 	TABLE(struct { struct profile_thread key; }) threads;
 	struct pool labels;
-	struct stack_tree stacks;
+	struct pool stacks;
+	struct numbers
+		first_entries; /* by stack, plus 1: most have only one, which so needs no hash */
 	TABLE(struct entry) entries;
 	bool keeps_timeline;
 	VECTOR(struct moment) timeline;

@@ -8,7 +8,7 @@ struct profile *profile_new(bool keeps_timeline)
 	profile->code = code_new();
 	profile->keeps_timeline = keeps_timeline;
 	pool_intern_string(&profile->labels, "");
-	vector_slot(&profile->stacks.nodes, EMPTY_STACK);
+
 	return profile;
 }
 
@@ -21,7 +21,8 @@ void profile_free(struct profile *profile)
 	vector_free(&profile->columns);
 	table_free(&profile->threads);
 	pool_free(&profile->labels);
-	stack_tree_free(&profile->stacks);
+	pool_free(&profile->stacks);
+	vector_free(&profile->first_entries);
 	table_free(&profile->entries);
 	vector_free(&profile->timeline);
 	free(profile);
@@ -37,11 +38,31 @@ struct provenance *profile_edit_provenance(struct profile *profile)
 	return &profile->provenance;
 }
 
-uint32_t profile_add_column(struct profile *profile, const char *name, bool is_time)
+uint32_t profile_add_column(struct profile *profile, const char *name, const char *weight,
+			    bool is_time)
 {
 	vector_push(&profile->columns,
-		    (struct column){ code_string(profile->code, name), .is_time = is_time });
+		    (struct column){ code_string(profile->code, name),
+				     code_string(profile->code, weight), .is_time = is_time });
 	return profile->columns.count - 1;
+}
+
+struct column *profile_edit_column(struct profile *profile, uint32_t number)
+{
+	return &profile->columns.items[number];
+}
+
+static uint32_t entry_for(struct profile *profile, const struct entry_key *key)
+{
+	uint32_t *first = vector_slot(&profile->first_entries, key->stack);
+
+	if (!*first) {
+		vector_push(&profile->entries, (struct entry){ .key = *key });
+		*first = profile->entries.count;
+	}
+	if (!memcmp(&profile->entries.items[*first - 1].key, key, sizeof(*key)))
+		return *first - 1;
+	return table_number(&profile->entries, *key);
 }
 
 void profile_add(struct profile *profile, const struct named_sample *sample)
@@ -54,13 +75,17 @@ void profile_add(struct profile *profile, const struct named_sample *sample)
 
 	struct entry_key key = {
 		.blamed = sample->stack.blamed,
-		.stack = stack_tree_add(&profile->stacks, &sample->stack.frames),
+		.stack = pool_intern(&profile->stacks, sample->stack.frames.items,
+				     sample->stack.frames.count * sizeof(uint32_t)),
 		.thread = table_number(
 			&profile->threads,
 			(struct profile_thread){ sample->comm, sample->pid, sample->tid }),
 		.labels = labels->size ? pool_intern(&profile->labels, labels->data, labels->size)
 				       : 0,
 		.stop = sample->stack.stop,
+		.category = sample->stack.category,
+		.tier = sample->stack.tier,
+		.is_joined = sample->stack.is_joined,
 	};
 
 	if (sample->time && (!provenance->first_time || sample->time < provenance->first_time))
@@ -71,7 +96,7 @@ void profile_add(struct profile *profile, const struct named_sample *sample)
 
 		key.column = weight->column;
 
-		uint32_t entry = table_number(&profile->entries, key);
+		uint32_t entry = entry_for(profile, &key);
 
 		total_add(&profile->entries.items[entry].total, total);
 		total_add(&profile->columns.items[weight->column].total, total);
@@ -91,9 +116,16 @@ const struct provenance *profile_provenance(const struct profile *profile)
 	return &profile->provenance;
 }
 
-const struct stack_tree *profile_stacks(const struct profile *profile)
+struct frame_list profile_stack(const struct profile *profile, uint32_t number)
 {
-	return &profile->stacks;
+	const struct pooled *frames = &profile->stacks.entries.items[number];
+
+	return (struct frame_list){ frames->bytes, frames->size / sizeof(uint32_t) };
+}
+
+size_t profile_stack_count(const struct profile *profile)
+{
+	return profile->stacks.entries.count;
 }
 
 struct entries profile_entries(const struct profile *profile)

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "format/base/table.h"
 #include "format/io/cursor.h"
 #include "util/stack/stack.h"
-#include "util/stack/tree.h"
 
 struct total {
 	uint64_t samples, period;
@@ -22,9 +22,17 @@ static inline void total_add(struct total *total, struct total more)
 /* What is counted: an event, or a weight such as the time off the CPU. */
 struct column {
 	const char *name;
-	bool is_time; /* its periods are nanoseconds */
+	const char *weight; /* what was summed in place of the event's period, or NULL */
+	bool is_time;	    /* its periods are nanoseconds */
 	struct total total;
+	struct total
+		unfiltered; /* what it would be without filters; may be zero if there were none */
 };
+
+static inline const char *column_unit(const struct column *column)
+{
+	return column->is_time ? "nanoseconds" : column->weight ?: "events";
+}
 
 /* A thread under one name. */
 struct profile_thread {
@@ -35,10 +43,11 @@ struct profile_thread {
 struct entry {
 	struct entry_key {
 		const char *blamed; /* as in struct stack */
-		uint32_t stack;	    /* a node of the tree */
+		uint32_t stack;
 		uint32_t thread, labels;
 		uint16_t column;
-		uint16_t stop; /* an enum stop */
+		uint8_t stop; /* this and the rest as in struct stack */
+		uint8_t category : 4, tier : 3, is_joined : 1;
 	} key;
 	struct total total;
 };
@@ -61,7 +70,8 @@ struct moments {
 
 /* Where the samples came from. */
 struct provenance {
-	const char *name;		/* of the input; one of the code table's strings */
+	const char *name,
+		*host; /* of the first input; the code table's strings, and `host` may be NULL */
 	uint64_t recorded, lost;	/* samples, before any filter */
 	uint64_t first_time, last_time; /* of those that were counted */
 	uint64_t wall_clock_offset; /* from those times to nanoseconds since 1970; 0 if unknown */
@@ -76,7 +86,9 @@ void profile_free(struct profile *profile); /* accepts NULL */
 /* Building. A sample's locations and strings must be those of this table. */
 struct code *profile_edit_code(struct profile *profile);
 struct provenance *profile_edit_provenance(struct profile *profile);
-uint32_t profile_add_column(struct profile *profile, const char *name, bool is_time);
+uint32_t profile_add_column(struct profile *profile, const char *name, const char *weight,
+			    bool is_time);
+struct column *profile_edit_column(struct profile *profile, uint32_t number);
 void profile_add(struct profile *profile, const struct named_sample *sample);
 
 /*
@@ -89,7 +101,8 @@ MUST_CHECK bool profile_merge(struct profile *profile, const struct profile *oth
 /* Reading. */
 const struct code *profile_code(const struct profile *profile);
 const struct provenance *profile_provenance(const struct profile *profile);
-const struct stack_tree *profile_stacks(const struct profile *profile);
+struct frame_list profile_stack(const struct profile *profile, uint32_t number); /* of locations */
+size_t profile_stack_count(const struct profile *profile);
 struct entries profile_entries(const struct profile *profile);
 struct moments profile_timeline(const struct profile *profile);
 size_t profile_column_count(const struct profile *profile);

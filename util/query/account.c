@@ -8,19 +8,25 @@ static int compare_shortfalls(const void *left, const void *right)
 	return compare_u64(b->samples, a->samples) ?: compare_u64((uintptr_t)a->key.reason, (uintptr_t)b->key.reason) ?: strcmp(a->key.dso ?: "", b->key.dso ?: "");
 }
 
-static void count_leaf(struct account *account, const struct function *leaf, uint64_t samples)
+static void count_leaf(struct account *account, const struct profile *profile,
+		       const struct entry *entry)
 {
-	if (leaf->key.name)
-		account->named += samples;
-	else
+	struct frame_list stack = profile_stack(profile, entry->key.stack);
+	const struct function *leaf =
+		stack.count ? code_function_at(profile_code(profile), stack.items[0]) : NULL;
+
+	/* A stack that has a category and no frames had them until they were hidden. */
+	if (leaf ? leaf->key.name != NULL : entry->key.category != CATEGORY_UNKNOWN)
+		account->named += entry->total.samples;
+	else if (leaf)
 		table_get(&account->unnamed,
 			  (struct shortfall_key){ leaf->key.dso, &name_gaps[leaf->key.gap] })
-			->samples += samples;
+			->samples += entry->total.samples;
 }
 
 struct account account_of(const struct profile *profile, uint32_t column)
 {
-	const struct stack_node *nodes = profile_stacks(profile)->nodes.items;
+
 	struct entries entries = profile_entries(profile);
 	struct account account = { 0 };
 
@@ -38,10 +44,15 @@ struct account account_of(const struct profile *profile, uint32_t column)
 			table_get(&account.cut,
 				  (struct shortfall_key){ key->blamed, &stop_reasons[key->stop] })
 				->samples += samples;
-		if (key->stack != EMPTY_STACK)
-			count_leaf(&account,
-				   code_function_at(profile_code(profile), nodes[key->stack].frame),
-				   samples);
+		account.joined += key->is_joined ? samples : 0;
+		account.by_category[key->category] += entry->total.period;
+		account.by_tier[key->tier] +=
+			key->category == CATEGORY_JIT ? entry->total.period : 0;
+		/* JIT code always has a name, and most samples of a large profile are in it. */
+		if (key->category == CATEGORY_JIT)
+			account.named += samples;
+		else
+			count_leaf(&account, profile, entry);
 	}
 	vector_sort(&account.cut, compare_shortfalls);
 	vector_sort(&account.unnamed, compare_shortfalls);

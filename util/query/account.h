@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What is missing from the samples of one column, where, and why. */
+/* Where the samples of one column went, and what is missing from them, where, and why. */
 #pragma once
 
 #include "util/profile/profile.h"
@@ -17,6 +17,8 @@ typedef TABLE(struct shortfall) shortfall_list;
 
 struct account {
 	uint64_t samples, whole, named;
+	uint64_t joined; /* samples whose stack was completed from others */
+	uint64_t by_category[CATEGORY_COUNT], by_tier[TIER_OPTIMIZED + 1]; /* periods */
 	bool has_call_chains;
 	shortfall_list cut;	/* by the object that the stack ends in */
 	shortfall_list unnamed; /* by the object of the sampled address */

@@ -46,38 +46,35 @@ struct finder {
 	VECTOR(struct candidate) candidates, unsorted;
 	VECTOR(struct branch *) trail; /* from the root to the branch in hand */
 	struct numbers scratch;	       /* the frames of the candidate in hand */
-	struct numbers passed;	       /* the functions of its stack so far */
 	struct arena arena;
 };
 
-static uint32_t function_in(const struct finder *finder, const struct stack_node *node)
+static uint32_t function_in(const struct finder *finder, uint32_t frame)
 {
-	return code_location(finder->code, node->frame)->function;
+	return code_location(finder->code, frame)->function;
 }
 
-/* How many frames from `node` outwards are of the functions in the cycle that was just passed. */
-static size_t repeats_from(const struct finder *finder, const struct stack_node *nodes,
-			   uint32_t node)
+/* How many frames from `at` on are of the functions in the cycle that ends just before it. */
+static size_t repeats_from(const struct finder *finder, struct frame_list stack, size_t at)
 {
-	const uint32_t *end = finder->passed.items + finder->passed.count;
-	uint32_t first = function_in(finder, &nodes[node]);
-	size_t length = 0, repeats = 0;
+	uint32_t cycle[LONGEST_CYCLE], first = function_in(finder, stack.items[at]);
+	size_t length = 0, end = at;
 
 	do {
-		if (length == LONGEST_CYCLE || length == finder->passed.count)
+		if (length == LONGEST_CYCLE || length == at)
 			return 0;
-	} while (*(end - ++length) != first);
-	if (!code_function(finder->code, first)->key.name)
+		cycle[length] = function_in(finder, stack.items[at - 1 - length]);
+	} while (cycle[length++] != first);
+	if (!function_can_recurse(code_function(finder->code, first)))
 		return 0;
-	for (bool in_cycle = true; in_cycle && node != EMPTY_STACK; node = nodes[node].parent) {
-		uint32_t function = function_in(finder, &nodes[node]);
+	for (bool in_cycle = true; in_cycle && end < stack.count; end += in_cycle) {
+		uint32_t function = function_in(finder, stack.items[end]);
 
 		in_cycle = false;
-		for (size_t i = 1; i <= length; i++)
-			in_cycle |= *(end - i) == function;
-		repeats += in_cycle;
+		for (size_t i = 0; i < length; i++)
+			in_cycle |= cycle[i] == function;
 	}
-	return repeats;
+	return end - at;
 }
 
 static struct candidate make_candidate(struct finder *finder, const struct row_stack *member)
@@ -85,27 +82,27 @@ static struct candidate make_candidate(struct finder *finder, const struct row_s
 	struct candidate candidate = {
 		.entry = &profile_entries(finder->profile).items[member->entry]
 	};
-	const struct stack_node *nodes = profile_stacks(finder->profile)->nodes.items;
-	uint32_t node = member->node;
+	struct frame_list stack = profile_stack(finder->profile, candidate.entry->key.stack);
+	size_t at = 0;
 
-	finder->passed.count = finder->scratch.count = 0;
-	while (node != EMPTY_STACK && finder->scratch.count < finder->options->depth) {
-		size_t repeats = finder->options->exact ? 0 : repeats_from(finder, nodes, node);
+	stack = (struct frame_list){ stack.items + member->start, stack.count - member->start };
+	for (finder->scratch.count = 0;
+	     at < stack.count && finder->scratch.count < finder->options->depth;) {
+		size_t repeats = finder->options->exact ? 0 : repeats_from(finder, stack, at);
 
 		/* The first repeat stays, to show where the recursive call is. */
-		vector_push(&finder->scratch, nodes[node].frame);
+		vector_push(&finder->scratch, stack.items[at]);
 		if (repeats > SHORTEST_FOLD) {
 			vector_push(&finder->scratch, RECURSION);
 			candidate.folded = max_u64(candidate.folded, repeats - 1);
 		}
-		for (size_t steps = repeats > SHORTEST_FOLD ? repeats : 1; steps--;
-		     node = nodes[node].parent)
-			vector_push(&finder->passed, function_in(finder, &nodes[node]));
+		at += repeats > SHORTEST_FOLD ? repeats : 1;
 	}
 	candidate.count = finder->scratch.count;
-	candidate.is_cut = node != EMPTY_STACK;
-	candidate.frames = arena_copy(&finder->arena, finder->scratch.items,
-				      candidate.count * sizeof(uint32_t));
+	candidate.is_cut = at < stack.count;
+	candidate.frames = !candidate.folded ? stack.items
+					     : arena_copy(&finder->arena, finder->scratch.items,
+							  candidate.count * sizeof(uint32_t));
 	return candidate;
 }
 
@@ -295,8 +292,46 @@ void call_paths_find(struct call_paths *paths, const struct profile *profile,
 	vector_free(&finder.unsorted);
 	vector_free(&finder.trail);
 	vector_free(&finder.scratch);
-	vector_free(&finder.passed);
+
 	arena_free(&finder.arena);
+}
+
+static int compare_callers(const void *left, const void *right)
+{
+	const struct caller *a = left, *b = right;
+
+	return compare_u64(b->total.period, a->total.period)
+		       ?: compare_u64(a->location, b->location);
+}
+
+void call_paths_find_callers(struct call_paths *paths, const struct profile *profile,
+			     const struct row_stacks *stacks, size_t most)
+{
+	const struct code *code = profile_code(profile);
+
+	vector_each(member, stacks) {
+		const struct entry *entry = &profile_entries(profile).items[member->entry];
+		struct frame_list stack = profile_stack(profile, entry->key.stack);
+		uint32_t own = code_location(code, stack.items[member->start])->function;
+		size_t at = member->start + 1;
+
+		/* Whoever began a recursion is its caller. */
+		while (at < stack.count && code_location(code, stack.items[at])->function == own &&
+		       function_can_recurse(code_function(code, own)))
+			at++;
+		if (at == stack.count)
+			continue;
+
+		const struct function *function = code_function_at(code, stack.items[at]);
+		struct caller *caller =
+			table_get(&paths->callers, *code_definition(code, function->definition));
+
+		caller->location = caller->total.samples ? caller->location : stack.items[at];
+		total_add(&caller->total, entry->total);
+	}
+	vector_sort(&paths->callers, compare_callers);
+	paths->caller_count = paths->callers.count;
+	paths->callers.count = min_u64(paths->callers.count, most);
 }
 
 void call_paths_free(struct call_paths *paths)
@@ -304,4 +339,5 @@ void call_paths_free(struct call_paths *paths)
 	vector_each(path, paths)
 		vector_free(&path->frames);
 	vector_free(paths);
+	table_free(&paths->callers);
 }

@@ -24,13 +24,26 @@ struct call_path_options {
 	bool exact;	 /* no folding, and each path runs to its end */
 };
 
+/* A function that calls a row's, in any of its tiers. */
+struct caller {
+	struct definition key;
+	uint32_t location; /* one of its calls */
+	struct total total;
+};
+
 /* Starts zeroed. */
 struct call_paths {
 	struct call_path *items;
 	size_t count, capacity;
+	TABLE(struct caller) callers; /* heaviest first */
+	size_t caller_count;	      /* with those that are not listed */
 };
 
 /* Heaviest first. No sample is in two of them. */
 void call_paths_find(struct call_paths *paths, const struct profile *profile,
 		     const struct row_stacks *stacks, const struct call_path_options *options);
+/* In a large program no path is heavy, but a few calling functions are. Lists the `most` heaviest.
+ */
+void call_paths_find_callers(struct call_paths *paths, const struct profile *profile,
+			     const struct row_stacks *stacks, size_t most);
 void call_paths_free(struct call_paths *paths);

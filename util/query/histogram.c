@@ -6,159 +6,203 @@
 #include "format/base/heap.h"
 #include "format/base/pool.h"
 #include "format/io/path.h"
+#include "util/stack/category.h"
 #include "util/stack/labels.h"
 
-#define HAS(histogram, kind) ((histogram)->kinds & 1U << (kind))
+struct known_context {
+	struct context_key {
+		uint32_t thread, labels, category;
+	} key;
+	uint32_t number; /* plus 1 */
+};
 
 struct histogram {
 	const struct histogram_options *options;
 	const struct profile *profile;
 	const struct code *code;
-	const struct stack_node *nodes;
 	uint32_t column;
-	uint32_t kinds; /* a bit for each kind of key */
+	struct spots *spots;
+	struct pool contexts; /* each has a string for every key; it is empty for one of a frame */
+	TABLE(struct known_context) known_contexts;
 
 	TABLE(struct row) rows;
+	struct numbers first_rows; /* by spot, plus 1: most have only one, which so needs no hash */
 	VECTOR(struct row *) ranked;
 	struct total of_symbol;
 	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
-	VECTOR(uint8_t)
-	is_symbol; /* by function: 0 until known, then 1 + whether it is the symbol */
-	struct pool
-		values; /* each has a string for every key, which is empty unless that is a label */
-	struct numbers values_by_labels; /* plus 1 */
-	struct row_stacks *gathered;	 /* by rank, while histogram_gather() runs */
+	VECTOR(uint64_t)
+	symbol_at; /* by location: 1, and above that a bit for each source that is it */
+	struct row_stacks *gathered; /* by rank, while histogram_gather() runs */
 };
 
-static uint32_t values_of(struct histogram *histogram, uint32_t labels)
+/* An entry on its way into rows. */
+struct visit {
+	uint32_t number, context;
+	const struct entry *entry;
+	struct frame_list stack;
+};
+
+static void put_context_value(const struct histogram *histogram, const struct entry_key *entry,
+			      const struct sort_key *key, struct buffer *b)
+{
+	const struct profile_thread *thread = profile_thread(histogram->profile, entry->thread);
+
+	if (key->kind == SORT_COMM)
+		buffer_text(b, thread->comm ?: UNKNOWN_NAME);
+	else if (key->kind == SORT_PID || key->kind == SORT_TID)
+		buffer_printf(b, "%" PRId32, key->kind == SORT_PID ? thread->pid : thread->tid);
+	else if (key->kind == SORT_CATEGORY)
+		buffer_text(b, category_names[entry->category]);
+	else if (key->kind >= SORT_FIRST_LABEL)
+		buffer_text(
+			b, labels_find(profile_labels(histogram->profile, entry->labels), key->name)
+				   ?: UNKNOWN_NAME);
+	buffer_u8(b, 0);
+}
+
+static uint32_t context_of(struct histogram *histogram, const struct entry_key *entry)
 {
 	const struct sort_keys *keys = &histogram->options->keys;
-	uint32_t *known = vector_slot(&histogram->values_by_labels, labels);
+	struct known_context *known =
+		table_get(&histogram->known_contexts,
+			  (struct context_key){ entry->thread, entry->labels, entry->category });
 
-	if (!*known) {
+	if (!known->number) {
 		SCOPED(buffer) values = { 0 };
 
-		for (size_t i = 0; i < keys->count; i++) {
-			const char *value =
-				keys->items[i].kind < SORT_CPU
-					? NULL
-					: labels_find(profile_labels(histogram->profile, labels),
-						      keys->items[i].name);
-
-			buffer_string(&values, value ?: "");
-		}
-		*known = 1 + pool_intern(&histogram->values, values.data, values.size);
+		for (size_t i = 0; i < keys->count; i++)
+			put_context_value(histogram, entry, &keys->items[i], &values);
+		known->number = 1 + pool_intern(&histogram->contexts, values.data, values.size);
 	}
-	return *known - 1;
+	return known->number - 1;
 }
 
-/* The part of a row's key that all frames of an entry share. */
-static struct row_key key_of_entry(struct histogram *histogram, const struct entry *entry)
+static struct row *row_for(struct histogram *histogram, struct row_key key)
 {
-	const struct profile_thread *thread = profile_thread(histogram->profile, entry->key.thread);
+	uint32_t *first = vector_slot(&histogram->first_rows, (uint32_t)(key.spot + 1));
 
-	return (struct row_key){
-		.comm = HAS(histogram, SORT_COMM) ? thread->comm : NULL,
-		.pid = HAS(histogram, SORT_PID) ? thread->pid : 0,
-		.tid = HAS(histogram, SORT_TID) ? thread->tid : 0,
-		.values = values_of(histogram, entry->key.labels),
-	};
+	if (!*first) {
+		vector_push(&histogram->rows, (struct row){ .key = key });
+		*first = histogram->rows.count;
+	}
+
+	struct row *row = &histogram->rows.items[*first - 1];
+
+	return row->key.context == key.context ? row : table_get(&histogram->rows, key);
 }
 
-static void add_frame_to_key(const struct histogram *histogram, uint32_t frame, struct row_key *key)
+/* Finds the category that has more than half, if one has, without a sum for each. */
+static void vote(struct row *row, enum category category, uint64_t weight)
 {
-	const struct location *location = code_location(histogram->code, frame);
-
-	key->has_frame = true;
-	if (HAS(histogram, SORT_SYM))
-		key->function = location->function;
-	if (HAS(histogram, SORT_DSO))
-		key->dso = code_function(histogram->code, location->function)->key.dso;
-	if (HAS(histogram, SORT_SRCLINE)) {
-		key->file = location->sources[0].file;
-		key->line = location->sources[0].line;
+	if (row->category == category) {
+		row->category_lead += weight;
+	} else if (row->category_lead >= weight) {
+		row->category_lead -= weight;
+	} else {
+		row->category = category;
+		row->category_lead = weight - row->category_lead;
 	}
 }
 
-/* EMPTY_STACK gives a row that stands for no frame. */
-static void count_in_row(struct histogram *histogram, uint32_t number, struct row_key key,
-			 uint32_t node, bool is_self)
+/* `at` is the frame that the spot is of. */
+static void count_in_row(struct histogram *histogram, const struct visit *visit, uint32_t spot,
+			 size_t at, bool is_self)
 {
-	struct total total = profile_entries(histogram->profile).items[number].total;
+	struct row *row = row_for(histogram, (struct row_key){ spot, visit->context });
 
-	if (node != EMPTY_STACK)
-		add_frame_to_key(histogram, histogram->nodes[node].frame, &key);
-
-	struct row *row = table_get(&histogram->rows, key);
-
-	if (row->last_entry == number + 1)
+	if (row->last_entry == visit->number + 1)
 		return;
-	row->last_entry = number + 1;
+	row->last_entry = visit->number + 1;
 	if (histogram->gathered) {
-		if (row->rank && node != EMPTY_STACK)
+		if (row->rank && spot != NO_SPOT)
 			vector_push(&histogram->gathered[row->rank - 1],
-				    (struct row_stack){ number, node });
+				    (struct row_stack){ visit->number, at });
 		return;
 	}
-	total_add(&row->total, total);
+	total_add(&row->total, visit->entry->total);
 	if (is_self) {
-		total_add(&row->self, total);
-		*vector_slot(&histogram->self_rows, number) = row - histogram->rows.items + 1;
+		total_add(&row->self, visit->entry->total);
+		vote(row, visit->entry->key.category, visit->entry->total.samples);
+		*vector_slot(&histogram->self_rows, visit->number) =
+			row - histogram->rows.items + 1;
 	}
 }
 
-static bool is_the_symbol(struct histogram *histogram, uint32_t node)
+static void count_frames(struct histogram *histogram, const struct visit *visit)
 {
-	uint32_t function = code_location(histogram->code, histogram->nodes[node].frame)->function;
-	uint8_t *known = vector_slot(&histogram->is_symbol, function);
+	struct frame_list stack = visit->stack;
 
-	if (!*known)
-		*known = 1 + function_is_named(code_function(histogram->code, function),
-					       histogram->options->symbol);
-	return *known - 1;
+	count_in_row(histogram, visit,
+		     stack.count ? spots_of_self(histogram->spots, stack.items[0]) : NO_SPOT, 0,
+		     true);
+	for (size_t at = 0; histogram->options->source == ROWS_CHILDREN && at < stack.count; at++) {
+		struct frame_list spots = spots_of_all(histogram->spots, stack.items[at]);
+
+		vector_each(spot, &spots)
+			count_in_row(histogram, visit, *spot, at, false);
+	}
 }
 
-static void count_neighbours(struct histogram *histogram, uint32_t number,
-			     const struct entry *entry)
+static bool is_the_symbol(struct histogram *histogram, uint32_t location, size_t source)
 {
-	struct row_key key = key_of_entry(histogram, entry);
-	bool wants_callers = histogram->options->source == ROWS_CALLERS, passes = false;
+	const size_t most = 62;
+	uint64_t *known = vector_slot(&histogram->symbol_at, location);
+	const struct code *code = histogram->code;
+	const char *symbol = histogram->options->symbol;
 
-	for (uint32_t node = entry->key.stack, callee = EMPTY_STACK; node != EMPTY_STACK;
-	     callee = node, node = histogram->nodes[node].parent) {
-		uint32_t neighbour = wants_callers ? histogram->nodes[node].parent : callee;
+	if (likely(*known && source < most))
+		return *known >> (source + 1) & 1;
 
-		if (!is_the_symbol(histogram, node))
-			continue;
-		passes = true;
-		count_in_row(histogram, number, key, neighbour, neighbour == entry->key.stack);
+	struct sources sources = code_sources(code, location);
+
+	*known = 1 | (!sources.count && location_is_in(code, location, symbol)) << 1;
+	for (size_t i = 0; i < min_u64(sources.count, most); i++)
+		*known |= (uint64_t)source_is_named(code, code_function_at(code, location),
+						    &sources.items[i], symbol)
+			  << (i + 1);
+	return source < most ? *known >> (source + 1) & 1
+			     : source_is_named(code, code_function_at(code, location),
+					       &sources.items[source], symbol);
+}
+
+static void count_neighbours(struct histogram *histogram, const struct visit *visit)
+{
+	bool wants_callers = histogram->options->source == ROWS_CALLERS;
+	bool passes = false, follows_symbol = false;
+	uint32_t inner = NO_SPOT;
+	size_t inner_at = 0;
+
+	for (size_t at = 0; at < visit->stack.count; at++) {
+		struct frame_list spots = spots_of_all(histogram->spots, visit->stack.items[at]);
+
+		for (size_t i = 0; i < spots.count; inner = spots.items[i++], inner_at = at) {
+			if (wants_callers && follows_symbol)
+				count_in_row(histogram, visit, spots.items[i], at, false);
+			follows_symbol = is_the_symbol(histogram, visit->stack.items[at], i);
+			passes |= follows_symbol;
+			if (!wants_callers && follows_symbol)
+				count_in_row(histogram, visit, inner, inner_at,
+					     inner != NO_SPOT && !inner_at);
+		}
 	}
+	if (wants_callers && follows_symbol)
+		count_in_row(histogram, visit, NO_SPOT, 0, false);
 	if (passes && !histogram->gathered)
-		total_add(&histogram->of_symbol, entry->total);
+		total_add(&histogram->of_symbol, visit->entry->total);
 }
 
 static void count_all(struct histogram *histogram)
 {
-	enum row_source source = histogram->options->source;
 	struct entries entries = profile_entries(histogram->profile);
 
-	for (uint32_t number = 0; number < entries.count; number++) {
-		const struct entry *entry = &entries.items[number];
-		uint32_t node = entry->key.stack;
-
+	vector_each(entry, &entries) {
 		if (entry->key.column != histogram->column)
 			continue;
-		if (source == ROWS_CALLERS || source == ROWS_CALLEES) {
-			count_neighbours(histogram, number, entry);
-			continue;
-		}
 
-		struct row_key key = key_of_entry(histogram, entry);
+		struct visit visit = { entry - entries.items, context_of(histogram, &entry->key),
+				       entry, profile_stack(histogram->profile, entry->key.stack) };
 
-		count_in_row(histogram, number, key, node, true);
-		while (source == ROWS_CHILDREN &&
-		       (node = histogram->nodes[node].parent) != EMPTY_STACK)
-			count_in_row(histogram, number, key, node, false);
+		(histogram->options->symbol ? count_neighbours : count_frames)(histogram, &visit);
 	}
 }
 
@@ -187,18 +231,51 @@ static void rank_heaviest(struct histogram *histogram, size_t most)
 	vector_sort(&histogram->ranked, compare_ranks);
 }
 
+static const char *context_value(const struct histogram *histogram, const struct row *row,
+				 size_t index)
+{
+	const char *value = pool_text(&histogram->contexts, row->key.context);
+
+	while (index--)
+		value += strlen(value) + 1;
+	return value;
+}
+
+static int compare_times(const void *left, const void *right, void *context)
+{
+	const struct histogram *histogram = context;
+	struct row *const *a = left, *const *b = right;
+	size_t index = 0;
+
+	while (histogram->options->keys.items[index].kind != SORT_TIME)
+		index++;
+
+	const char *a_time = context_value(histogram, *a, index),
+		   *b_time = context_value(histogram, *b, index);
+
+	/* All have the same number of decimals. */
+	return compare_u64(strlen(a_time), strlen(b_time)) ?: strcmp(a_time, b_time) ?: compare_ranks(left, right);
+}
+
 struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 				const struct histogram_options *options, size_t most)
 {
 	struct histogram *histogram = must_alloc(sizeof(*histogram));
 
-	*histogram = (struct histogram){ options, profile, profile_code(profile),
-					 profile_stacks(profile)->nodes.items, .column = column };
-	for (size_t i = 0; i < options->keys.count; i++)
-		histogram->kinds |= 1U << options->keys.items[i].kind;
+	*histogram =
+		(struct histogram){ options, profile, profile_code(profile), column,
+				    .spots = spots_new(profile_code(profile), &options->keys) };
 	count_all(histogram);
 	rank_heaviest(histogram, most);
 	return histogram;
+}
+
+void histogram_keep(struct histogram *histogram, size_t count)
+{
+	histogram->ranked.count = min_u64(histogram->ranked.count, count);
+	if (histogram->ranked.count && sort_keys_have(&histogram->options->keys, SORT_TIME))
+		qsort_r(histogram->ranked.items, histogram->ranked.count, sizeof(struct row *),
+			compare_times, histogram);
 }
 
 size_t histogram_row_count(const struct histogram *histogram)
@@ -217,17 +294,20 @@ struct total histogram_of_symbol(const struct histogram *histogram)
 }
 
 /* Far cheaper than counting again. */
-static void gather_self(const struct histogram *histogram, struct row_stacks *stacks)
+static void gather_self(const struct histogram *histogram, struct row_stacks *stacks, size_t count)
 {
-	struct entries entries = profile_entries(histogram->profile);
+	/* The rows themselves are too large to stay in the processor's cache. */
+	SCOPED_FREE uint32_t *ranks = must_calloc(histogram->rows.count + 1, sizeof(*ranks));
 
+	for (size_t i = 0; i < count; i++) {
+		if (histogram->ranked.items[i]->key.spot != NO_SPOT)
+			ranks[histogram->ranked.items[i] - histogram->rows.items + 1] = i + 1;
+	}
 	for (size_t entry = 0; entry < histogram->self_rows.count; entry++) {
-		uint32_t number = histogram->self_rows.items[entry];
-		const struct row *row = number ? &histogram->rows.items[number - 1] : NULL;
+		uint32_t rank = ranks[histogram->self_rows.items[entry]];
 
-		if (row && row->rank && row->key.has_frame)
-			vector_push(&stacks[row->rank - 1],
-				    (struct row_stack){ entry, entries.items[entry].key.stack });
+		if (rank)
+			vector_push(&stacks[rank - 1], (struct row_stack){ entry, 0 });
 	}
 }
 
@@ -236,7 +316,7 @@ void histogram_gather(struct histogram *histogram, struct row_stacks *stacks, si
 	for (size_t i = 0; i < count; i++)
 		histogram->ranked.items[i]->rank = i + 1;
 	if (histogram->options->source == ROWS_SELF) {
-		gather_self(histogram, stacks);
+		gather_self(histogram, stacks, count);
 		return;
 	}
 	vector_each(row, &histogram->rows)
@@ -246,22 +326,33 @@ void histogram_gather(struct histogram *histogram, struct row_stacks *stacks, si
 	histogram->gathered = NULL;
 }
 
-static const char *label_at(const struct histogram *histogram, const struct row *row, size_t index)
+struct spot histogram_spot(const struct histogram *histogram, const struct row *row)
 {
-	const char *value = pool_text(&histogram->values, row->key.values);
-
-	while (index--)
-		value += strlen(value) + 1;
-	return value;
+	return row->key.spot == NO_SPOT ? (struct spot){ 0 }
+					: spots_get(histogram->spots, row->key.spot);
 }
 
-static const char *symbol_of(const struct histogram *histogram, const struct row *row)
+enum category histogram_category(const struct row *row)
 {
-	if (row->key.has_frame)
-		return code_function(histogram->code, row->key.function)->key.name;
-	if (histogram->options->source == ROWS_CALLEES)
-		return "[self]";
-	return histogram->options->source == ROWS_CALLERS ? "[no caller]" : NULL;
+	return row->category_lead ? row->category : CATEGORY_COUNT;
+}
+
+static void put_name(const struct histogram *histogram, const struct row *row, bool as_func,
+		     bool is_short, struct buffer *b)
+{
+	struct spot spot = histogram_spot(histogram, row);
+
+	if (row->key.spot == NO_SPOT && histogram->options->symbol)
+		buffer_text(b,
+			    histogram->options->source == ROWS_CALLEES ? "[self]" : "[no caller]");
+	else if (!is_short)
+		buffer_text(b, (as_func ? spot.definition.func : spot.name) ?: UNKNOWN_NAME);
+	else if (row->key.spot == NO_SPOT)
+		buffer_text(b, "[no frames]");
+	else
+		spot_put_name(histogram->code, &spot, as_func, b);
+	if (is_short && as_func)
+		spot_put_home(&spot, b);
 }
 
 static void put_path(struct buffer *b, const char *path, bool is_short)
@@ -272,31 +363,31 @@ static void put_path(struct buffer *b, const char *path, bool is_short)
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
 		     bool is_short, struct buffer *b)
 {
-	const struct row_key *key = &row->key;
+	enum sort_kind kind = histogram->options->keys.items[index].kind;
+	struct spot spot = histogram_spot(histogram, row);
 
-	switch (histogram->options->keys.items[index].kind) {
-	case SORT_COMM:
-		buffer_text(b, key->comm ?: UNKNOWN_NAME);
-		break;
-	case SORT_PID:
-		buffer_printf(b, "%" PRId32, key->pid);
-		break;
-	case SORT_TID:
-		buffer_printf(b, "%" PRId32, key->tid);
-		break;
+	switch (kind) {
 	case SORT_DSO:
-		put_path(b, key->dso, is_short);
+		put_path(b, spot.dso, is_short);
 		break;
 	case SORT_SYM:
-		buffer_text(b, symbol_of(histogram, row) ?: UNKNOWN_NAME);
+	case SORT_SYMOFF:
+	case SORT_FUNC:
+		put_name(histogram, row, kind == SORT_FUNC, is_short, b);
+		if (spot.name && kind == SORT_SYMOFF)
+			buffer_printf(b, "+0x%" PRIx32, spot.offset);
 		break;
+	case SORT_TIER:
+		buffer_text(b, tier_name(spot.tier) ?: UNKNOWN_NAME);
+		break;
+	case SORT_SRCFILE:
 	case SORT_SRCLINE:
-		put_path(b, key->file, is_short);
-		if (key->line)
-			buffer_printf(b, ":%" PRIu32, key->line);
+		put_path(b, spot.file, is_short);
+		if (spot.line)
+			buffer_printf(b, ":%" PRIu32, spot.line);
 		break;
 	default:
-		buffer_text(b, label_at(histogram, row, index));
+		buffer_text(b, context_value(histogram, row, index));
 	}
 }
 
@@ -304,11 +395,13 @@ void histogram_free(struct histogram *histogram)
 {
 	if (!histogram)
 		return;
+	spots_free(histogram->spots);
+	pool_free(&histogram->contexts);
+	table_free(&histogram->known_contexts);
 	table_free(&histogram->rows);
+	vector_free(&histogram->first_rows);
 	vector_free(&histogram->ranked);
 	vector_free(&histogram->self_rows);
-	vector_free(&histogram->is_symbol);
-	pool_free(&histogram->values);
-	vector_free(&histogram->values_by_labels);
+	vector_free(&histogram->symbol_at);
 	free(histogram);
 }

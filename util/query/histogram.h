@@ -3,7 +3,7 @@
 #pragma once
 
 #include "util/profile/profile.h"
-#include "util/query/sort_keys.h"
+#include "util/query/spots.h"
 
 /* Which frames of a stack give it rows. */
 enum row_source {
@@ -19,18 +19,16 @@ struct histogram_options {
 	const char *symbol;
 };
 
-/* Members that are not sort keys stay zero. */
+#define NO_SPOT UINT32_MAX
+
 struct row_key {
-	const char *comm, *dso, *file;
-	int32_t pid, tid;
-	uint32_t function, line;
-	uint32_t values; /* of the keys that are labels */
-	uint32_t has_frame;
+	uint32_t spot;	  /* NO_SPOT for a row that stands for no frame */
+	uint32_t context; /* the values of the keys that do not look at frames */
 };
 
-/* A stack that counts in a row, from the node that put it there. */
+/* A stack that counts in a row, from the frame on that put it there. */
 struct row_stack {
-	uint32_t entry, node;
+	uint32_t entry, start;
 };
 
 struct row_stacks {
@@ -41,8 +39,10 @@ struct row_stacks {
 struct row {
 	struct row_key key;
 	struct total total, self;
-	uint32_t last_entry; /* plus 1: recursion must not count a sample twice */
-	uint32_t rank;	     /* plus 1, once histogram_gather() has chosen it */
+	uint32_t last_entry;	/* plus 1: recursion must not count a sample twice */
+	uint32_t rank;		/* plus 1, once histogram_gather() has chosen it */
+	uint64_t category_lead; /* see histogram_category() */
+	enum category category;
 };
 
 struct histogram;
@@ -52,9 +52,13 @@ struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 				const struct histogram_options *options, size_t most);
 void histogram_free(struct histogram *histogram); /* accepts NULL */
 
+/* Drops the rows past the `count` heaviest. With the key `time`, the rest are put in its order. */
+void histogram_keep(struct histogram *histogram, size_t count);
+
+/* Of all, ranked or not. */
 size_t histogram_row_count(const struct histogram *histogram);
 
-/* Heaviest first. NULL past the last that was ranked. */
+/* NULL past the last that was ranked. */
 const struct row *histogram_row(const struct histogram *histogram, size_t rank);
 
 /* The samples that pass through options->symbol. */
@@ -63,6 +67,13 @@ struct total histogram_of_symbol(const struct histogram *histogram);
 /* Lists the stacks of each of the first `count` rows, in lists that start zeroed. */
 void histogram_gather(struct histogram *histogram, struct row_stacks *stacks, size_t count);
 
-/* Appends the value of the row's `index`th key, unescaped. A short `dso` is its last part. */
+/* What the row's keys look at. Zero for a row without a frame. */
+struct spot histogram_spot(const struct histogram *histogram, const struct row *row);
+
+/* The category that has most of the row's own samples; CATEGORY_COUNT if it has none. */
+enum category histogram_category(const struct row *row);
+
+/* Appends the value of the row's `index`th key, unescaped. Short values are for people, and others
+ * for programs. */
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
 		     bool is_short, struct buffer *b);

@@ -9,9 +9,12 @@ static const struct {
 	const char *name;
 	enum sort_kind kind;
 } known[] = {
-	{ "comm", SORT_COMM },	     { "pid", SORT_PID }, { "tid", SORT_TID },
-	{ "dso", SORT_DSO },	     { "sym", SORT_SYM }, { "symbol", SORT_SYM },
-	{ "srcline", SORT_SRCLINE }, { "cpu", SORT_CPU }, { "trace", SORT_TRACE },
+	{ "comm", SORT_COMM },	       { "pid", SORT_PID },	    { "tid", SORT_TID },
+	{ "dso", SORT_DSO },	       { "sym", SORT_SYM },	    { "symbol", SORT_SYM },
+	{ "srcline", SORT_SRCLINE },   { "cpu", SORT_CPU },	    { "trace", SORT_TRACE },
+	{ "category", SORT_CATEGORY }, { "symoff", SORT_SYMOFF },   { "tier", SORT_TIER },
+	{ "func", SORT_FUNC },	       { "srcfile", SORT_SRCFILE }, { "time", SORT_TIME },
+	{ "state", SORT_STATE },       { "input", SORT_INPUT },	    { "host", SORT_HOST },
 };
 
 static struct sort_key key_named(const char *name)
@@ -30,8 +33,8 @@ bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err
 
 	keys->count = 0;
 	for (char *rest = copy, *word; (word = strsep(&rest, ", "));) {
-		/* Each event has a table of its own anyway. */
-		if (!*word || !strcmp(word, "event"))
+		/* Each event has a table of its own anyway, and that is ordered by its shares. */
+		if (!*word || !strcmp(word, "event") || !strcmp(word, "overhead"))
 			continue;
 		if (keys->count == MOST_SORT_KEYS)
 			return fail(err, "at most %d keys can be given", MOST_SORT_KEYS);
@@ -47,4 +50,26 @@ bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind)
 			return true;
 	}
 	return false;
+}
+
+enum detail sort_keys_detail(const struct sort_keys *keys)
+{
+	return sort_keys_have(keys, SORT_FUNC) || sort_keys_have(keys, SORT_SRCFILE) ||
+			       sort_keys_have(keys, SORT_SRCLINE)
+		       ? DETAIL_LINES
+		       : DETAIL_FUNCTION;
+}
+
+bool sort_keys_refuse(const char *name, struct error *err)
+{
+	SCOPED(buffer) names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (!i || known[i].kind != known[i - 1].kind)
+			buffer_printf(&names, "%s, ", known[i].name);
+	}
+	return fail(
+		err,
+		"'%s' is no sort key; there are %sand the fields of the recording's tracepoints",
+		name, buffer_terminated(&names));
 }

@@ -3,20 +3,33 @@
 #pragma once
 
 #include "format/base/error.h"
+#include "util/code/code.h"
 
 #define MOST_SORT_KEYS 16
 
 enum sort_kind {
+	/* Of a sample. */
 	SORT_COMM,
 	SORT_PID,
 	SORT_TID,
+	SORT_CATEGORY,
+	/* Of a frame. */
 	SORT_DSO,
 	SORT_SYM,
+	SORT_SYMOFF,
+	SORT_TIER,
+	SORT_FUNC,
+	SORT_SRCFILE,
 	SORT_SRCLINE,
-	/* These are labels, which a profile has only if they were asked for; see sort_labels.h. */
-	SORT_CPU,
+	/* Labels, which a profile has only if they were asked for; see sort_labels.h. */
+	SORT_FIRST_LABEL,
+	SORT_CPU = SORT_FIRST_LABEL,
+	SORT_TIME,
+	SORT_STATE,
+	SORT_INPUT,
+	SORT_HOST,
 	SORT_TRACE,
-	SORT_FIELD,
+	SORT_FIELD, /* a tracepoint's field, or any other label */
 };
 
 struct sort_keys {
@@ -25,9 +38,15 @@ struct sort_keys {
 		char name[64];
 	} items[MOST_SORT_KEYS];
 	size_t count;
+	uint64_t time_quantum; /* in nanoseconds; 0 for perf's 100 ms */
 };
 
 /* A name that is no key is taken for a tracepoint's field, until sort_labels_check(). */
 MUST_CHECK bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err);
-
 bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind);
+
+/* How much a profile must know of its locations. */
+enum detail sort_keys_detail(const struct sort_keys *keys);
+
+/* Fails, and says which keys there are. */
+bool sort_keys_refuse(const char *name, struct error *err);

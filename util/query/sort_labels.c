@@ -38,19 +38,26 @@ bool sort_labels_check(const struct sort_keys *keys, struct session *session, st
 {
 	for (size_t i = 0; i < keys->count; i++) {
 		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
-			return fail(
-				err,
-				"'%s' is no sort key; there are comm, pid, tid, cpu, dso, sym, srcline, "
-				"trace, and the fields of the recording's tracepoints",
-				keys->items[i].name);
+			return sort_keys_refuse(keys->items[i].name, err);
 	}
 	return true;
 }
 
 bool sort_labels_are_needed(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TRACE) ||
-	       sort_keys_have(keys, SORT_FIELD);
+	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) ||
+	       sort_keys_have(keys, SORT_TRACE) || sort_keys_have(keys, SORT_FIELD);
+}
+
+/* The start of the slice, as perf shows it, and as --time takes it. */
+static void put_slice(uint64_t time, uint64_t quantum, struct buffer *b)
+{
+	bool is_coarse = quantum % 1000 == 0;
+
+	time -= time % quantum;
+	buffer_decimal(b, time / NS_PER_SECOND, 0, 0);
+	buffer_u8(b, '.');
+	buffer_decimal(b, time % NS_PER_SECOND / (is_coarse ? 1000 : 1), is_coarse ? 6 : 9, '0');
 }
 
 void sort_labels_add(const struct sort_keys *keys, struct session *session,
@@ -61,16 +68,19 @@ void sort_labels_add(const struct sort_keys *keys, struct session *session,
 	for (size_t i = 0; i < keys->count; i++) {
 		const struct sort_key *key = &keys->items[i];
 
-		if (key->kind < SORT_CPU)
+		if (key->kind != SORT_CPU && key->kind != SORT_TIME && key->kind < SORT_TRACE)
 			continue;
 		buffer_string(labels, key->name);
 		if (key->kind == SORT_CPU)
 			buffer_printf(labels, "%" PRId32, sample->fields.cpu);
+		else if (key->kind == SORT_TIME)
+			put_slice(sample->fields.time, keys->time_quantum ?: NS_PER_SECOND / 10,
+				  labels);
 		else if (key->kind == SORT_TRACE)
 			tracing_print(tracing, sample->event, &sample->fields, labels);
 		else if (field_of(key, sample->event))
-			tracing_print_field(tracing, sample->event, &sample->fields,
-					    field_of(key, sample->event), labels);
+			tracing_print_shown_field(tracing, sample->event, &sample->fields,
+						  field_of(key, sample->event), labels);
 		buffer_u8(labels, 0);
 	}
 }

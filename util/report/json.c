@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/code/json.h"
 #include "util/report/table.h"
+#include "util/stack/category.h"
 
 static void put_total(struct jsonw *w, const struct report_table *table, struct total total)
 {
@@ -52,6 +53,77 @@ static void put_keys(struct jsonw *w, const struct report_table *table, const st
 	}
 }
 
+static void put_definition(struct jsonw *w, const struct definition *definition)
+{
+	jsonw_text(w, "func", definition->func);
+	jsonw_text(w, "file", definition->at.file);
+	if (definition->at.line)
+		jsonw_number(w, "line", definition->at.line);
+}
+
+/* What is known of a row beside its keys. */
+static void put_facts(struct jsonw *w, const struct report_table *table, const struct row *row)
+{
+	const struct sort_keys *keys = &table->options->rows.keys;
+	const struct code *code = profile_code(table->profile);
+	struct spot spot = histogram_spot(table->histogram, row);
+	struct definition definition = sort_keys_have(keys, SORT_FUNC)
+					       ? spot.definition
+					       : *code_definition(code, spot.named_by);
+
+	if (sort_keys_have(keys, SORT_FUNC))
+		definition.func = NULL; /* it is there as a key */
+	put_definition(w, &definition);
+	if (!sort_keys_have(keys, SORT_CATEGORY) && histogram_category(row) != CATEGORY_COUNT)
+		jsonw_text(w, "category", category_names[histogram_category(row)]);
+	if (!spot.function)
+		return;
+
+	const struct function *function = code_function(code, spot.function - 1);
+
+	if (function->versions > 1)
+		jsonw_number(w, "compiled", function->versions);
+	if (!function->key.name && function->key.start)
+		jsonw_address(w, "start", function->key.start);
+}
+
+static void put_callers(struct jsonw *w, const struct report_table *table,
+			const struct call_paths *paths)
+{
+	jsonw_list(w, "callers");
+	vector_each(caller, &paths->callers) {
+		jsonw_object(w, NULL);
+		put_total(w, table, caller->total);
+		put_definition(w, &caller->key);
+		jsonw_text(w, "dso", caller->key.dso);
+		jsonw_end_object(w);
+	}
+	jsonw_end_list(w);
+}
+
+static void put_nodes(struct jsonw *w, const struct report_table *table,
+		      const struct call_node *parent, struct output *out)
+{
+	jsonw_list(w, parent == &table->tree.root ? "tree" : "children");
+	for (size_t i = 0; i < parent->child_count && !out->failure; i++) {
+		const struct call_node *node = &parent->children[i];
+		struct spot spot = spots_get(table->tree.spots, node->spot);
+
+		jsonw_object(w, NULL);
+		jsonw_text(w, "sym", node->name);
+		put_definition(w, &spot.definition);
+		jsonw_text(w, "dso", spot.definition.dso);
+		put_total(w, table, node->total);
+		jsonw_object(w, "self");
+		put_total(w, table, node->self);
+		jsonw_end_object(w);
+		output_drain(out);
+		put_nodes(w, table, node, out);
+		jsonw_end_object(w);
+	}
+	jsonw_end_list(w);
+}
+
 static void put_row(struct jsonw *w, const struct report_table *table, size_t rank)
 {
 	const struct row *row = histogram_row(table->histogram, rank);
@@ -64,11 +136,13 @@ static void put_row(struct jsonw *w, const struct report_table *table, size_t ra
 		jsonw_end_object(w);
 	}
 	put_keys(w, table, row);
+	put_facts(w, table, row);
 	if (table->paths) {
 		jsonw_list(w, "paths");
 		vector_each(path, &table->paths[rank])
 			put_path(w, table, path);
 		jsonw_end_list(w);
+		put_callers(w, table, &table->paths[rank]);
 	}
 	jsonw_end_object(w);
 }
@@ -94,9 +168,29 @@ void report_put_json(const struct report_table *table, struct output *out, struc
 	jsonw_text(w, "event", table->column->name);
 	jsonw_number(w, "samples", table->column->total.samples);
 	jsonw_number(w, "period", table->column->total.period);
+	jsonw_text(w, "unit", column_unit(table->column));
+	if (table->column->unfiltered.samples > table->column->total.samples) {
+		jsonw_object(w, "unfiltered");
+		jsonw_number(w, "samples", table->column->unfiltered.samples);
+		jsonw_number(w, "period", table->column->unfiltered.period);
+		jsonw_end_object(w);
+	}
+	jsonw_object(w, "categories");
+	for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+		if (table->account.by_category[i])
+			jsonw_number(w, category_names[i], table->account.by_category[i]);
+	}
+	jsonw_end_object(w);
 	jsonw_number(w, "whole_stacks", table->account.whole);
+	if (table->account.joined)
+		jsonw_number(w, "joined_stacks", table->account.joined);
 	put_shortfalls(w, "cut_stacks", &table->account.cut);
 	put_shortfalls(w, "unnamed", &table->account.unnamed);
+	if (table->options->tree) {
+		put_nodes(w, table, &table->tree.root, out);
+		jsonw_end_object(w);
+		return;
+	}
 	jsonw_number(w, "hidden_rows", histogram_row_count(table->histogram) - table->shown);
 	jsonw_list(w, "rows");
 	for (size_t i = 0; i < table->shown && !out->failure; i++) {

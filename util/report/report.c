@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "util/code/nearest.h"
 #include "util/report/table.h"
+
+#define MOST_CALLERS 40
 
 struct report {
 	const struct report_options *options;
@@ -30,27 +33,66 @@ static void find_paths(struct report_table *table)
 	for (size_t i = 0; i < table->shown; i++) {
 		call_paths_find(&table->paths[i], table->profile, &stacks[i],
 				&table->options->paths);
+		call_paths_find_callers(&table->paths[i], table->profile, &stacks[i],
+					table->options->paths.exact || table->options->json
+						? SIZE_MAX
+						: MOST_CALLERS);
 		vector_free(&stacks[i]);
 	}
 }
 
+static void plan_tree(struct report_table *table, uint32_t column)
+{
+	const struct report_options *options = table->options;
+	struct call_tree_options shape = {
+		.is_inverted = options->is_inverted,
+		.keeps_recursion = options->paths.exact,
+		.parts_cut_stacks = !options->json && table->account.whole,
+		.least =
+			(uint64_t)((double)table->column->total.period *
+				   (options->percent_limit > 0 ? options->percent_limit : 0) / 100),
+	};
+
+	table->tree = call_tree_of(table->profile, column, NULL, &shape);
+}
+
+/* False if a function was asked about through which none of the column's samples passes. */
+static bool plan_rows(struct report_table *table, uint32_t column)
+{
+	const struct report_options *options = table->options;
+
+	table->histogram =
+		histogram_new(table->profile, column, &options->rows, options->most_rows);
+	if (options->rows.symbol && !histogram_of_symbol(table->histogram).samples) {
+		histogram_free(table->histogram);
+		return false;
+	}
+	table->shown = rows_to_show(table);
+	histogram_keep(table->histogram, table->shown);
+	if (options->callchain)
+		find_paths(table);
+	return true;
+}
+
 static void add_table(struct report *report, uint32_t column)
 {
-	const struct report_options *options = report->options;
 	const struct profile *profile = report->profile;
-	struct report_table table = { options, profile, profile_column(profile, column),
-				      .histogram = histogram_new(profile, column, &options->rows,
-								 options->most_rows) };
+	struct report_table table = { report->options, profile,
+				      .column = profile_column(profile, column) };
 
-	if (options->rows.symbol && !histogram_of_symbol(table.histogram).samples) {
-		histogram_free(table.histogram);
+	if (!report->options->tree && !plan_rows(&table, column))
 		return;
-	}
-	table.shown = rows_to_show(&table);
-	if (options->callchain)
-		find_paths(&table);
 	table.account = account_of(profile, column);
+	if (report->options->tree)
+		plan_tree(&table, column);
 	vector_push(&report->tables, table);
+}
+
+enum detail report_detail(const struct report_options *options)
+{
+	if (options->tree || sort_keys_detail(&options->rows.keys) == DETAIL_LINES)
+		return DETAIL_LINES;
+	return options->rows.source == ROWS_SELF ? DETAIL_FUNCTION : DETAIL_INLINED;
 }
 
 struct report *report_new(const struct profile *profile, const struct report_options *options)
@@ -109,10 +151,15 @@ bool report_print(const struct report *report, struct output *out, struct error 
 {
 	const char *symbol = report->options->rows.symbol;
 
-	if (symbol && !report->tables.count)
+	if (symbol && !report->tables.count) {
+		SCOPED(buffer) hint = { 0 };
+
+		code_put_nearest_names(profile_code(report->profile), symbol, &hint);
 		return fail_at(err, FINDING_NONE,
 			       whole_file(profile_provenance(report->profile)->name),
-			       "no sample passes through a function named '%s'", symbol);
+			       "no sample passes through a function named '%s'%s", symbol,
+			       buffer_terminated(&hint));
+	}
 	(report->options->json ? print_json : print_text)(report, out);
 	return true;
 }
@@ -126,6 +173,7 @@ void report_free(struct report *report)
 			call_paths_free(&table->paths[row]);
 		free(table->paths);
 		histogram_free(table->histogram);
+		call_tree_free(&table->tree);
 		account_free(&table->account);
 	}
 	vector_free(&report->tables);

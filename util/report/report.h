@@ -7,6 +7,7 @@
 
 struct report_options {
 	struct histogram_options rows;
+	bool tree, is_inverted;
 	bool callchain;
 	struct call_path_options paths;
 	double percent_limit;
@@ -18,6 +19,9 @@ struct report_options {
 };
 
 struct report;
+
+/* How much the profile must know of each location. */
+enum detail report_detail(const struct report_options *options);
 
 /* Chooses what to show. The profile and the options must outlive it. */
 struct report *report_new(const struct profile *profile, const struct report_options *options);

@@ -4,12 +4,14 @@
 
 #include "format/base/json.h"
 #include "util/query/account.h"
+#include "util/query/call_tree.h"
 #include "util/report/report.h"
 
 struct report_table {
 	const struct report_options *options;
 	const struct profile *profile;
 	const struct column *column;
+	struct call_tree tree; /* this, or the rows */
 	struct histogram *histogram;
 	size_t shown;		  /* of its rows */
 	struct call_paths *paths; /* for each of those; NULL if none were asked for */

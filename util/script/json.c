@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/code/json.h"
 #include "util/script/form.h"
+#include "util/stack/category.h"
 
 static void format_frame(const struct script *script, struct buffer *b, uint32_t location)
 {
@@ -74,6 +75,7 @@ static void put_sample(struct script *script, const struct named_sample *sample,
 	struct jsonw w = { &script->out->buffer, .needs_comma = true };
 
 	buffer_bytes(w.out, note.data, note.left);
+	jsonw_text(&w, "category", category_names[sample->stack.category]);
 	jsonw_text(&w, "stop", stop_reasons[sample->stack.stop].id);
 	jsonw_list(&w, "frames");
 	script_put_frames(script, &sample->stack);

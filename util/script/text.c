@@ -41,11 +41,11 @@ static void put_source_line(const struct script *script, struct buffer *b,
 			    const struct source *source)
 {
 	buffer_text(b, "\n  ");
-	buffer_visible(b, !source->file			      ? "??"
-			  : script->options->full_source_path ? source->file
-							      : path_name(source->file));
+	buffer_visible(b, !source->at.file		      ? "??"
+			  : script->options->full_source_path ? source->at.file
+							      : path_name(source->at.file));
 	buffer_u8(b, ':');
-	buffer_decimal(b, source->line, 0, 0);
+	buffer_decimal(b, source->at.line, 0, 0);
 }
 
 static void put_source(const struct script *script, struct buffer *b, uint32_t frame,
@@ -54,12 +54,14 @@ static void put_source(const struct script *script, struct buffer *b, uint32_t f
 	const struct location *location = code_location(script->code, frame);
 	const struct function_key *function = &code_function_at(script->code, frame)->key;
 	uint32_t fields = edited(script->options, FRAME_FIELDS);
+	SCOPED(buffer) text = { 0 };
 
 	if (fields & FIELD_IP)
 		buffer_hex(b, location->addr, 16, ' ');
 	if (fields & FIELD_SYM) {
 		buffer_u8(b, ' ');
-		buffer_visible(b, source->name ?: UNKNOWN_NAME);
+		source_put_name(script->code, source, &text);
+		buffer_visible(b, buffer_terminated(&text));
 		if (fields & FIELD_SYMOFF && function->name) {
 			buffer_text(b, "+0x");
 			buffer_hex(b, location->offset, 0, 0);
@@ -74,6 +76,8 @@ static void put_source(const struct script *script, struct buffer *b, uint32_t f
 		put_source_line(script, b, source);
 	if (source->is_inlined)
 		buffer_text(b, " (inlined)");
+	if (location->is_joined)
+		buffer_text(b, " (joined)");
 }
 
 static void format_frame(const struct script *script, struct buffer *b, uint32_t frame)
@@ -90,10 +94,11 @@ static void format_frame(const struct script *script, struct buffer *b, uint32_t
 /* Without a chain there is one frame: the function that holds the ip, at the innermost line. */
 static void put_ip(struct script *script, struct buffer *b, uint32_t frame)
 {
-	struct source source = code_sources(script->code, frame).items[0];
+	struct sources sources = code_sources(script->code, frame);
+	struct source source = code_holder(script->code, frame);
 
-	source.name = code_function_at(script->code, frame)->key.name;
-	source.is_inlined = false;
+	if (sources.count)
+		source.at = sources.items[0].at;
 	buffer_u8(b, ' ');
 	put_source(script, b, frame, &source);
 }

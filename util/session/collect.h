@@ -6,7 +6,11 @@
 #include "util/session/session.h"
 
 struct collect_options {
-	struct tool *filter;  /* a chain of tools that goes first; may be NULL */
+	/* A tool that changes what samples weigh, and what the columns then are. May be NULL. */
+	struct tool *weigher;
+	const char *weight;   /* see struct column */
+	bool weighs_time;     /* then all events make one column of nanoseconds, called `weight` */
+	struct tool *filter;  /* a chain of tools that goes next; may be NULL */
 	struct stage *stages; /* may be NULL */
 	enum detail detail;
 	bool keeps_timeline;
@@ -23,6 +27,7 @@ struct collect_options {
 	void *context;
 };
 
-/* Runs the session. The profile has a column for each event. NULL on failure. */
+/* Runs the session. The profile has a column for each event, and one for those of a hybrid CPU.
+ * NULL on failure. */
 struct profile *collect_profile(struct session *session, const struct collect_options *options,
 				struct error *err);

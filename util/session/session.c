@@ -95,7 +95,8 @@ struct session *session_open(const struct session_options *options, struct diagn
 	session->frames = frames_new(session->objects, options->prefetch);
 	session->stacks = stack_builder_new(file, session->frames);
 	session->code = code_new();
-	session->symbolizer = symbolizer_new(session->frames, session->code, &options->names);
+	session->symbolizer = symbolizer_new(session->frames, session->locator, file, session->code,
+					     &options->names);
 	name_events(session);
 	return session;
 }

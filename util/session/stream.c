@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/session/stream.h"
 
+#include "util/stack/category.h"
 #include "util/stack/ending.h"
 #include "util/task/pipeline.h"
 
@@ -64,6 +65,10 @@ static bool unpack(struct stream *stream, struct cursor *batch, struct error *er
 	sample->stack.kernel_count = packed.kernel_count;
 	sample->stack.stop = packed.stop;
 	stack_settle_ending(&sample->stack, options->code);
+	sample->stack.is_joined =
+		packed.frame_count &&
+		code_location(options->code, *vector_last(&sample->stack.frames))->is_joined;
+	stack_judge(&sample->stack, options->code);
 	if (!stages_apply(options->stages, options->code, sample, err))
 		return false;
 	/* One that had no weight to begin with is a group's sample in which nothing counted. */
@@ -126,7 +131,10 @@ bool stream_drain(struct stream *stream, struct error *err)
 
 static bool finish(struct tool *tool, struct error *err)
 {
-	return stream_drain(container_of(tool, struct stream, tool), err);
+	struct stream *stream = container_of(tool, struct stream, tool);
+
+	return stream_drain(stream, err) &&
+	       stages_finish(stream->options.stages, stream->options.code, err);
 }
 
 struct stream *stream_new(struct session *session, const struct stream_options *options)
@@ -140,7 +148,8 @@ struct stream *stream_new(struct session *session, const struct stream_options *
 		.pipeline =
 			pipeline_new(session_workers(session),
 				     options->is_in_step ? 1 : BATCHES_UNDER_WAY, consume, stream),
-		.symbolizer = symbolizer_new(session_frames(session), options->code,
+		.symbolizer = symbolizer_new(session_frames(session), session_locator(session),
+					     session_file(session), options->code,
 					     &session_options_of(session)->names),
 	};
 	stream->options.detail = stages_need(options->stages, options->detail);

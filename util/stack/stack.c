@@ -24,3 +24,23 @@ enum detail stages_need(const struct stage *first, enum detail least)
 		least = stage->needs > least ? stage->needs : least;
 	return least;
 }
+
+bool stages_finish(struct stage *first, const struct code *code, struct error *err)
+{
+	for (struct stage *stage = first; stage; stage = stage->next) {
+		if (stage->finish && !stage->finish(stage, code, err))
+			return false;
+	}
+	return true;
+}
+
+struct stage *stages_chain(struct stage *first, struct stage *rest)
+{
+	struct stage *last = first;
+
+	while (last && last->next)
+		last = last->next;
+	if (last)
+		last->next = rest;
+	return first ?: rest;
+}

@@ -6,11 +6,35 @@
 #include "util/code/code.h"
 #include "util/stack/stop.h"
 
+/* What the machine was busy with. */
+enum category {
+	CATEGORY_UNKNOWN,
+	CATEGORY_JIT,
+	CATEGORY_INTERPRETER,
+	CATEGORY_GC,
+	CATEGORY_COMPILER,
+	CATEGORY_RUNTIME,
+	CATEGORY_NATIVE,
+	CATEGORY_KERNEL,
+	CATEGORY_COUNT,
+};
+
+/* Frame numbers that are someone else's, innermost first. */
+struct frame_list {
+	const uint32_t *items;
+	size_t count;
+};
+
+/* All but `frames` and `kernel_count` is judged before the stages, and so holds whatever they hide.
+ */
 struct stack {
 	struct numbers frames; /* locations, innermost first */
 	uint32_t kernel_count; /* how many of them are the kernel's */
 	enum stop stop;
 	const char *blamed; /* the dso that is the reason why it is cut, or NULL */
+	enum category category;
+	enum tier tier; /* with CATEGORY_JIT */
+	bool is_joined; /* it was completed from other samples */
 };
 
 /* What a sample adds to one of a profile's columns. */
@@ -37,12 +61,19 @@ struct stage {
 	bool (*apply)(struct stage *stage, struct code *code, struct named_sample *sample,
 		      struct error *err);
 	enum detail needs; /* of each location */
+	/* After the last sample, on the thread that ran the session. May be NULL. */
+	bool (*finish)(struct stage *stage, const struct code *code, struct error *err);
 	struct stage *next;
 };
+
+MUST_CHECK bool stages_finish(struct stage *first, const struct code *code, struct error *err);
 
 /* Accepts NULL. Ends early once a stage has dropped the sample. */
 MUST_CHECK bool stages_apply(struct stage *first, struct code *code, struct named_sample *sample,
 			     struct error *err);
+
+/* Puts one chain in front of another. Either may be NULL. */
+struct stage *stages_chain(struct stage *first, struct stage *rest);
 
 /* The most that any of them needs, and at least `least`. */
 enum detail stages_need(const struct stage *first, enum detail least);

@@ -38,12 +38,6 @@ uint32_t stack_tree_add(struct stack_tree *tree, const struct numbers *frames)
 	return node;
 }
 
-void stack_tree_frames(const struct stack_tree *tree, uint32_t node, struct numbers *frames)
-{
-	for (frames->count = 0; node != EMPTY_STACK; node = tree->nodes.items[node].parent)
-		vector_push(frames, tree->nodes.items[node].frame);
-}
-
 uint32_t *stack_tree_ranks(const struct stack_tree *tree)
 {
 	const struct stack_node *nodes = tree->nodes.items;

@@ -26,11 +26,8 @@ struct stack_tree {
 
 uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t frame);
 
-/* The frames are innermost first, here and below. */
+/* The frames are innermost first. */
 uint32_t stack_tree_add(struct stack_tree *tree, const struct numbers *frames);
-
-/* Replaces `frames` with the node's. */
-void stack_tree_frames(const struct stack_tree *tree, uint32_t node, struct numbers *frames);
 
 /* Each node's place in a walk of the tree that visits parents first. Allocates. */
 uint32_t *stack_tree_ranks(const struct stack_tree *tree);

@@ -1,46 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/symbolize/symbolizer.h"
+#include "format/io/path.h"
+#include "util/symbolize/private.h"
 
-#include "format/base/table.h"
+/* Node and Deno both run TypeScript, but only Deno's positions are those of the text in its cache.
+ */
+static struct source_maps *source_maps_for(const struct perf_file *file, struct locator *locator)
+{
+	struct source_maps *maps = source_maps_new(locator, file->diagnostics);
+	bool has_deno = false, has_node = false;
 
-/* What has been worked out for a symbol, or for all of an object that has none. */
-struct known_symbol {
-	struct symbol_key {
-		const struct object *object;
-		uint64_t start; /* UINT64_MAX without a symbol */
-	} key;
-	uint32_t function; /* plus 1 */
-};
+	vector_each(timed, &file->mmaps) {
+		has_deno |= starts_with(path_name(timed->map.path), "deno");
+		has_node |= starts_with(path_name(timed->map.path), "node");
+	}
+	if (has_deno != has_node)
+		source_maps_expect_deno(maps, has_deno);
+	return maps;
+}
 
-struct known_frame {
-	uint32_t location;
-	uint32_t details; /* how many steps of enum detail it has; 0 if it has no location yet */
-};
-
-struct symbolizer {
-	const struct frames *frames;
-	struct code *code;
-	struct symbolizer_options options;
-	VECTOR(struct known_frame) by_frame;
-	struct numbers frame_by_location; /* plus 1 */
-	struct numbers module_by_object;  /* plus 1 */
-	TABLE(struct known_symbol) symbols;
-	TABLE(struct shown_name {
-		const char *key;
-		const char *name;
-	}) inlined_names;
-	struct source_reader *reader;
-	struct source_frames found;
-	VECTOR(struct source) sources;
-	struct buffer text;
-};
-
-struct symbolizer *symbolizer_new(const struct frames *frames, struct code *code,
+struct symbolizer *symbolizer_new(const struct frames *frames, struct locator *locator,
+				  const struct perf_file *file, struct code *code,
 				  const struct symbolizer_options *options)
 {
 	struct symbolizer *symbolizer = must_alloc(sizeof(*symbolizer));
 
-	*symbolizer = (struct symbolizer){ frames, code, *options, .reader = source_reader_new() };
+	*symbolizer = (struct symbolizer){ frames, code, *options,
+					   options->no_source_maps ? NULL
+								   : source_maps_for(file, locator),
+					   .reader = source_reader_new() };
 	return symbolizer;
 }
 
@@ -48,119 +35,38 @@ void symbolizer_free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
+	if (symbolizer->maps)
+		source_maps_free(symbolizer->maps);
+	source_reader_free(symbolizer->reader);
 	vector_free(&symbolizer->by_frame);
 	vector_free(&symbolizer->frame_by_location);
-	vector_free(&symbolizer->module_by_object);
+	vector_each(known, &symbolizer->by_object)
+		free(known->functions);
+	vector_free(&symbolizer->by_object);
 	table_free(&symbolizer->symbols);
-	table_free(&symbolizer->inlined_names);
-	source_reader_free(symbolizer->reader);
+	table_free(&symbolizer->known_sources);
 	vector_free(&symbolizer->found);
 	vector_free(&symbolizer->sources);
 	buffer_free(&symbolizer->text);
+	buffer_free(&symbolizer->description);
 	free(symbolizer);
-}
-
-static uint32_t module_of(struct symbolizer *symbolizer, struct object *object)
-{
-	uint32_t *known = vector_slot(&symbolizer->module_by_object, object_number(object));
-
-	if (!*known) {
-		struct module module = object_module(object);
-
-		module.path = code_string(symbolizer->code, module.path);
-		module.build_id = code_string(symbolizer->code, module.build_id);
-		*known = 1 + code_add_module(symbolizer->code, &module);
-	}
-	return *known - 1;
-}
-
-static const char *shown_name(struct symbolizer *symbolizer, struct object *object,
-			      const struct object_symbol *symbol)
-{
-	struct buffer *text = &symbolizer->text;
-
-	text->size = 0;
-	if (symbolizer->options.merge_tiers && object_traits(object)->code == CODE_JIT)
-		jit_name_tier(symbol->name, text);
-	else
-		object_put_name(object, symbol, !symbolizer->options.no_demangle, text);
-	return code_string(symbolizer->code, buffer_terminated(text));
-}
-
-/* `object` and `symbol` may be NULL. */
-static struct function_key key_of(struct symbolizer *symbolizer, struct object *object,
-				  const struct object_symbol *symbol)
-{
-	struct code *code = symbolizer->code;
-
-	if (!object)
-		return (struct function_key){ .gap = GAP_UNMAPPED };
-
-	struct function_key key = { .name = symbol ? shown_name(symbolizer, object, symbol) : NULL,
-				    .kind = object_traits(object)->code };
-
-	if (symbol && key.kind == CODE_JIT) {
-		key.dso = code_string(code, JIT_DSO);
-		return key;
-	}
-	key.dso = code_string(code, object_dso(object));
-	key.build_id = code_module(code, module_of(symbolizer, object))->build_id;
-	key.raw_name = symbol ? code_string(code, symbol->name) : NULL;
-	key.start = symbol ? symbol->start : 0;
-	key.gap = symbol ? 0 : object_why_unnamed(object);
-	return key;
-}
-
-static uint32_t function_of(struct symbolizer *symbolizer, struct object *object,
-			    const struct object_symbol *symbol)
-{
-	struct known_symbol *known =
-		table_get(&symbolizer->symbols,
-			  (struct symbol_key){ object, symbol ? symbol->start : UINT64_MAX });
-	struct code *code = symbolizer->code;
-	uint32_t number;
-
-	if (known->function)
-		return known->function - 1;
-
-	struct function_key key = key_of(symbolizer, object, symbol);
-	struct function *function = code_add_function(code, &key, &number);
-
-	if (!function->whole) {
-		struct source whole = {
-			key.name, .definition = code_add_definition(
-					  code, &(struct definition){ key.name, .dso = key.dso })
-		};
-
-		function->whole = code_keep_sources(code, &whole, 1);
-		function->is_root = symbol && object_is_root(object, symbol);
-		function->tier = symbol && key.kind == CODE_JIT ? jit_name_tier(key.name, NULL)
-								: TIER_UNKNOWN;
-	}
-	known->function = number + 1;
-	return number;
 }
 
 static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
 {
 	const struct frame *frame = frame_at(symbolizer->frames, number);
 	struct object *object = frame->object;
-	struct object_symbol symbol;
-	bool is_named = object && object_symbol(object, frame->offset, &symbol);
 	struct location location = {
 		.addr = frame->addr,
-		.base = object && !object_jit_code(object, frame->offset)
+		.base = object && !object_listing(object)
 				? frame->addr - frame_recorded_offset(frame)
 				: 0,
-		.module = object ? module_of(symbolizer, object) : NO_MODULE,
-		.function = function_of(symbolizer, object, is_named ? &symbol : NULL),
-		.offset = is_named ? frame_recorded_offset(frame) - symbol.start : 0,
-		.source_count = 1,
+		.module = object ? symbolizer_module(symbolizer, object) : NO_MODULE,
 		.is_return = frame->is_return,
 		.is_joined = frame->is_joined,
 	};
 
-	location.sources = code_function(symbolizer->code, location.function)->whole;
+	location.function = symbolizer_function(symbolizer, frame, &location.offset);
 
 	uint32_t added = code_add_location(symbolizer->code, &location);
 
@@ -168,38 +74,21 @@ static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
 	return added;
 }
 
-/* For a name that DWARF or a runtime's line entries give, which no table of symbols has. */
-static const char *source_name(struct symbolizer *symbolizer, struct object *object,
-			       const char *raw)
-{
-	if (!raw)
-		return NULL;
-
-	struct shown_name *shown =
-		table_get(&symbolizer->inlined_names, code_string(symbolizer->code, raw));
-
-	shown->name =
-		shown->name
-			?: shown_name(symbolizer, object, &(struct object_symbol){ .name = raw });
-	return shown->name;
-}
-
-static struct source source_of(struct symbolizer *symbolizer, struct object *object,
-			       const struct function *function, const struct source_frame *found)
+static void apply_source_map(struct symbolizer *symbolizer, struct source *source)
 {
 	struct code *code = symbolizer->code;
-	struct source source = *function->whole;
+	struct position at = source->at, home = code_definition(code, source->definition)->at;
+	struct original_position original;
 
-	if (found->is_inlined || !source.name) {
-		source.name = source_name(symbolizer, object, found->name);
-		source.definition = code_add_definition(
-			code, &(struct definition){ source.name, .dso = function->key.dso });
-	}
-	source.file = found->file && *found->file ? code_string(code, found->file) : NULL;
-	source.line = found->line;
-	source.column = found->column;
-	source.is_inlined = found->is_inlined;
-	return source;
+	if (at.line && at.column &&
+	    source_maps_position(symbolizer->maps, at.file, at.line, at.column, &original))
+		source->at = (struct position){ code_string(code, original.file), original.line,
+						original.column };
+	else if (!at.line && home.file && home.column && home.file != at.file)
+		source->at.file = home.file; /* the function's own position was mapped */
+	else
+		return;
+	source->generated = code_position(code, at);
 }
 
 static void add_sources(struct symbolizer *symbolizer, uint32_t number, uint32_t location,
@@ -215,11 +104,20 @@ static void add_sources(struct symbolizer *symbolizer, uint32_t number, uint32_t
 		object_sources(frame->object, symbolizer->reader, frame->offset,
 			       detail == DETAIL_LINES, found);
 	/* Without inlined frames, the function's line is that of the outermost inlined call. */
-	for (size_t i = no_inline && found->count ? found->count - 1 : 0; i < found->count; i++)
-		vector_push(&symbolizer->sources,
-			    source_of(symbolizer, frame->object, function, &found->items[i]));
+	for (size_t i = no_inline && found->count ? found->count - 1 : 0; i < found->count; i++) {
+		const struct source_frame *one = &found->items[i];
+		struct source source = symbolizer_source(symbolizer, function, one);
+
+		source.at = (struct position){ one->file && *one->file
+						       ? code_string(symbolizer->code, one->file)
+						       : NULL,
+					       one->line, one->column };
+		if (symbolizer->maps && source.at.file && function->key.kind == CODE_JIT)
+			apply_source_map(symbolizer, &source);
+		vector_push(&symbolizer->sources, source);
+	}
 	if (!found->count)
-		vector_push(&symbolizer->sources, *function->whole);
+		vector_push(&symbolizer->sources, code_holder(symbolizer->code, location));
 	code_set_sources(symbolizer->code, location,
 			 (struct sources){ symbolizer->sources.items, symbolizer->sources.count },
 			 detail);

@@ -9,11 +9,13 @@ struct symbolizer_options {
 	bool no_inline;
 	bool no_demangle;
 	bool merge_tiers;
+	bool no_source_maps;
 };
 
 struct symbolizer;
 
-struct symbolizer *symbolizer_new(const struct frames *frames, struct code *code,
+struct symbolizer *symbolizer_new(const struct frames *frames, struct locator *locator,
+				  const struct perf_file *file, struct code *code,
 				  const struct symbolizer_options *options);
 void symbolizer_free(struct symbolizer *symbolizer); /* accepts NULL */
 

@@ -65,17 +65,24 @@ static bool thread_start_apart(pthread_t *thread, void *(*run)(void *), void *ar
 	return true;
 }
 
-void workers_start(struct workers *workers, unsigned threads)
+unsigned workers_default_count(unsigned threads)
 {
 	cpu_set_t cpus;
+
+	if (!threads && !sched_getaffinity(0, sizeof(cpus), &cpus))
+		return min_u64(CPU_COUNT(&cpus), MOST_BY_DEFAULT);
+	return threads ?: 1;
+}
+
+void workers_start(struct workers *workers, unsigned threads)
+{
 	pthread_t thread;
 
 	*workers = (struct workers){ .lock = PTHREAD_MUTEX_INITIALIZER,
 				     .queued = PTHREAD_COND_INITIALIZER,
 				     .finished = PTHREAD_COND_INITIALIZER };
 	workers->queue.previous = workers->queue.next = &workers->queue;
-	if (!threads && !sched_getaffinity(0, sizeof(cpus), &cpus))
-		threads = min_u64(CPU_COUNT(&cpus), MOST_BY_DEFAULT);
+	threads = workers_default_count(threads);
 	/* With fewer threads than asked for, the results are the same. */
 	while (workers->threads.count + 1 < threads && thread_start_apart(&thread, serve, workers))
 		vector_push(&workers->threads, thread);

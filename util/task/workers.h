@@ -32,7 +32,10 @@ struct workers {
 	bool stopping;
 };
 
-/* `threads` counts the caller's; 0 means one for each CPU that is available, up to 8. */
+/* `threads` itself, or for 0 one for each CPU that is available, up to 8. */
+unsigned workers_default_count(unsigned threads);
+
+/* `threads` counts the caller's, and may be 0 as above. */
 void workers_start(struct workers *workers, unsigned threads);
 
 /* Runs what is still queued. */

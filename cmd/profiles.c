@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/profiles.h"
+
+#include "util/query/sort_labels.h"
+
+/* One pass over a recording keeps so many threads busy. */
+#define THREADS_PER_INPUT 2
+
+struct strings input_paths;
+
+static bool parse_input(void *paths, const char *argument, struct error *err)
+{
+	strings_add(paths, "%s", argument);
+	return *argument || fail(err, "it cannot be empty");
+}
+
+// clang-format off
+const struct option_spec several_inputs_options[] = {
+	{ 'i', "input", "FILE", "a recording, archive or profile (default perf.data); repeatable",
+	  parse_input, &input_paths },
+	THREADS_OPTION,
+	{ 0 },
+};
+// clang-format on
+
+static struct profile *load_session(struct session *session, struct loading *loading,
+				    struct error *err)
+{
+	const struct sort_keys *keys = loading->request.keys;
+	const char *output = loading->output ?: "-";
+
+	loading->is_misused = keys && !sort_labels_check(keys, session, err);
+	if (loading->is_misused || !session_check_output(session, output, err))
+		return NULL;
+
+	struct profile *profile = load_recording(session, &loading->request, err);
+
+	/* The second check is for what only the samples lead to, such as perf maps and debug files.
+	 */
+	if (!profile || session_check_output(session, output, err))
+		return profile;
+	profile_free(profile);
+	return NULL;
+}
+
+static struct profile *load_with(const char *path, uint32_t threads, struct loading *loading,
+				 struct error *err)
+{
+	SCOPED(fetched_input) fetched;
+
+	loading->request.choices = &choices;
+	if (!fetch_input(&fetched, path, err))
+		return NULL;
+	fetched.options.threads = threads;
+	fetched.options.prefetch =
+		loading->request.detail != DETAIL_FUNCTION || loading->request.choose_lines
+			? PREFETCH_DEBUG_INFO
+			: PREFETCH_SYMBOLS;
+
+	struct session *session = open_fetched(&fetched, err);
+	struct profile *profile = session ? load_session(session, loading, err) : NULL;
+
+	session_close(session);
+	return profile;
+}
+
+struct profile *load_input(const char *path, struct loading *loading, struct error *err)
+{
+	return load_with(path, session_options.threads, loading, err);
+}
+
+/* One of the inputs that are read side by side. */
+struct lane {
+	const char *path;
+	uint32_t threads;
+	struct loading loading;
+	struct profile *profile;
+	struct error err;
+};
+
+static void run_lane(void *context, size_t index)
+{
+	struct lane *lane = (struct lane *)context + index;
+
+	lane->profile = load_with(lane->path, lane->threads, &lane->loading, &lane->err);
+}
+
+/* In the order of the command line, so that the result does not depend on the threads. */
+static bool merge_lanes(struct profile *merged, struct lane *lanes, size_t count,
+			struct loading *loading, struct error *err)
+{
+	bool ok = true;
+
+	for (struct lane *lane = lanes; lane < lanes + count; lane++) {
+		if (ok && !lane->profile) {
+			*err = lane->err;
+			loading->is_misused = lane->loading.is_misused;
+		}
+		ok = ok && lane->profile &&
+		     load_merge(merged, lane->profile, &loading->request, err);
+		profile_free(lane->profile);
+	}
+	return ok;
+}
+
+static struct profile *load_several(struct loading *loading, struct error *err)
+{
+	unsigned threads = workers_default_count(session_options.threads);
+	size_t width =
+		filters_have_plugin()
+			? 1
+			: max_u64(min_u64(threads / THREADS_PER_INPUT, input_paths.count), 1);
+	SCOPED_FREE struct lane *lanes = must_calloc(width, sizeof(*lanes));
+	struct profile *merged = profile_new(loading->request.keeps_timeline);
+	struct loading each = *loading;
+	struct workers workers;
+	bool ok = true;
+
+	each.request.detail = each.request.choose_lines ? DETAIL_LINES : each.request.detail;
+	each.request.choose_lines = NULL;
+	workers_start(&workers, width);
+	for (size_t first = 0; ok && first < input_paths.count; first += width) {
+		size_t count = min_u64(width, input_paths.count - first);
+
+		for (size_t i = 0; i < count; i++)
+			lanes[i] = (struct lane){ input_paths.items[first + i], threads / width,
+						  .loading = each };
+		workers_for_each(&workers, count, run_lane, lanes);
+		ok = merge_lanes(merged, lanes, count, loading, err);
+	}
+	workers_stop(&workers);
+	if (ok)
+		return merged;
+	profile_free(merged);
+	return NULL;
+}
+
+struct profile *load_inputs(struct loading *loading, struct error *err)
+{
+	if (input_paths.count > 1)
+		return load_several(loading, err);
+	return load_input(input_paths.count ? input_paths.items[0] : "perf.data", loading, err);
+}
+
+enum exit_status conclude_loading(const struct loading *loading, bool ok, const struct error *err)
+{
+	enum exit_status status = !ok && loading->is_misused ? usage_error("--sort: %s", err->text)
+							     : conclude(ok, err);
+
+	strings_free(&input_paths);
+	search_free(&session_options.search);
+	filters_free();
+	return status;
+}

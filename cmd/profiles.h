@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the commands that work on a profile share: any number of inputs, and loading them. */
+#pragma once
+
+#include "cmd/filters.h"
+#include "cmd/recording.h"
+#include "util/load/load.h"
+
+extern struct strings input_paths;
+extern const struct option_spec several_inputs_options[]; /* -i, --threads */
+
+struct loading {
+	struct load_request request; /* its `choices` are filled in */
+	const char *output; /* which must be none of the files that are read; may be NULL */
+	bool is_misused;    /* set if the failure is one of usage */
+};
+
+/* Each gives NULL on failure. */
+struct profile *load_input(const char *path, struct loading *loading, struct error *err);
+
+/* Those that -i has named, merged; by default perf.data. */
+struct profile *load_inputs(struct loading *loading, struct error *err);
+
+/* Frees what the options have taken, and gives the command's exit status. */
+enum exit_status conclude_loading(const struct loading *loading, bool ok, const struct error *err);

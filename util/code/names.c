@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A function's name as people read it, and as they type it. */
+#include "util/code/code.h"
+
+static bool was_mapped(const struct definition *definition, const struct jit_description *named)
+{
+	return named->file && definition->at.file &&
+	       (definition->at.line != named->line || definition->at.column != named->column ||
+		strcmp(definition->at.file, named->file) != 0);
+}
+
+void source_put_name(const struct code *code, const struct source *source, struct buffer *b)
+{
+	const struct definition *definition = code_definition(code, source->definition);
+	const char *name = source->name;
+
+	if (!name || !definition->dso || strcmp(definition->dso, JIT_DSO) != 0) {
+		buffer_text(b, name ?: UNKNOWN_NAME);
+		return;
+	}
+
+	const char *place = jit_name_place(name);
+	SCOPED(buffer) text = { 0 };
+	struct jit_description named;
+
+	jit_name_describe(name, &named, &text);
+	if (!place || !was_mapped(definition, &named)) {
+		buffer_text(b, named.shown ?: name);
+		return;
+	}
+
+	size_t before = place - name, length = strlen(named.func);
+
+	/* What is left is the kind and the tier. */
+	buffer_bytes(b, name,
+		     before - (before >= length && !memcmp(place - length, named.func, length)
+				       ? length
+				       : 0));
+	buffer_printf(b, "%s %s:%u:%u", definition->func, definition->at.file, definition->at.line,
+		      definition->at.column);
+}
+
+bool source_is_named(const struct code *code, const struct function *function,
+		     const struct source *source, const char *given)
+{
+	const char *raw_name = source->is_inlined ? NULL : function->key.raw_name;
+	const char *func = code_definition(code, source->definition)->func;
+
+	if (!source->name)
+		return !source->is_inlined && !strcmp(given, UNKNOWN_NAME);
+	if (!strcmp(source->name, given) || (raw_name && !strcmp(raw_name, given)) ||
+	    (func && !strcmp(func, given)))
+		return true;
+	if (function->key.kind != CODE_JIT)
+		return false;
+
+	SCOPED(buffer) text = { 0 };
+
+	if (jit_name_abbreviates(source->name, given))
+		return true;
+	/* Only a whole name for people has one of these. */
+	if (strpbrk(given, "( "))
+		source_put_name(code, source, &text);
+	return text.size && !strcmp(buffer_terminated(&text), given);
+}
+
+bool location_is_in(const struct code *code, uint32_t location, const char *given)
+{
+	struct source holder = code_holder(code, location);
+
+	return source_is_named(code, code_function_at(code, location), &holder, given);
+}

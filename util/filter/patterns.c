@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/filter/patterns.h"
+
+#include <regex.h>
+
+#include "format/base/table.h"
+#include "util/code/nearest.h"
+
+#define BIT(use) (1U << (use))
+#define HIDDEN UINT32_MAX
+
+struct pattern {
+	regex_t compiled;
+	const char *text;
+	enum pattern_use use;
+	bool has_matched;
+};
+
+struct verdict {
+	uint32_t location; /* what takes its place, or HIDDEN */
+	uint8_t uses;	   /* a bit for each that matched */
+	bool is_known;
+};
+
+struct patterns {
+	struct stage stage;
+	const struct pattern_options *options;
+	struct diagnostics *diagnostics;
+	const char *input;
+	VECTOR(struct pattern) all;
+	TABLE(struct judged_name {
+		const char *key;
+		uint8_t uses;
+		bool is_known;
+	}) names;
+	VECTOR(struct verdict) verdicts; /* by location */
+	VECTOR(struct source) kept;
+	bool has_seen_program;
+};
+
+bool patterns_add(struct strings *patterns, const char *pattern, struct error *err)
+{
+	char text[128];
+	regex_t compiled;
+	int problem = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+
+	if (problem) {
+		regerror(problem, &compiled, text, sizeof(text));
+		return fail(err, "'%s' is no extended regular expression: %s", pattern, text);
+	}
+	regfree(&compiled);
+	strings_add(patterns, "%s", pattern);
+	return *pattern || fail(err, "it cannot be empty");
+}
+
+void pattern_options_free(struct pattern_options *options)
+{
+	for (size_t use = 0; use < PATTERN_USES; use++)
+		strings_free(&options->patterns[use]);
+}
+
+static uint8_t uses_of(struct patterns *patterns, const char *name)
+{
+	struct judged_name *judged = table_get(&patterns->names, name);
+
+	for (size_t i = 0; !judged->is_known && i < patterns->all.count; i++) {
+		struct pattern *pattern = &patterns->all.items[i];
+
+		/* A pasted name such as "JS:*f" or "operator[]" seldom matches itself as a pattern.
+		 */
+		if (!strcmp(pattern->text, name ?: UNKNOWN_NAME) ||
+		    (name && !regexec(&pattern->compiled, name, 0, NULL, 0))) {
+			judged->uses |= BIT(pattern->use);
+			pattern->has_matched = true;
+		}
+	}
+	judged->is_known = true;
+	return judged->uses;
+}
+
+static bool is_shown(const struct patterns *patterns, const struct function *holder, uint8_t uses)
+{
+	const struct pattern_options *options = patterns->options;
+
+	if (uses & BIT(PATTERN_HIDE))
+		return false;
+	if (!options->only_jit && !options->patterns[PATTERN_SHOW].count)
+		return true;
+	return uses & BIT(PATTERN_SHOW) || (options->only_jit && holder->role == ROLE_PROGRAM);
+}
+
+/* With its holder hidden, an inlined function has to stand as one of its own. */
+static uint32_t promote(struct code *code, uint32_t holder, struct source *source)
+{
+	struct function copy = *code_function(code, holder);
+	uint32_t number;
+
+	copy.key = (struct function_key){ source->name,
+					  NULL,
+					  copy.key.dso,
+					  copy.key.build_id,
+					  0,
+					  copy.key.kind,
+					  source->name ? 0 : GAP_NO_SYMBOL };
+	copy.definition = source->definition;
+	copy.versions = 0;
+
+	struct function *function = code_add_function(code, &copy.key, &number);
+
+	if (!function->definition)
+		*function = copy;
+	source->is_inlined = false;
+	return number;
+}
+
+/* A copy of the location that has only the kept sources. */
+static uint32_t narrow(struct patterns *patterns, struct code *code, uint32_t number)
+{
+	struct location location = *code_location(code, number);
+
+	if (vector_last(&patterns->kept)->is_inlined)
+		location.function = promote(code, location.function, vector_last(&patterns->kept));
+	location.sources = code_keep_sources(code, patterns->kept.items, patterns->kept.count);
+	location.source_count = patterns->kept.count;
+	return code_add_location(code, &location);
+}
+
+static struct verdict judge(struct patterns *patterns, struct code *code, uint32_t location)
+{
+	const struct function *holder = code_function_at(code, location);
+	struct sources sources = code_sources(code, location);
+	struct verdict verdict = { location, .is_known = true };
+
+	patterns->kept.count = 0;
+	patterns->has_seen_program |= holder->role == ROLE_PROGRAM;
+	vector_each(source, &sources) {
+		const char *func = code_definition(code, source->definition)->func;
+		uint8_t uses =
+			uses_of(patterns, source->name) | (func ? uses_of(patterns, func) : 0);
+
+		verdict.uses |= uses;
+		if (is_shown(patterns, holder, uses))
+			vector_push(&patterns->kept, *source);
+	}
+	if (!sources.count) {
+		verdict.uses = uses_of(patterns, NULL);
+		verdict.location = is_shown(patterns, holder, verdict.uses) ? location : HIDDEN;
+	} else if (patterns->kept.count != sources.count) {
+		verdict.location = patterns->kept.count ? narrow(patterns, code, location) : HIDDEN;
+	}
+	return verdict;
+}
+
+static bool apply(struct stage *stage, struct code *code, struct named_sample *sample,
+		  struct error *err)
+{
+	struct patterns *patterns = container_of(stage, struct patterns, stage);
+	struct stack *stack = &sample->stack;
+	size_t kept = 0, kernel_count = 0;
+	uint8_t uses = 0;
+
+	(void)err;
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		struct verdict *verdict = vector_slot(&patterns->verdicts, stack->frames.items[i]);
+
+		if (unlikely(!verdict->is_known))
+			*verdict = judge(patterns, code, stack->frames.items[i]);
+		uses |= verdict->uses;
+		if (verdict->location == HIDDEN)
+			continue;
+		stack->frames.items[kept++] = verdict->location;
+		kernel_count += i < stack->kernel_count;
+	}
+	stack->frames.count = kept;
+	stack->kernel_count = kernel_count;
+	if (uses & BIT(PATTERN_IGNORE) ||
+	    (patterns->options->patterns[PATTERN_FOCUS].count && !(uses & BIT(PATTERN_FOCUS))))
+		sample->weights.count = 0;
+	return true;
+}
+
+static bool finish(struct stage *stage, const struct code *code, struct error *err)
+{
+	const struct patterns *patterns = container_of(stage, struct patterns, stage);
+	SCOPED(buffer) text = { 0 };
+
+	(void)err;
+	if (!patterns->verdicts.count)
+		return true;
+	if (patterns->options->only_jit && !patterns->has_seen_program)
+		buffer_text(&text,
+			    "no sample has a named JIT function, so --only-jit leaves no frame");
+	vector_each(pattern, &patterns->all) {
+		if (pattern->has_matched)
+			continue;
+		buffer_printf(&text, "%sno frame matches '%s'", text.size ? "; " : "",
+			      pattern->text);
+		code_put_nearest_names(code, pattern->text, &text);
+	}
+	if (text.size)
+		diagnose(patterns->diagnostics, FINDING_NO_MATCH, whole_file(patterns->input), "%s",
+			 buffer_terminated(&text));
+	return true;
+}
+
+struct patterns *patterns_new(const struct pattern_options *options,
+			      struct diagnostics *diagnostics, const char *input)
+{
+	struct patterns *patterns = must_calloc(1, sizeof(*patterns));
+
+	patterns->stage = (struct stage){ apply, DETAIL_INLINED, .finish = finish };
+	patterns->diagnostics = diagnostics;
+	patterns->input = input;
+	patterns->options = options;
+	for (enum pattern_use use = 0; use < PATTERN_USES; use++) {
+		vector_each(text, &options->patterns[use])
+			vector_push(&patterns->all, (struct pattern){ .text = *text, .use = use });
+	}
+	/* Each has compiled before, so only memory can be lacking. */
+	vector_each(pattern, &patterns->all) {
+		if (regcomp(&pattern->compiled, pattern->text, REG_EXTENDED | REG_NOSUB))
+			memory_exhausted();
+	}
+	if (patterns->all.count || options->only_jit)
+		return patterns;
+	patterns_free(patterns);
+	return NULL;
+}
+
+struct stage *patterns_stage(struct patterns *patterns)
+{
+	return patterns ? &patterns->stage : NULL;
+}
+
+void patterns_free(struct patterns *patterns)
+{
+	if (!patterns)
+		return;
+	vector_each(pattern, &patterns->all)
+		regfree(&pattern->compiled);
+	vector_free(&patterns->all);
+	table_free(&patterns->names);
+	vector_free(&patterns->verdicts);
+	vector_free(&patterns->kept);
+	free(patterns);
+}

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/load/choices.h"
+
+#include "util/filter/threads.h"
+
+void choices_free(struct choices *choices)
+{
+	criteria_free(&choices->criteria);
+	pattern_options_free(&choices->patterns);
+}
+
+void chosen_init(struct chosen *chosen, struct choices *choices, struct diagnostics *diagnostics,
+		 const char *input)
+{
+	*chosen = (struct chosen){
+		.weigher = choices->weight ? weigher_new(choices->weight) : NULL,
+		.filter = filter_new(&choices->criteria),
+		.patterns = patterns_new(&choices->patterns, diagnostics, input),
+		.threads = merge_threads_stage(),
+	};
+	chosen->stages = stages_chain(patterns_stage(chosen->patterns),
+				      choices->merge_threads ? &chosen->threads : NULL);
+}
+
+struct tool *chosen_tools(struct chosen *chosen)
+{
+	return tool_chain(chosen->weigher ? weigher_tool(chosen->weigher) : NULL,
+			  filter_tool(chosen->filter));
+}
+
+void chosen_free(struct chosen *chosen)
+{
+	weigher_free(chosen->weigher);
+	filter_free(chosen->filter);
+	patterns_free(chosen->patterns);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/load/load.h"
+
+#include "format/perf/features.h"
+#include "util/query/sort_labels.h"
+#include "util/stack/labels.h"
+
+struct loader {
+	const struct load_request *request;
+	struct chosen chosen;
+};
+
+static bool wants(const struct load_request *request, enum sort_kind kind)
+{
+	return request->keys && sort_keys_have(request->keys, kind);
+}
+
+static void label(void *context, struct session *session, const struct sample *sample,
+		  struct buffer *labels)
+{
+	const struct loader *loader = context;
+	const struct load_request *request = loader->request;
+	const char *state = loader->chosen.weigher ? weigher_state(loader->chosen.weigher) : NULL;
+	const char *host = wants(request, SORT_HOST)
+				   ? perf_feature_string(session_file(session), FEATURE_HOSTNAME)
+				   : NULL;
+
+	if (state)
+		labels_add(labels, "state", state);
+	if (wants(request, SORT_INPUT))
+		labels_add(labels, "input", session_file(session)->name);
+	if (host)
+		labels_add(labels, "host", host);
+	if (request->keys)
+		sort_labels_add(request->keys, session, sample, labels);
+}
+
+static void choose_lines(void *context, const struct profile *profile, struct numbers *locations)
+{
+	const struct load_request *request = ((struct loader *)context)->request;
+
+	request->choose_lines(request->context, profile, locations);
+}
+
+struct profile *load_recording(struct session *session, const struct load_request *request,
+			       struct error *err)
+{
+	struct loader loader = { .request = request };
+	bool has_labels = request->choices->weight || wants(request, SORT_INPUT) ||
+			  wants(request, SORT_HOST) ||
+			  (request->keys && sort_labels_are_needed(request->keys));
+
+	chosen_init(&loader.chosen, request->choices, session_diagnostics(session),
+		    session_file(session)->name);
+
+	struct collect_options options = {
+		.filter = filter_tool(loader.chosen.filter),
+		.stages = loader.chosen.stages,
+		/* A location that a stage has made cannot be given its lines later. */
+		.detail = request->choose_lines && loader.chosen.patterns ? DETAIL_LINES
+									  : request->detail,
+		.keeps_timeline = request->keeps_timeline,
+		.label = has_labels ? label : NULL,
+		.choose_lines = request->choose_lines ? choose_lines : NULL,
+		.context = &loader,
+	};
+
+	if (loader.chosen.weigher)
+		weigher_join(loader.chosen.weigher, &options);
+
+	struct profile *profile = collect_profile(session, &options, err);
+
+	chosen_free(&loader.chosen);
+	return profile;
+}
+
+struct merger {
+	struct stage stage;
+	const struct load_request *request;
+	const struct provenance *from;
+	uint64_t time_shift;
+};
+
+/* One that was merged before has its own. */
+static void add_missing_label(struct buffer *labels, const char *key, const char *value)
+{
+	if (value && !labels_find(cursor_over(labels->data, labels->size, false), key))
+		labels_add(labels, key, value);
+}
+
+static bool adapt(struct stage *stage, struct code *code, struct named_sample *sample,
+		  struct error *err)
+{
+	const struct merger *merger = container_of(stage, struct merger, stage);
+	const struct load_request *request = merger->request;
+
+	(void)code, (void)err;
+	if (!request->keeps_ids)
+		sample->pid = sample->tid = 0;
+	if (wants(request, SORT_INPUT))
+		add_missing_label(&sample->labels, "input", merger->from->name);
+	if (wants(request, SORT_HOST))
+		add_missing_label(&sample->labels, "host", merger->from->host);
+	sample->time += sample->time ? merger->time_shift : 0;
+	return true;
+}
+
+bool load_merge(struct profile *merged, const struct profile *one,
+		const struct load_request *request, struct error *err)
+{
+	struct provenance *own = profile_edit_provenance(merged);
+	struct merger merger = { { .apply = adapt }, request, .from = profile_provenance(one) };
+	uint64_t first = own->first_time, last = own->last_time;
+
+	/* Each input has a clock of its own, so on a timeline they all start together. */
+	merger.time_shift = first && merger.from->first_time ? first - merger.from->first_time : 0;
+	if (!profile_merge(merged, one, &merger.stage, err))
+		return false;
+	if (first) {
+		own->first_time = first;
+		own->last_time = max_u64(last, merger.from->last_time + merger.time_shift);
+	}
+	return true;
+}

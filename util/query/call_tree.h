@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where each function's time goes, or comes from: a tree by `func`, with inlined ones, in all
+ * tiers. */
+#pragma once
+
+#include "util/query/histogram.h"
+
+struct call_tree_options {
+	bool is_inverted; /* the roots are the functions that were sampled, and children are callers
+			   */
+	bool keeps_recursion; /* else "a b a b a" becomes "a b a", which changes no function's share
+			       */
+	bool parts_cut_stacks; /* those that lack their root go under a node of their own */
+	uint64_t least;	       /* a lighter node is only summed in its parent */
+};
+
+/* The `spot` of the node that has the cut stacks. */
+#define CUT_STACKS (NO_SPOT - 1)
+
+struct call_node {
+	uint32_t spot;
+	const char *name; /* as in a frame, of one of its tiers; may be NULL */
+	struct total total, self;
+	struct call_node *children; /* heaviest first */
+	uint32_t child_count;
+	uint32_t light_count; /* of the children that are not listed */
+	struct total light;
+};
+
+struct call_tree {
+	struct call_node root; /* stands for all samples */
+	struct spots *spots;
+	struct call_node *nodes;
+};
+
+/* Of a whole column, or only of `stacks`, from their start outwards, unless that is NULL. */
+struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
+			      const struct row_stacks *stacks,
+			      const struct call_tree_options *options);
+void call_tree_free(struct call_tree *tree);

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The call paths under a row, as a debugger would list them, and then its calling functions. */
+#include <inttypes.h>
+
+#include "format/base/escape.h"
+#include "format/io/path.h"
+#include "util/report/printer.h"
+
+/* After the first, a path is shown only if it has this share of its row, in percent. */
+#define SMALLEST_PATH 2.0
+/* The callers are listed if the paths leave this much of the row unexplained, and until they do
+ * not. */
+#define MOST_UNEXPLAINED 20.0
+/* Past so many, they are listed only until they explain half. */
+#define SHORT_LIST 8
+#define PATH_INDENT "               "
+
+/* A JIT name often ends in where the function is defined, which the frame's own line replaces. */
+static const char *name_beside_line(struct printer *printer, const struct source *source)
+{
+	printer->value.size = 0;
+	source_put_name(printer->code, source, &printer->value);
+
+	const char *name = buffer_terminated(&printer->value);
+	const char *file =
+		source->at.file && source->at.line ? strstr(name, source->at.file) : NULL;
+
+	if (file && file != name && file[-1] == ' ')
+		printer->value.size = file - 1 - name;
+	return buffer_terminated(&printer->value);
+}
+
+static void put_source(struct printer *printer, uint32_t frame, const struct source *source)
+{
+	const struct function *function = code_function_at(printer->code, frame);
+	struct buffer *b = printer->b;
+
+	style(printer, DIM);
+	buffer_text(b, " 0x");
+	buffer_hex(b, code_location(printer->code, frame)->addr, 16, '0');
+	style(printer, PLAIN);
+	buffer_u8(b, ' ');
+	buffer_visible(b, name_beside_line(printer, source));
+	style(printer, DIM);
+	if (source->at.file && (source->at.line || function->key.kind != CODE_JIT)) {
+		SCOPED_FREE char *file = path_without_detours(source->at.file);
+
+		buffer_text(b, " at ");
+		buffer_visible(b, file);
+		if (source->at.line)
+			buffer_printf(b, ":%" PRIu32, source->at.line);
+	} else if (function->key.dso) {
+		buffer_text(b, " (");
+		buffer_visible(b, short_path(function->key.dso));
+		buffer_u8(b, ')');
+	}
+	buffer_text(b, source->is_inlined ? " (inlined)" : "");
+	buffer_text(b, code_location(printer->code, frame)->is_joined ? " (joined)" : "");
+	style(printer, PLAIN);
+	buffer_u8(b, '\n');
+}
+
+static void put_path(struct printer *printer, const struct call_path *path)
+{
+	struct buffer *b = printer->b;
+	size_t number = 0;
+
+	buffer_text(b, "       ");
+	put_share(printer, path->total.period);
+	buffer_text(b, "  ");
+	vector_each(frame, &path->frames) {
+		if (*frame == RECURSION) {
+			buffer_printf(b,
+				      PATH_INDENT "... recursion, up to %" PRIu32 " more frames\n",
+				      path->most_folded);
+			continue;
+		}
+
+		struct sources sources = code_sources(printer->code, *frame);
+
+		vector_each(source, &sources) {
+			buffer_printf(b, "%s#%zu", number ? PATH_INDENT : "", number);
+			put_source(printer, *frame, source);
+			number++;
+		}
+	}
+	if (path->continues)
+		buffer_text(b, PATH_INDENT "...\n");
+	else if (path->stop != STOP_ROOT && path->stop != STOP_NO_CALL_CHAIN)
+		buffer_printf(b, PATH_INDENT "... cut: %s\n", stop_reasons[path->stop].cause);
+}
+
+static void put_callers(struct printer *printer, const struct row *row,
+			const struct call_paths *paths)
+{
+	struct buffer *b = printer->b;
+	uint64_t rest = row->total.period;
+	size_t count = 0;
+
+	buffer_text(b, "  all of it by calling function:\n");
+	vector_each(caller, &paths->callers) {
+		struct spot spot = {
+			.definition = caller->key,
+			.function = 1 + code_location(printer->code, caller->location)->function
+		};
+
+		if (percent(rest, row->total.period) <=
+		    (count < SHORT_LIST ? MOST_UNEXPLAINED : 50))
+			break;
+		printer->value.size = 0;
+		spot_put_name(printer->code, &spot, true, &printer->value);
+		spot_put_home(&spot, &printer->value);
+		buffer_text(b, "  ");
+		put_share(printer, caller->total.period);
+		buffer_text(b, "  from ");
+		buffer_visible(b, buffer_terminated(&printer->value));
+		buffer_u8(b, '\n');
+		rest -= caller->total.period;
+		count++;
+	}
+	if (count == paths->caller_count)
+		return;
+	buffer_text(b, "  ");
+	put_share(printer, rest);
+	buffer_printf(b, "  from %zu other%s\n", paths->caller_count - count,
+		      plural(paths->caller_count - count));
+}
+
+void report_put_paths(struct printer *printer, const struct row *row,
+		      const struct call_paths *paths)
+{
+	const struct call_path_options *options = &printer->table->options->paths;
+
+	uint64_t rest = row->total.period;
+
+	vector_each(path, paths) {
+		if (path != paths->items && options->hide_light &&
+		    percent(path->total.period, row->total.period) < SMALLEST_PATH)
+			break;
+		put_path(printer, path);
+		rest -= path->total.period;
+	}
+	if (rest && paths->count) {
+		buffer_text(printer->b, "       ");
+		put_share(printer, rest);
+		buffer_text(printer->b, "  by other paths\n");
+	}
+	if (paths->callers.count && percent(rest, row->total.period) > MOST_UNEXPLAINED)
+		put_callers(printer, row, paths);
+	buffer_u8(printer->b, '\n');
+}

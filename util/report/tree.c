@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A call tree as text. */
+#include "format/base/escape.h"
+#include "util/report/printer.h"
+
+/* A function shares its caller's line if it has this much of that line's time, in percent. */
+#define NEARLY_ALL 99.5
+/* Of a longer run, the first and the last few are named. */
+#define LONGEST_RUN 4
+/* Light branches that have less than this together, in percent, are not worth a line. */
+#define LEAST_SUM 0.25
+
+struct view {
+	struct printer *printer;
+	const struct call_tree *tree;
+	uint64_t least; /* a lighter branch is summed with its like */
+	bool folds;
+	bool is_dry; /* the lines are only counted */
+	size_t lines;
+};
+
+/* The last function on the line that begins with `first`. */
+static const struct call_node *end_of_run(const struct view *view, const struct call_node *first,
+					  size_t *length)
+{
+	const struct call_node *last = first;
+	bool starts_anew = first->spot == CUT_STACKS ||
+			   (view->printer->table->options->is_inverted && first->self.samples);
+
+	for (*length = 1; view->folds && !starts_anew && last->child_count &&
+			  percent(last->children->total.period, first->total.period) >= NEARLY_ALL;
+	     ++*length)
+		last = last->children;
+	return last;
+}
+
+static void put_figures(const struct view *view, struct total total, const struct total *self,
+			size_t depth)
+{
+	const struct report_options *options = view->printer->table->options;
+	struct buffer *b = view->printer->b;
+
+	put_share(view->printer, total.period);
+	if (!options->is_inverted) {
+		buffer_u8(b, ' ');
+		if (self && percent(self->period, view->tree->root.total.period) >= 0.05)
+			put_share(view->printer, self->period);
+		else
+			buffer_text(b, "      ");
+	}
+	if (options->show_samples)
+		buffer_decimal(b, total.samples, 10, ' ');
+	buffer_text(b, "  ");
+	style(view->printer, DIM);
+	while (depth--)
+		buffer_text(b, "| ");
+	style(view->printer, PLAIN);
+}
+
+static void put_function(const struct view *view, const struct call_node *node, bool is_last)
+{
+	struct printer *printer = view->printer;
+
+	if (node->spot == CUT_STACKS) {
+		buffer_text(printer->b, "[stacks that are cut]");
+		return;
+	}
+
+	struct spot spot = spots_get(view->tree->spots, node->spot);
+
+	printer->value.size = 0;
+	spot_put_name(printer->code, &spot, true, &printer->value);
+	style(printer, is_last ? BOLD : PLAIN);
+	buffer_visible(printer->b, buffer_terminated(&printer->value));
+	printer->value.size = 0;
+	if (is_last)
+		spot_put_home(&spot, &printer->value);
+	style(printer, PLAIN DIM);
+	buffer_visible(printer->b, buffer_terminated(&printer->value));
+	style(printer, PLAIN);
+}
+
+static void put_run(const struct view *view, const struct call_node *node, size_t length)
+{
+	const char *arrow = view->printer->table->options->is_inverted ? " < " : " > ";
+	size_t skipped = length > LONGEST_RUN + 1 ? length - LONGEST_RUN : 0;
+
+	for (size_t i = 0; i < length; i++, node = node->children) {
+		if (i == 1 && skipped)
+			buffer_printf(view->printer->b, "%s(%zu more)", arrow, skipped);
+		if (i && i <= skipped)
+			continue;
+		buffer_text(view->printer->b, i ? arrow : "");
+		put_function(view, node, i + 1 == length);
+	}
+	buffer_u8(view->printer->b, '\n');
+	output_drain(view->printer->out);
+}
+
+static void put_children(struct view *view, const struct call_node *parent, size_t depth)
+{
+	struct total rest = parent->light;
+	size_t shown = 0, length;
+
+	for (; shown < parent->child_count && parent->children[shown].total.period >= view->least &&
+	       !view->printer->out->failure;
+	     shown++) {
+		const struct call_node *first = &parent->children[shown],
+				       *last = end_of_run(view, first, &length);
+
+		view->lines++;
+		if (!view->is_dry) {
+			put_figures(view, first->total, &last->self, depth);
+			put_run(view, first, length);
+		}
+		put_children(view, last, depth + 1);
+	}
+	for (size_t i = shown; i < parent->child_count; i++)
+		total_add(&rest, parent->children[i].total);
+	/* Below a leaf of what is shown, the sum would only repeat that leaf's two figures. */
+	if (percent(rest.period, view->tree->root.total.period) < LEAST_SUM || (!shown && depth))
+		return;
+	view->lines++;
+	if (view->is_dry)
+		return;
+	put_figures(view, rest, NULL, depth);
+	buffer_printf(view->printer->b, "(%zu lighter)\n",
+		      parent->child_count - shown + parent->light_count);
+}
+
+void report_put_tree(struct printer *printer, const struct call_tree *tree)
+{
+	const struct report_options *options = printer->table->options;
+	struct view view = { printer, tree, .folds = !options->paths.exact, .is_dry = true };
+	uint64_t whole = tree->root.total.period;
+
+	for (put_children(&view, &tree->root, 0);
+	     view.lines > options->most_rows && view.least <= whole;
+	     put_children(&view, &tree->root, 0)) {
+		view.least = saturating_add(view.least, view.least / 16 + whole / 1000 + 1);
+		view.lines = 0;
+		if (view.least == UINT64_MAX)
+			break;
+	}
+	view.is_dry = false;
+	put_children(&view, &tree->root, 0);
+	buffer_u8(printer->b, '\n');
+	if (view.least || options->percent_limit > 0)
+		buffer_printf(
+			printer->b,
+			"# Branches below %.1f%% are summed; --percent-limit shows more, and --focus one of them\n",
+			percent(view.least, whole) > options->percent_limit
+				? percent(view.least, whole)
+				: options->percent_limit);
+}

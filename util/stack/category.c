@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/stack/category.h"
+
+const char *const category_names[CATEGORY_COUNT] = {
+	"unknown", "jit", "interpreter", "gc", "compiler", "runtime", "native", "kernel"
+};
+
+static enum category category_of(const struct function *function)
+{
+	static const enum category by_role[] = {
+		[ROLE_NONE] = CATEGORY_NATIVE,
+		[ROLE_PROGRAM] = CATEGORY_JIT,
+		[ROLE_INTERPRETER] = CATEGORY_INTERPRETER,
+		[ROLE_RUNTIME] = CATEGORY_RUNTIME,
+		[ROLE_GC] = CATEGORY_GC,
+		[ROLE_COMPILER] = CATEGORY_COMPILER,
+	};
+	const struct function_key *key = &function->key;
+
+	if (key->kind == CODE_KERNEL)
+		return CATEGORY_KERNEL;
+	if (!key->name && (!key->dso || key->gap == GAP_GENERATED || key->kind == CODE_JIT))
+		return CATEGORY_UNKNOWN;
+	return function->role == ROLE_PROGRAM && function->tier == TIER_INTERPRETED
+		       ? CATEGORY_INTERPRETER
+		       : by_role[function->role];
+}
+
+void stack_judge(struct stack *stack, const struct code *code)
+{
+	const struct function *leaf =
+		stack->frames.count ? code_function_at(code, stack->frames.items[0]) : NULL;
+
+	stack->category = leaf ? category_of(leaf) : CATEGORY_UNKNOWN;
+	stack->tier = stack->category == CATEGORY_JIT ? leaf->tier : TIER_UNKNOWN;
+	if (!leaf || stack->category == CATEGORY_KERNEL || leaf->role == ROLE_PROGRAM)
+		return;
+
+	bool is_borrowed = leaf->serves_all; /* so far there is only memcpy() or the like */
+
+	for (size_t i = 1; i < stack->frames.count; i++) {
+		const struct function *caller = code_function_at(code, stack->frames.items[i]);
+
+		if (caller->role == ROLE_PROGRAM)
+			break;
+		if (caller->role == ROLE_GC || caller->role == ROLE_COMPILER ||
+		    (is_borrowed && caller->role != ROLE_NONE))
+			stack->category = category_of(caller);
+		is_borrowed &= caller->serves_all;
+	}
+}

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where a runtime spends its time. */
+#pragma once
+
+#include "util/stack/stack.h"
+
+extern const char *const category_names[CATEGORY_COUNT];
+
+/*
+ * Sets the category and the tier from the frames between the sampled address and the nearest of
+ * the program's own functions. The collector and the compiler get all that they call.
+ */
+void stack_judge(struct stack *stack, const struct code *code);

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How long each thread stayed off the CPU after each of its switches. It takes a pass of its own.
+ */
+#pragma once
+
+#include "format/base/table.h"
+#include "format/trace/tracing.h"
+
+struct wait {
+	struct wait_key {
+		uint64_t start; /* the time of the sample that was taken as the thread left the CPU
+				 */
+		int64_t tid;
+	} key;
+	uint64_t runnable; /* from when on it only lacked a CPU; 0 if no record says */
+	uint64_t end;	   /* 0 if it never ran again */
+};
+
+/* Starts zeroed. */
+struct waits {
+	TABLE(struct wait) all;
+	bool knows_returns;  /* the recording tells whenever a thread gets a CPU */
+	uint64_t open_count; /* the waits that outlast the recording, and are cut at its end */
+};
+
+/* Whether the event has a sample each time that a thread leaves its CPU. */
+bool event_marks_switches(const struct perf_event *event);
+
+/* Only samples of `marker` begin a wait. */
+void waits_read(struct waits *waits, struct perf_file *file, struct tracing *tracing,
+		const struct perf_event *marker);
+void waits_free(struct waits *waits);
