@@ -155,7 +155,26 @@ class Stripped(TestCase):
 
     def rows(self, elf, *functions):
         elf.recording(addr for name in functions for addr in elf.range(name)).write(self.dir / "perf.data")
-        return {row.get("sym") for row in json.loads(self.pjit("report", "--json").stdout)["events"][0]["rows"]}
+        return {row.get("sym") or int(row["start"], 16) for row in json.loads(self.pjit("report", "--json").stdout)["events"][0]["rows"]}
+
+    def unnamed(self, elf, *functions):
+        """Their offsets in the file."""
+        ((offset, addr, _),) = elf.code
+        return {elf.start(name) - addr + offset for name in functions}
+
+    def test_fdes_part_the_functions_that_have_no_name(self):
+        for compiler in ("gcc", "i686-linux-gnu-gcc", "aarch64-linux-gnu-gcc"):
+            for how in ([], ["--discard-all"]):
+                with self.subTest(compiler=compiler, how=how):
+                    elf = self.library(compiler=compiler)
+                    self.command(compiler.replace("gcc", "strip"), *how, "app")
+                    self.assertEqual(self.rows(elf, "first", "second", "exported"), {"exported", *self.unnamed(elf, "first", "second")})
+
+    def test_a_static_program_has_no_index_of_its_fdes(self):
+        self.compile(CALLS, "-static")
+        elf = Elf(self, "app")
+        self.command("strip", "app")
+        self.assertEqual(self.rows(elf, "leaf", "mid", "malloc"), self.unnamed(elf, "leaf", "mid", "malloc"))
 
     def test_a_symbol_without_a_size_does_not_name_the_next_function(self):
         self.write("label.s", '.globl label\n.type label, @function\nlabel: ret\n.section .note.GNU-stack,""\n')
@@ -172,7 +191,7 @@ class Stripped(TestCase):
                 with self.subTest(compiler=compiler, style=style):
                     elf = self.library(f"-Wl,--hash-style={style}", compiler=compiler)
                     remove_section_headers(elf.path)
-                    self.assertEqual(self.rows(elf, "exported", "another"), {"exported", "another"})
+                    self.assertEqual(self.rows(elf, "first", "exported", "another"), {"exported", "another", *self.unnamed(elf, "first")})
 
     def test_code_that_has_the_type_of_data(self):
         self.write("code.s", '.globl Main_go_info\n.type Main_go_info, @object\nMain_go_info: nop; ret\n.section .note.GNU-stack,""\n')

@@ -172,7 +172,7 @@ void object_put_name(struct object *object, const struct object_symbol *symbol, 
 	else if (symbol->entry)
 		names_put_shown(&object->symbols.names, symbol->entry, demangle, b);
 	else
-		buffer_symbol_name(b, symbol->name, demangle);
+		names_put_inlined(&object_symbols(object)->names, symbol->name, demangle, b);
 }
 
 bool object_is_root(struct object *object, const struct object_symbol *symbol)
