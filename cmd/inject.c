@@ -32,6 +32,7 @@ static const struct option_spec own_options[] = {
 	{ 0, "mmap2-buildid-all", NULL, NULL, option_flag, &options.ids_in_mmaps },
 	{ 0, "convert-callchain", NULL, "replace stack copies with plain call chains",
 	  option_flag, &options.convert_callchain },
+	JOIN_STACKS_OPTION,
 	{ 0, "jit-layout", "LAYOUT", "packed (default), or per-function as perf does", parse_layout, &options.layout },
 	{ 0, "image-dir", "DIR", "put the images here (default OUT.jit, or pipe.jit)",
 	  option_text, &options.image_directory },
@@ -56,6 +57,9 @@ static enum exit_status run(void)
 		return usage_error("name the output with -o FILE, or with -o - for a pipe");
 	if (!strcmp(options.output, "-") && isatty(STDOUT_FILENO))
 		return usage_error("a recording is not for a terminal; name a file with -o");
+	if (session_options.join_stacks && !options.convert_callchain)
+		return usage_error(
+			"only plain chains can hold joined stacks; add --convert-callchain");
 	if (!options.jit && !add_hit_ids && !add_all_ids && !options.ids_in_mmaps &&
 	    !options.convert_callchain)
 		options.jit = add_hit_ids = true;

@@ -79,6 +79,7 @@ const struct option_spec name_options[] = {
 	  option_flag, &session_options.names.no_source_maps },
 	{ 0, "merge-tiers", NULL, "count a JIT function's compiled versions as one",
 	  option_flag, &session_options.names.merge_tiers },
+	JOIN_STACKS_OPTION,
 	{ 0 },
 };
 // clang-format on

@@ -23,6 +23,9 @@ bool option_threads(void *threads, const char *argument, struct error *err);
 #define JIT_DIR_OPTION \
 	{ 0, "jit-dir", "DIR", "look for jitdumps and perf maps here first; repeatable", \
 	  option_existing_list, &session_options.search.jit_dirs }
+#define JOIN_STACKS_OPTION \
+	{ 0, "join-stacks", NULL, "complete cut stack copies from other samples of their thread", \
+	  option_flag, &session_options.join_stacks }
 #define FORCE_OPTION \
 	{ 'f', "force", NULL, "changes nothing: pjit reads files of any owner", option_ignored, NULL }
 // clang-format on

@@ -74,11 +74,14 @@ enum cpumode {
 
 enum record_misc {
 	MISC_CPUMODE = 7,
+	MISC_MMAP_TIMEOUT = 0x1000, /* perf gave up listing the process's mappings after this one */
 	MISC_MMAP_DATA = 0x2000,
 	MISC_COMM_EXEC = 0x2000,
 	MISC_FORK_SYNTHESIZED = 0x2000,
 	MISC_MMAP_BUILD_ID = 0x4000,
+	MISC_EXACT_IP = 0x4000,
 	MISC_BUILD_ID_SIZE = 0x8000,
+	MISC_LOST_BY_FILTER = 0x8000,
 };
 
 enum sample_field {
@@ -118,6 +121,7 @@ enum read_format {
 };
 
 enum branch_sample_type {
+	BRANCH_CALL_STACK = 1 << 11,
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 };
@@ -136,6 +140,8 @@ enum attr_flag {
 	ATTR_EXCLUDE_USER = 4,
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
+	ATTR_PRECISE_LOW = 15,
+	ATTR_PRECISE_HIGH = 16,
 	ATTR_SAMPLE_ID_ALL = 18,
 	ATTR_EXCLUDE_CALLCHAIN_USER = 22,
 	ATTR_USE_CLOCKID = 25,
@@ -171,7 +177,11 @@ enum event_config {
 	SOFTWARE_MINOR_FAULTS = 5,
 	SOFTWARE_MAJOR_FAULTS,
 	SOFTWARE_DUMMY = 9,
+	SOFTWARE_BPF_OUTPUT,
 };
+
+/* Off-CPU samples that perf sums up at the end have times from here on, only to come last. */
+#define SUMMED_SAMPLE_TIME (UINT64_MAX << 32)
 
 /* Call chain entries from CONTEXT_FIRST up say whose addresses follow. */
 #define CONTEXT_FIRST ((uint64_t)-4095)

@@ -13,17 +13,30 @@ struct callchain {
 	struct cursor rest;
 	enum cpumode
 		mode; /* of the present part; a guest's and a hypervisor's are not told apart */
-	bool was_deferred; /* the user's part was to come in a later record */
+	bool was_deferred;	 /* the user's part was to come in a later record */
+	bool is_joined;		 /* from the present part on, the frames are from other samples */
+	bool begins_with_return; /* the present part begins with a return address */
 };
+
+/*
+ * What `pjit inject --convert-callchain` leaves, in ways that perf ignores. The event gets a limit
+ * that no kernel could reach. Joined frames follow two markers, or three if the first of them is
+ * no return address.
+ */
+#define CONVERTED_MAX_STACK UINT16_MAX
+#define MARKERS_BEFORE_JOINED 2
 
 static inline struct callchain callchain_of(const struct perf_file *file,
 					    const struct perf_sample *sample)
 {
-	return (struct callchain){ file, sample->tid, sample->callchain, sample->cpumode, false };
+	return (struct callchain){ file, sample->tid, sample->callchain, .mode = sample->cpumode };
 }
 
 /* Moves past markers to the next address, into a deferred part if need be. False at the end. */
 bool callchain_next_part(struct callchain *chain);
+
+/* How many of the entries are addresses. */
+size_t callchain_depth(struct cursor entries);
 
 /* Takes an address from a chain's `rest`. False at the end of the part. */
 static ALWAYS_INLINE bool callchain_next(struct cursor *rest, uint64_t *addr)

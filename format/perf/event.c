@@ -74,7 +74,20 @@ char *perf_event_generic_name(const struct perf_event *event)
 
 bool perf_event_is_clock(const struct perf_event *event)
 {
-	return event->type == EVENT_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK;
+	return (event->type == EVENT_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK) ||
+	       perf_event_is_off_cpu(event);
+}
+
+bool perf_event_has_stacks(const struct perf_event *event)
+{
+	return event->sample_type & SAMPLE_CALLCHAIN || event_has_user_stacks(event) ||
+	       perf_event_has_lbr_stacks(event) ||
+	       (perf_event_is_off_cpu(event) && event->sample_type & SAMPLE_RAW);
+}
+
+bool perf_event_is_precise(const struct perf_event *event)
+{
+	return perf_event_has(event, ATTR_PRECISE_LOW) || perf_event_has(event, ATTR_PRECISE_HIGH);
 }
 
 bool perf_event_is_dummy(const struct perf_event *event)

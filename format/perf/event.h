@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/base/buffer.h"
+#include "format/base/strings.h"
 #include "format/io/cursor.h"
 #include "format/perf/abi.h"
 
@@ -41,6 +42,34 @@ void perf_attr_set_flag(struct buffer *b, size_t offset, enum attr_flag flag, bo
 
 /* For an event that the recording does not name. Allocates. */
 char *perf_event_generic_name(const struct perf_event *event);
+
+/* That of `perf record --off-cpu`: a sample's period is how long its thread was blocked. */
+static inline bool perf_event_is_off_cpu(const struct perf_event *event)
+{
+	return event->config == SOFTWARE_BPF_OUTPUT && event->type == EVENT_SOFTWARE &&
+	       event->name && starts_with(event->name, "offcpu-time");
+}
+
+/* `--call-graph dwarf` */
+static inline bool event_has_user_stacks(const struct perf_event *event)
+{
+	const uint64_t both = SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+
+	return (event->sample_type & both) == both;
+}
+
+/* `--call-graph lbr`: the branches of a sample are the user's calls that have not returned. */
+static inline bool perf_event_has_lbr_stacks(const struct perf_event *event)
+{
+	return event->branch_sample_type & BRANCH_CALL_STACK &&
+	       event->sample_type & SAMPLE_BRANCH_STACK;
+}
+
+/* Whether its samples tell their callers, in any of the ways. */
+bool perf_event_has_stacks(const struct perf_event *event);
+
+/* Whether a sample's ip is from the hardware, and so from a moment before its call chain. */
+bool perf_event_is_precise(const struct perf_event *event);
 
 /* Whether periods are nanoseconds. */
 bool perf_event_is_clock(const struct perf_event *event);

@@ -16,6 +16,19 @@ const char *perf_feature_string(const struct perf_file *file, enum feature featu
 	return take_string(&content);
 }
 
+bool perf_feature_asks_for_dwarf(const struct perf_file *file)
+{
+	struct cursor c = cursor_from(file->features[FEATURE_CMDLINE].content, sizeof(uint32_t));
+
+	for (const char *word, *before = ""; (word = take_string(&c)) && strcmp(word, "--") != 0;
+	     before = word) {
+		if (starts_with(word, "--call-graph=dwarf") ||
+		    (starts_with(word, "dwarf") && !strcmp(before, "--call-graph")))
+			return true;
+	}
+	return false;
+}
+
 bool perf_feature_wall_clock_offset(const struct perf_file *file, uint64_t *offset)
 {
 	struct cursor c = file->features[FEATURE_CLOCK_DATA].content;

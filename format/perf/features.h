@@ -7,6 +7,9 @@
 /* For the single-string features, such as FEATURE_ARCH. NULL if absent or damaged. */
 const char *perf_feature_string(const struct perf_file *file, enum feature feature);
 
+/* Whether the command line of `perf record` has --call-graph dwarf. */
+bool perf_feature_asks_for_dwarf(const struct perf_file *file);
+
 /* Wall-clock time less the recording's time, modulo 2^64. */
 bool perf_feature_wall_clock_offset(const struct perf_file *file, uint64_t *offset);
 

@@ -71,6 +71,10 @@ struct perf_file {
 	uint64_t record_bytes;
 	uint64_t first_sample_time, last_sample_time, last_time;
 	uint64_t lost_in_buffer, lost_by_event;
+	bool has_map_timeout;
+	/* The kernel's limit and the hardware's are not recorded, but show in the longest stacks.
+	 */
+	uint32_t longest_chain, longest_lbr_stack;
 };
 
 /* Since Linux 6.0 perf counts each lost sample in both ways. */

@@ -88,6 +88,24 @@ static ALWAYS_INLINE void parse_tail(struct cursor *c, const struct perf_event *
 	sample->aux = cursor_take(c, optional_u64(c, type & SAMPLE_AUX));
 }
 
+/* Since perf 6.16 the record itself describes the task that the blocked one took over from. */
+static bool parse_off_cpu(const struct perf_event *event, struct perf_sample *sample)
+{
+	struct cursor raw = sample->raw;
+
+	sample->is_summed = sample->time >= SUMMED_SAMPLE_TIME;
+	if (!(event->sample_type & SAMPLE_RAW))
+		return true;
+	sample->pid = (int32_t)cursor_u32(&raw);
+	sample->tid = (int32_t)cursor_u32(&raw);
+	sample->period = cursor_u64(&raw);
+	sample->callchain = cursor_take_array(&raw, cursor_u64(&raw), sizeof(uint64_t));
+	sample->cgroup = cursor_u64(&raw);
+	sample->cpumode = CPUMODE_USER;
+	sample->ip = cursor_u64_at(sample->callchain, sizeof(uint64_t)); /* after the marker */
+	return !raw.overrun;
+}
+
 bool perf_sample_parse(const struct perf_event *event, const struct perf_record *record,
 		       struct perf_sample *sample)
 {
@@ -96,6 +114,8 @@ bool perf_sample_parse(const struct perf_event *event, const struct perf_record 
 	uint64_t type = event->sample_type;
 
 	sample->cpumode = record->misc & MISC_CPUMODE;
+	sample->has_exact_ip = record->misc & MISC_EXACT_IP;
+	sample->is_summed = false;
 	sample->id = optional_u64(&c, type & SAMPLE_IDENTIFIER);
 	sample->ip = optional_u64(&c, type & SAMPLE_IP);
 	sample->pid = type & SAMPLE_TID ? (int32_t)cursor_u32(&c) : -1;
@@ -115,6 +135,7 @@ bool perf_sample_parse(const struct perf_event *event, const struct perf_record 
 		cursor_take_array(&c, optional_u64(&c, type & SAMPLE_CALLCHAIN), sizeof(uint64_t));
 	sample->callchain_end = record->body.left - c.left;
 	sample->raw = type & SAMPLE_RAW ? cursor_take(&c, cursor_u32(&c)) : none;
+	sample->branches_start = record->body.left - c.left;
 	sample->branches = type & SAMPLE_BRANCH_STACK ? take_branches(&c, event) : none;
 
 	sample->user_state_start = record->body.left - c.left;
@@ -127,5 +148,6 @@ bool perf_sample_parse(const struct perf_event *event, const struct perf_record 
 	sample->user_state_end = record->body.left - c.left;
 
 	parse_tail(&c, event, sample);
-	return !c.overrun;
+	return !c.overrun &&
+	       (likely(!perf_event_is_off_cpu(event)) || parse_off_cpu(event, sample));
 }

@@ -19,6 +19,8 @@ struct perf_sample {
 	uint64_t id, stream_id;
 	int32_t cpu; /* -1 if not recorded */
 	enum cpumode cpumode;
+	bool has_exact_ip;
+	bool is_summed; /* off-CPU time from all over the recording: it has no time of its own */
 	uint64_t period;
 	struct cursor counters; /* see perf_sample_next_counter() */
 	struct cursor callchain;
@@ -32,9 +34,11 @@ struct perf_sample {
 
 	/* Offsets in the body, for a writer that replaces these fields. */
 	uint16_t callchain_start, callchain_end;
+	uint16_t branches_start;
 	uint16_t user_state_start, user_state_end; /* registers and stack */
 };
 
+/* An off-CPU sample gets the thread, period and chain that its raw data has. */
 MUST_CHECK bool perf_sample_parse(const struct perf_event *event, const struct perf_record *record,
 				  struct perf_sample *sample);
 

@@ -3,6 +3,7 @@
 
 #include "format/base/limits.h"
 #include "format/io/progress.h"
+#include "format/perf/callchain.h"
 #include "format/perf/expand.h"
 #include "format/perf/features.h"
 
@@ -59,6 +60,13 @@ static void note_mmap(struct perf_file *file, const struct perf_record *record, 
 
 	if (!perf_mmap_parse(record, &timed.map))
 		return;
+	if (record->misc & MISC_MMAP_TIMEOUT) {
+		file->has_map_timeout = true;
+		diagnose(
+			file->diagnostics, FINDING_MAP_TIMEOUT, record_place(record),
+			"perf ran out of time to list the mappings of process %d, so some code has no names",
+			timed.map.pid);
+	}
 	if (timed.map.stated_id_size > BUILD_ID_MAX)
 		build_id_diagnose_size(file->diagnostics, record_place(record), timed.map.path,
 				       timed.map.stated_id_size);
@@ -88,8 +96,42 @@ static void note_deferred(struct perf_file *file, const struct perf_record *reco
 	const struct perf_event *event = perf_file_event_of(file, record);
 	struct perf_deferred chain;
 
-	if (event && perf_deferred_parse(event, record, &chain))
-		vector_push(&file->deferred, chain);
+	if (!event || !perf_deferred_parse(event, record, &chain))
+		return;
+	vector_push(&file->deferred, chain);
+	if (chain.callchain.left / sizeof(uint64_t) > file->longest_chain)
+		file->longest_chain =
+			max_u64(file->longest_chain, callchain_depth(chain.callchain));
+}
+
+/* Nearly every sample is ruled out by its count of entries, of which one is a marker. */
+static bool may_be_longest(const struct perf_file *file, const struct perf_event *event,
+			   const struct perf_record *record)
+{
+	const uint64_t before = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME |
+				SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU |
+				SAMPLE_PERIOD;
+	uint64_t type = event->sample_type;
+
+	if (perf_event_has_lbr_stacks(event))
+		return true;
+	return type & SAMPLE_CALLCHAIN && !event->max_stack &&
+	       (type & SAMPLE_READ || cursor_u64_at(record->body, size_of_words(type & before)) >
+					      file->longest_chain + 1);
+}
+
+static void measure_sample(struct perf_file *file, const struct perf_record *record)
+{
+	const struct perf_event *event = perf_file_event_of(file, record);
+	struct perf_sample sample;
+
+	if (!event || !may_be_longest(file, event, record) ||
+	    !perf_sample_parse(event, record, &sample))
+		return;
+	file->longest_chain = max_u64(file->longest_chain, callchain_depth(sample.callchain));
+	if (perf_event_has_lbr_stacks(event))
+		file->longest_lbr_stack =
+			max_u64(file->longest_lbr_stack, sample.branches.left / BRANCH_ENTRY_SIZE);
 }
 
 static bool note_record(struct scan *scan, const struct perf_record *record, uint64_t time,
@@ -112,7 +154,8 @@ static bool note_record(struct scan *scan, const struct perf_record *record, uin
 		file->lost_in_buffer = saturating_add(file->lost_in_buffer, cursor_u64(&rest));
 		break;
 	case RECORD_LOST_SAMPLES:
-		file->lost_by_event = saturating_add(file->lost_by_event, first);
+		if (!(record->misc & MISC_LOST_BY_FILTER))
+			file->lost_by_event = saturating_add(file->lost_by_event, first);
 		break;
 	case RECORD_CALLCHAIN_DEFERRED:
 		note_deferred(file, record);
@@ -176,14 +219,15 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 	vector_last(&file->runs)->records.left += record->size;
 	scan->has_run = true;
 	scan->time = time;
-	scan->latest_time = max_u64(scan->latest_time, time);
+	if (time < SUMMED_SAMPLE_TIME)
+		scan->latest_time = max_u64(scan->latest_time, time);
 }
 
 static void count_record(struct perf_file *file, const struct perf_record *record, uint64_t time)
 {
 	file->record_counts[min_u64(record->type, RECORD_TYPE_END)]++;
 	file->record_bytes += record->size;
-	if (record->type == RECORD_SAMPLE && time) {
+	if (record->type == RECORD_SAMPLE && time && time < SUMMED_SAMPLE_TIME) {
 		file->first_sample_time = min_u64(file->first_sample_time ?: time, time);
 		file->last_sample_time = max_u64(file->last_sample_time, time);
 	}
@@ -214,6 +258,8 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 		if (record.type != RECORD_SAMPLE) {
 			ok = note_record(scan, &record, time, err);
 			progress_post("scanning", record.bytes - input->data, input->size);
+		} else {
+			measure_sample(scan->file, &record);
 		}
 	}
 	window_release(&window);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """For the tests of native code: recordings of any architecture, and facts about ELF files."""
 
+import json
 import re
 import struct
 
@@ -91,3 +92,32 @@ def physical(sample):
 
 def names(sample):
     return [frame.get("sym") for frame in physical(sample)]
+
+
+class Program(Elf):
+    """An x86-64 program at a fixed address, and recordings of it from the text form."""
+
+    def __init__(self, box, source, *flags, **options):
+        super().__init__(box, box.compile(source, "-no-pie", "-fcf-protection=none", *flags, **options))
+        self.box, self.listing = box, box.command("objdump", "-d", "--no-show-raw-insn", self.path).stdout
+        ((offset, addr, size),) = self.code
+        self.mapping = {"record": "MMAP2", "start": addr, "len": size, "pgoff": offset, "filename": str(self.path)}
+
+    def __getitem__(self, name):
+        return self.start(name)
+
+    def after_call(self, name):
+        return int(re.search(rf"(?m)^ *(\w+):\s+call +\w+ <{name}>", self.listing)[1], 16) + 5
+
+    def build(self, events, *records):
+        """A record is a sample unless it says otherwise. The text form wants numbers of 64 bits in quotes."""
+        lines = [
+            {"pjit": 1, "format": "perf.data"},
+            *({"record": "event", **event} for event in (events if isinstance(events, list) else [events])),
+            {"record": "COMM", "pid": PID, "comm": "app", "time": 1},
+            self.mapping,
+            *({"record": "SAMPLE", **record} for record in records),
+            {"record": "feature", "feature": "ARCH", "value": "x86_64"},
+        ]
+        self.box.write("perf.txt", re.sub(r"(?<=[ \[])\d{19,}", r'"\g<0>"', "".join(json.dumps(line) + "\n" for line in lines)))
+        self.box.pjit("build", "-i", "perf.txt", "-o", "perf.data")

@@ -67,7 +67,7 @@ class Stops(TestCase):
         self.assertEqual(self.unwind("plain", "plain", is_full=True), (["plain", "plain"], "stack-copy"))
         self.assertEqual(self.unwind("plain", "plain"), (["plain", "plain"], "stack-unreadable"))
         self.assertEqual(self.unwind("plain", "bare", 0), (["plain", "bare"], "no-cfi"))
-        self.assertEqual(self.unwind("plain", 0x1234, 0), (["plain", None], "unmapped"))
+        self.assertEqual(self.unwind("plain", 0x1234, 0), (["plain"], "unmapped"))
         self.assertEqual(self.unwind("endless", 0), (["endless"], "bad-cfi"))
         self.assertEqual(self.unwind("plain", "backwards", "plain"), (["plain", "backwards"], "no-progress"))
         self.assertEqual(self.unwind("plain", "outermost", arch="riscv64"), (["plain"], "unknown-arch"))

@@ -6,7 +6,84 @@
 
 #include "format/perf/features.h"
 
+#define X86_CALL 0xe8
+#define X86_CALL_SIZE 5
+
+/* ff /2 */
+static bool x86_is_indirect_call(const uint8_t *bytes)
+{
+	return bytes[0] == 0xff && (bytes[1] & 0x38) == 0x10;
+}
+
+static bool x86_is_plain_leaf(struct cursor code)
+{
+	for (size_t i = 0; i + 1 < code.left; i++) {
+		if (code.data[i] == X86_CALL || x86_is_indirect_call(code.data + i))
+			return false;
+	}
+	return code.left && memchr(code.data, 0xc3, code.left);
+}
+
+static bool x86_call_distance(struct cursor code, int64_t *distance)
+{
+	code.swap = HOST_IS_BIG_ENDIAN;
+	code = cursor_from(code, code.left - X86_CALL_SIZE);
+	*distance = (int32_t)cursor_u32_at(code, 1);
+	return cursor_u8(&code) == X86_CALL;
+}
+
+static bool x86_ends_in_call(struct cursor code)
+{
+	const size_t longest = 7;
+	int64_t distance;
+
+	for (size_t size = 2; size <= longest && size <= code.left; size++) {
+		if (x86_is_indirect_call(code.data + code.left - size))
+			return true;
+	}
+	return x86_call_distance(code, &distance);
+}
+
+/* The number of exit is put into some register, and `syscall` follows soon. */
+static bool x86_64_ends_thread(struct cursor code)
+{
+	const size_t reach = 32, move_size = 5;
+
+	for (size_t i = 0; i + move_size <= code.left; i++) {
+		if ((code.data[i] & 0xf8) == 0xb8 && !memcmp(code.data + i + 1, "\x3c\0\0", 4) &&
+		    memmem(code.data + i, min_u64(reach, code.left - i), "\x0f\x05", 2))
+			return true;
+	}
+	return false;
+}
+
+/* mov x8, #93 */
+static bool aarch64_ends_thread(struct cursor code)
+{
+	code.swap = HOST_IS_BIG_ENDIAN;
+	while (code.left >= sizeof(uint32_t)) {
+		if (cursor_u32(&code) == 0xd2800ba8)
+			return true;
+	}
+	return false;
+}
+
 // clang-format off
+static const struct code_marks i386_marks = {
+	/* mov %esp, %ebp in both encodings, and lea N(%esp), %ebp */
+	(const char *const[]){ "\x89\xe5", "\x8b\xec", "\x8d\x6c\x24", "\x8d\xac\x24", NULL },
+	(const char *const[]){ "\x83\xec", "\x81\xec", NULL }, /* sub $N, %esp */
+	x86_is_plain_leaf, x86_ends_in_call, x86_call_distance,
+};
+
+static const struct code_marks x86_64_marks = {
+	/* The last is i386's: a chain of frame pointers does not tell that its task has 32 bits. */
+	(const char *const[]){ "\x48\x89\xe5", "\x48\x8b\xec", "\x48\x8d\x6c\x24", "\x48\x8d\xac\x24",
+			       "\x48\x8d\x2c\x24", "\x55\x89\xe5", NULL },
+	(const char *const[]){ "\x48\x83\xec", "\x48\x81\xec", "\x48\x83\xc4\x80", "\x48\x8d\x64\x24", NULL },
+	x86_is_plain_leaf, x86_ends_in_call, x86_call_distance,
+};
+
 static const struct code_pattern i386_patterns[] = {
 	{ "\x55\x89\xe5", NULL, 3, 0, FRAME_ABSENT, 0 },		/* push %ebp; mov %esp, %ebp */
 	{ "\x55\x89\xe5", NULL, 3, 1, FRAME_PUSHED, 0 },
@@ -33,6 +110,7 @@ static const struct arch arch_i386 = {
 	.perf_numbers = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
 	.signal_offsets = { 44, 40, 36, 32, 28, 24, 20, 16, 56 },
 	.patterns = i386_patterns,
+	.marks = &i386_marks,
 };
 
 static const struct code_pattern x86_64_patterns[] = {
@@ -58,6 +136,8 @@ static const struct arch arch_x86_64 = {
 	.perf_numbers = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.signal_offsets = { 104, 96, 112, 88, 72, 64, 80, 120, 0, 8, 16, 24, 32, 40, 48, 56, 128 },
 	.patterns = x86_64_patterns,
+	.marks = &x86_64_marks,
+	.ends_thread = x86_64_ends_thread,
 	.compat = &arch_i386,
 };
 
@@ -104,6 +184,7 @@ static const struct arch arch_aarch64 = {
 	.signal_offsets = { SAVED_8(0), SAVED_8(8), SAVED_8(16), SAVED_8(24), SAVED(32) },
 	.patterns = aarch64_patterns,
 	.is_in_prologue = aarch64_is_in_prologue,
+	.ends_thread = aarch64_ends_thread,
 };
 
 static const struct {

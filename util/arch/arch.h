@@ -26,6 +26,18 @@ struct code_pattern {
 	uint16_t context_offset;
 };
 
+/* Instructions that are looked for anywhere in a function. Each list ends with NULL. */
+struct code_marks {
+	const char *const *frame_setups; /* they set the frame pointer from the stack pointer */
+	const char *const *allocations;	 /* they make room on the stack */
+	/* Whether the function has no call, and returns. False if its bytes leave a doubt. */
+	bool (*is_plain_leaf)(struct cursor code);
+	/* Whether `code` ends with a call. */
+	bool (*ends_in_call)(struct cursor code);
+	/* If it ends with a direct call: how far the callee is from that end. */
+	bool (*call_distance)(struct cursor code, int64_t *distance);
+};
+
 struct arch {
 	const char *name;
 	uint16_t machine;
@@ -40,6 +52,9 @@ struct arch {
 	const struct code_pattern *patterns; /* up to one of size 0 */
 	/* With a link register: whether this code has yet to set its frame pointer. */
 	bool (*is_in_prologue)(struct cursor code);
+	const struct code_marks *marks; /* NULL where there is a link register */
+	/* Whether the function has the system call that ends one thread. May be NULL. */
+	bool (*ends_thread)(struct cursor code);
 	const struct arch *compat; /* of its 32-bit tasks */
 };
 

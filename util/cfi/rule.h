@@ -17,6 +17,10 @@ struct register_rule {
 struct unwind_rule {
 	const struct arch *arch;
 	bool is_root;
+	bool is_from_debug_frame;
+	bool switches_stacks; /* its caller is on another stack */
+	bool lacks_frame;     /* the frame pointer is not this function's, so it skips the caller */
+	bool tries_stack_top; /* a guess: the return address is likelier to be at sp than at fp */
 	bool is_signal_frame; /* the caller's pc is not a return address */
 	bool has_expressions;
 	/* A rule without CFI is a guess, and this is the reason to give if it fails. Else

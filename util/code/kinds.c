@@ -3,7 +3,7 @@
 
 const struct reason name_gaps[GAP_COUNT] = {
 	[GAP_UNMAPPED] = { "unmapped", "no code is mapped there",
-			   "it is a guest's, or its mapping was lost" },
+			   "it is a guest's address or a stray one, unless a warning tells of missing records" },
 	[GAP_GENERATED] = { "generated", "no jitdump or perf map lists the code",
 			    "see pjit-runtimes(7)" },
 	[GAP_KERNEL] = { "no-kernel-symbols", "the kernel's symbols are not here",

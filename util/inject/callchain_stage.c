@@ -1,21 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/inject/callchain_stage.h"
 
+#include "format/perf/callchain.h"
+
 #define USER_STATE (SAMPLE_REGS_USER | SAMPLE_STACK_USER)
+
+/* The fields that a plain chain takes the place of. */
+static uint64_t replaced_fields(const struct perf_event *event)
+{
+	return (event_has_user_stacks(event) ? USER_STATE : 0) |
+	       (perf_event_has_lbr_stacks(event) ? SAMPLE_BRANCH_STACK : 0);
+}
 
 static void edit_attr(struct buffer *b, size_t offset, size_t size)
 {
-	uint64_t type =
-		cursor_u64_at(cursor_over(b->data, b->size, b->swap), offset + ATTR_AT_SAMPLE_TYPE);
+	struct cursor attr = cursor_over(b->data + offset, size, b->swap);
+	struct perf_event event = { .sample_type = cursor_u64_at(attr, ATTR_AT_SAMPLE_TYPE),
+				    .branch_sample_type =
+					    cursor_u64_at(attr, ATTR_AT_BRANCH_SAMPLE_TYPE) };
+	uint64_t replaced = replaced_fields(&event);
 
 	perf_attr_set_flag(b, offset, ATTR_DEFER_CALLCHAIN, false);
 	perf_attr_set_flag(b, offset, ATTR_DEFER_OUTPUT, false);
-	if ((type & USER_STATE) != USER_STATE)
+	if (!replaced)
 		return;
 	buffer_set_uint(b, offset + ATTR_AT_SAMPLE_TYPE,
-			(type & ~(uint64_t)USER_STATE) | SAMPLE_CALLCHAIN, sizeof(type));
+			(event.sample_type & ~replaced) | SAMPLE_CALLCHAIN, sizeof(uint64_t));
 	perf_attr_set_flag(b, offset, ATTR_EXCLUDE_CALLCHAIN_USER, false);
-	if (size >= ATTR_AT_CLOCKID)
+	if (replaced & SAMPLE_BRANCH_STACK)
+		buffer_set_uint(b, offset + ATTR_AT_BRANCH_SAMPLE_TYPE, 0, sizeof(uint64_t));
+	if (size >= ATTR_AT_MAX_STACK + sizeof(uint16_t))
+		buffer_set_uint(b, offset + ATTR_AT_MAX_STACK, CONVERTED_MAX_STACK,
+				sizeof(uint16_t));
+	if (replaced & USER_STATE && size >= ATTR_AT_CLOCKID)
 		memset(b->data + offset + ATTR_AT_REGS_USER, 0,
 		       ATTR_AT_CLOCKID - ATTR_AT_REGS_USER);
 }
@@ -41,13 +58,19 @@ static struct cursor kernel_part(const struct perf_sample *sample, bool *is_defe
 static void put_user_frames(struct buffer *b, const struct session *session, struct raw_stack stack,
 			    size_t limit)
 {
-	for (size_t i = stack.kernel_count;
-	     i < stack.count && b->size + 2 * sizeof(uint64_t) <= limit; i++) {
-		const struct frame *frame = frame_at(session_frames(session), stack.frames[i]);
+	bool was_joined = false;
 
-		if (!frame->is_return)
+	for (size_t i = stack.kernel_count; i < stack.count; i++) {
+		const struct frame *frame = frame_at(session_frames(session), stack.frames[i]);
+		size_t markers = !frame->is_return +
+				 (frame->is_joined && !was_joined ? MARKERS_BEFORE_JOINED : 0);
+
+		if (b->size + (markers + 1) * sizeof(uint64_t) > limit)
+			break;
+		while (markers--)
 			buffer_u64(b, CONTEXT_USER);
 		buffer_u64(b, frame->addr);
+		was_joined = frame->is_joined;
 	}
 }
 
@@ -63,16 +86,20 @@ static bool convert_sample(struct tool *tool, struct sample *sample, struct erro
 	struct buffer *b = &container_of(tool, struct callchain_stage, tool)->record;
 	const struct perf_record *record = sample->record;
 	const struct perf_sample *fields = &sample->fields;
-	bool is_deferred, has_state = event_has_user_stacks(sample->event);
+	uint64_t replaced = replaced_fields(sample->event);
+	bool is_deferred;
 	struct cursor kept = kernel_part(fields, &is_deferred);
 
-	if (!has_state && !is_deferred)
+	if (!replaced && !is_deferred)
 		return tool_call(tool->next, sample, sample, err);
 
 	struct raw_stack stack = session_stack(tool->session, sample);
-	size_t dropped_end = has_state ? fields->user_state_end : fields->user_state_start;
-	size_t after_chain = record->body.left - fields->callchain_end -
-			     (dropped_end - fields->user_state_start);
+	size_t dropped_start =
+		replaced & SAMPLE_BRANCH_STACK ? fields->branches_start : fields->user_state_start;
+	size_t dropped_end =
+		replaced & USER_STATE ? fields->user_state_end : fields->user_state_start;
+	size_t after_chain =
+		record->body.left - fields->callchain_end - (dropped_end - dropped_start);
 
 	if (stack.stop == STOP_UNKNOWN_ARCH)
 		return fail_at(
@@ -89,7 +116,7 @@ static bool convert_sample(struct tool *tool, struct sample *sample, struct erro
 	buffer_bytes(b, kept.data, kept.left);
 	put_user_frames(b, tool->session, stack, RECORD_MAX_SIZE - after_chain);
 	buffer_set_uint(b, count_at, (b->size - count_at) / sizeof(uint64_t) - 1, sizeof(uint64_t));
-	put_slice(b, record->body, fields->callchain_end, fields->user_state_start);
+	put_slice(b, record->body, fields->callchain_end, dropped_start);
 	put_slice(b, record->body, dropped_end, record->body.left);
 	record_end(b, 0);
 

@@ -113,7 +113,8 @@ static bool visit_recorded_chain(struct hits *hits, const struct perf_sample *sa
 		uint64_t addr;
 
 		snapshot = snapshot_in(hits, chain.mode);
-		for (bool is_return = false; callchain_next(&chain.rest, &addr); is_return = true) {
+		for (bool is_return = chain.begins_with_return; callchain_next(&chain.rest, &addr);
+		     is_return = true) {
 			if (!visit(hits, &snapshot, lookup_addr(addr, is_return)))
 				return false;
 			if (!chain.rest.swap)
@@ -141,6 +142,21 @@ static void visit_stack(struct hits *hits, struct sample *sample)
 	}
 }
 
+/* A precise sample's stack may lack the frames of its chain, which perf will still show. */
+static void visit_whole_chain(struct hits *hits, const struct perf_sample *sample)
+{
+	struct callchain chain = callchain_of(session_file(hits->tool.session), sample);
+
+	while (callchain_next_part(&chain)) {
+		struct snapshot snapshot = snapshot_in(hits, chain.mode);
+		uint64_t addr;
+
+		for (bool is_return = chain.begins_with_return; callchain_next(&chain.rest, &addr);
+		     is_return = true)
+			visit(hits, &snapshot, lookup_addr(addr, is_return));
+	}
+}
+
 static void visit_branches(struct hits *hits, struct cursor branches)
 {
 	while (branches.left) {
@@ -161,8 +177,12 @@ static bool visit_sample(struct tool *tool, struct sample *sample, struct error 
 
 	hits->process = sample->thread->process;
 	hits->err = err;
-	if (!visit_recorded_chain(hits, &sample->fields))
+	if (!visit_recorded_chain(hits, &sample->fields)) {
 		visit_stack(hits, sample);
+		if (sample->fields.has_exact_ip || perf_event_is_precise(sample->event) ||
+		    perf_event_has_lbr_stacks(sample->event))
+			visit_whole_chain(hits, &sample->fields);
+	}
 	visit_branches(hits, sample->fields.branches);
 	return !hits->has_failed && tool_call(tool->next, sample, sample, err);
 }

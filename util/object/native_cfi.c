@@ -84,8 +84,12 @@ struct unwind_rule *native_rule(struct object *object, const struct rule_request
 
 	if (!object_elf_addr(object, request->offset, &elf_addr))
 		return NULL;
-	return rule_in(object, eh_frame_of, request, elf_addr)
-		       ?: rule_in(object, debug_frame_of, request, elf_addr);
+
+	struct unwind_rule *rule = rule_in(object, eh_frame_of, request, elf_addr);
+
+	if (!rule && (rule = rule_in(object, debug_frame_of, request, elf_addr)))
+		rule->is_from_debug_frame = true;
+	return rule;
 }
 
 void native_cfi_free(struct native_cfi *cfi)

@@ -37,7 +37,8 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 	feed->clock = jit_clock_choose(machine->file, &log->listing, machine->now);
 	feed->sequence = machine->feeds.count;
 	feed->owner = process;
-	jit_clock_diagnose(machine->file, &log->listing, feed->clock);
+	if (!machine->is_hushed)
+		jit_clock_diagnose(machine->file, &log->listing, feed->clock);
 	if (feed->clock == JIT_CLOCK_NONE) {
 		log->is_timeless = true;
 		jit_log_coverage(log);

@@ -26,6 +26,7 @@ struct frames {
 	struct hash_index index;
 	uint32_t count;
 	struct numbers counts_by_object;
+	struct numbers joined; /* by frame: its marked twin, plus 1 */
 	bool has_doubts;
 	struct frame *chunks[(UINT32_MAX >> CHUNK_BITS) + 1];
 };
@@ -55,6 +56,7 @@ void frames_free(struct frames *frames)
 	free(frames->cache);
 	hash_index_free(&frames->index);
 	vector_free(&frames->counts_by_object);
+	vector_free(&frames->joined);
 	free(frames);
 }
 
@@ -111,6 +113,19 @@ static uint32_t intern(struct frames *frames, const struct frame *frame)
 	hash_index_add(&frames->index, hash, number);
 	note_new_frame(frames, frame);
 	return number;
+}
+
+uint32_t frames_joined(struct frames *frames, uint32_t number)
+{
+	uint32_t *known = vector_slot(&frames->joined, number);
+
+	if (!*known) {
+		struct frame frame = *frame_at(frames, number);
+
+		frame.is_joined = true;
+		*known = 1 + intern(frames, &frame);
+	}
+	return *known - 1;
 }
 
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,

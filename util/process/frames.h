@@ -48,6 +48,9 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 void frames_resolve_callers(struct frames *frames, const struct snapshot *snapshot,
 			    struct cursor *chain, uint64_t mask, struct numbers *out);
 
+/* The same frame, marked as taken from another sample. */
+uint32_t frames_joined(struct frames *frames, uint32_t number);
+
 /* The log that may have given the frame a wrong name, or NULL; see jit_code_is_uncertain(). */
 const struct jit_log *frame_doubted_log(const struct frame *frame);
 bool frames_have_doubts(const struct frames *frames);

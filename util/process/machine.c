@@ -23,6 +23,11 @@ void machine_listen(struct machine *machine, jit_listener *listener, void *conte
 	machine->context = context;
 }
 
+void machine_hush(struct machine *machine)
+{
+	machine->is_hushed = true;
+}
+
 uint64_t machine_now(const struct machine *machine)
 {
 	return machine->now;
@@ -114,6 +119,13 @@ struct process *machine_process(struct machine *machine, int32_t pid)
 	if (!slot->process)
 		slot->process = new_process(machine, pid, NULL);
 	return slot->process;
+}
+
+const struct thread *machine_find_thread(const struct machine *machine, int32_t tid)
+{
+	const struct thread_slot *slot = table_find(&machine->threads, tid);
+
+	return slot ? slot->thread : NULL;
 }
 
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)

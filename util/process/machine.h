@@ -41,6 +41,9 @@ void machine_free(struct machine *machine); /* accepts NULL */
 /* The listener hears of each load as machine_advance() comes to it. */
 void machine_listen(struct machine *machine, jit_listener *listener, void *context);
 
+/* It raises no findings from now on, because another pass will. */
+void machine_hush(struct machine *machine);
+
 /* Moves on to `time`, with every load up to it. */
 void machine_advance(struct machine *machine, uint64_t time);
 uint64_t machine_now(const struct machine *machine);
@@ -56,6 +59,9 @@ void machine_spend(struct machine *machine, uint64_t effort);
 
 /* Whether forks and JIT mappings have cost more than an input of this size may. */
 bool machine_is_overworked(struct machine *machine);
+
+/* NULL if no record has told of it. */
+const struct thread *machine_find_thread(const struct machine *machine, int32_t tid);
 
 /* These add what they do not know. */
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);

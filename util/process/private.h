@@ -36,6 +36,7 @@ struct machine {
 	void *context;
 
 	uint64_t now;
+	bool is_hushed;
 	TABLE(struct thread_slot) threads;
 	TABLE(struct process_slot) by_pid;
 	VECTOR(struct process *) processes;

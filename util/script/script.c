@@ -128,8 +128,7 @@ static enum detail detail_for(const struct script_options *options, const struct
 	bool has_chains = false;
 
 	vector_each(event, &file->events)
-		has_chains |=
-			(*event)->sample_type & SAMPLE_CALLCHAIN || event_has_user_stacks(*event);
+		has_chains |= perf_event_has_stacks(*event);
 	if (script_shows_lines(options))
 		return DETAIL_LINES;
 	return has_chains && !options->hide_callchain ? DETAIL_INLINED : DETAIL_FUNCTION;

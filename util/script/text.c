@@ -20,8 +20,7 @@ static uint32_t edited(const struct script_options *options, uint32_t usual)
 
 static bool has_callchains(const struct script *script, const struct perf_event *event)
 {
-	return !script->options->hide_callchain &&
-	       (event->sample_type & SAMPLE_CALLCHAIN || event_has_user_stacks(event));
+	return !script->options->hide_callchain && perf_event_has_stacks(event);
 }
 
 static uint32_t fields_of(const struct script *script, const struct perf_event *event)

@@ -31,9 +31,11 @@ struct session {
 	struct stack_builder *stacks;
 	struct code *code;
 	struct symbolizer *symbolizer;
+	bool has_learned_stacks;
 
 	/* Of one pass. */
 	struct machine *machine;
+	struct diagnostics *findings; /* NULL if a later pass will raise them */
 	struct doubts doubts;
 	TABLE(struct counter_slot) counters;
 	struct sample sample;
@@ -226,6 +228,12 @@ struct raw_stack session_stack(struct session *session, struct sample *sample)
 	return sample->stack;
 }
 
+struct raw_stack session_examined_stack(struct session *session, struct sample *sample)
+{
+	session_stack(session, sample);
+	return sample->stack = stack_examine(session->stacks);
+}
+
 uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,
 		       uint64_t addr)
 {
@@ -261,20 +269,36 @@ static void count_group(struct session *session, struct sample *sample)
 	}
 }
 
+static void settle_off_cpu(struct session *session, struct perf_sample *fields)
+{
+	const struct perf_file *file = &session->file;
+	const struct thread *thread = machine_find_thread(session->machine, fields->pid);
+
+	/* perf's BPF program swaps the two ids, as of 6.16; its summed samples do not. */
+	if (thread && thread->process->pid == fields->tid) {
+		fields->tid = fields->pid;
+		fields->pid = thread->process->pid;
+	}
+	if (fields->is_summed)
+		fields->time = file->last_sample_time ?: file->last_time;
+}
+
 static bool read_sample(struct session *session, const struct perf_record *record,
 			struct sample *sample)
 {
 	sample->event = perf_file_event_of(&session->file, record);
 	if (!sample->event) {
-		diagnose(session->diagnostics, FINDING_PERF_EVENT_ID, record_place(record),
+		diagnose(session->findings, FINDING_PERF_EVENT_ID, record_place(record),
 			 "a sample belongs to no event");
 		return false;
 	}
 	if (!perf_sample_parse(sample->event, record, &sample->fields)) {
-		diagnose(session->diagnostics, FINDING_PERF_RECORD, record_place(record),
+		diagnose(session->findings, FINDING_PERF_RECORD, record_place(record),
 			 "a sample is too short for the fields of its event");
 		return false;
 	}
+	if (unlikely(perf_event_is_off_cpu(sample->event)))
+		settle_off_cpu(session, &sample->fields);
 	sample->record = record;
 	sample->thread = machine_thread(session->machine, sample->fields.pid, sample->fields.tid);
 	sample->has_stack = false;
@@ -293,7 +317,7 @@ static bool deliver(struct session *session, const struct perf_record *record, s
 	if (record->type == RECORD_SAMPLE && read_sample(session, record, &session->sample))
 		return tool_call(session->tools, sample, &session->sample, err);
 	if (!machine_apply(session->machine, record))
-		diagnose(session->diagnostics, FINDING_PERF_RECORD, record_place(record),
+		diagnose(session->findings, FINDING_PERF_RECORD, record_place(record),
 			 "a %s record is too short", record_type_name(record->type));
 	return tool_call(session->tools, record, record, err);
 }
@@ -326,6 +350,8 @@ static bool deliver_all(struct session *session, struct error *err)
 
 	perf_order_init(&order, &session->file);
 	while (perf_order_next(&order, &record, &time)) {
+		/* The time of a summed sample only puts it last. */
+		time = min_u64(time, session->file.last_time);
 		if (!advance(session, time, err) || !deliver(session, &record, err))
 			return false;
 		bytes += record.size;
@@ -346,7 +372,8 @@ static bool begin_tools(struct session *session, struct tool *tool, struct error
 	       (!tool->ops->begin || tool->ops->begin(tool, err));
 }
 
-bool session_run(struct session *session, struct tool *tools, struct error *err)
+static bool make_pass(struct session *session, struct tool *tools, struct diagnostics *findings,
+		      struct error *err)
 {
 	if (session->machine) {
 		forget_pass(session);
@@ -354,8 +381,48 @@ bool session_run(struct session *session, struct tool *tools, struct error *err)
 	}
 	session->machine = machine_new(&session->file, session->objects, session->catalog);
 	session->tools = tools;
+	session->findings = findings;
 	session->err = err;
-	if (!begin_tools(session, tools, err) || !deliver_all(session, err))
+	if (!findings)
+		machine_hush(session->machine);
+	return begin_tools(session, tools, err) && deliver_all(session, err);
+}
+
+static bool learn_stack(struct tool *tool, struct sample *sample, struct error *err)
+{
+	(void)err;
+	if (event_has_user_stacks(sample->event))
+		session_stack(tool->session, sample);
+	return true;
+}
+
+/* It sees every sample, so that no filter changes what is joined. */
+static bool learn_stacks(struct session *session, struct error *err)
+{
+	static const struct tool_ops ops = { .sample = learn_stack };
+	struct tool learner = { .ops = &ops };
+	bool has_copies = false;
+
+	session->has_learned_stacks = true;
+	vector_each(event, &session->file.events)
+		has_copies |= event_has_user_stacks(*event);
+	if (!has_copies)
+		return true;
+	stack_builder_set_joining(session->stacks, JOINING_LEARNS);
+
+	bool ok = make_pass(session, &learner, NULL, err);
+
+	session->tools = NULL;
+	stack_builder_set_joining(session->stacks, JOINING_ON);
+	return ok;
+}
+
+bool session_run(struct session *session, struct tool *tools, struct error *err)
+{
+	if (session->options->join_stacks && !session->has_learned_stacks &&
+	    !learn_stacks(session, err))
+		return false;
+	if (!make_pass(session, tools, session->diagnostics, err))
 		return false;
 	doubts_report(&session->doubts, &session->file, session->machine);
 	progress_post("finishing", 0, 0);

@@ -13,6 +13,7 @@ struct session_options {
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
 	enum prefetch prefetch;
 	uint32_t threads; /* 0: choose */
+	bool join_stacks; /* see util/unwind/joiner.h; it costs a pass of its own */
 };
 
 struct session;
@@ -47,6 +48,9 @@ struct machine *session_machine(const struct session *session);
 
 /* Worked out at the first call for a sample. */
 struct raw_stack session_stack(struct session *session, struct sample *sample);
+
+/* The same, for a tool that tells why stacks end; see stack_examine(). */
+struct raw_stack session_examined_stack(struct session *session, struct sample *sample);
 
 /* The frame of one address, which needs no unwinding. */
 uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,

@@ -15,7 +15,7 @@ struct packed_sample {
 	const char *comm;
 	int32_t pid, tid;
 	uint32_t weight_count, frame_count, labels_size, note_size;
-	uint32_t kernel_count;
+	uint32_t kernel_count, gap;
 	enum stop stop;
 };
 
@@ -64,7 +64,7 @@ static bool unpack(struct stream *stream, struct cursor *batch, struct error *er
 			      &sample->stack.frames);
 	sample->stack.kernel_count = packed.kernel_count;
 	sample->stack.stop = packed.stop;
-	stack_settle_ending(&sample->stack, options->code);
+	stack_settle_ending(&sample->stack, packed.gap, options->code);
 	sample->stack.is_joined =
 		packed.frame_count &&
 		code_location(options->code, *vector_last(&sample->stack.frames))->is_joined;
@@ -89,8 +89,9 @@ static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 {
 	struct stream *stream = container_of(tool, struct stream, tool);
 	const struct stream_options *options = &stream->options;
-	struct raw_stack stack = options->omits_stacks ? (struct raw_stack){ 0 }
-						       : session_stack(tool->session, sample);
+	struct raw_stack stack = options->omits_stacks
+					 ? (struct raw_stack){ 0 }
+					 : session_examined_stack(tool->session, sample);
 	struct buffer *batch = &stream->batch;
 
 	stream->labels.size = stream->note.size = 0;
@@ -107,6 +108,7 @@ static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 		.labels_size = stream->labels.size,
 		.note_size = stream->note.size,
 		.kernel_count = stack.kernel_count,
+		.gap = stack.gap,
 		.stop = stack.stop,
 	};
 

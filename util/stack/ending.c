@@ -4,38 +4,63 @@
 /* A chain of frame pointers goes on into the C library, which keeps none, and then into noise. */
 #define MOST_FRAMES_PAST_ROOT 3
 
-static bool reaches_root(const struct stack *stack, const struct code *code)
+/* Whether the innermost `count` frames end in a thread's first function, or just past it. */
+static bool reaches_root(const struct stack *stack, size_t count, const struct code *code)
 {
-	const struct numbers *frames = &stack->frames;
-
-	for (size_t past = 0; past < frames->count && past <= MOST_FRAMES_PAST_ROOT; past++) {
+	for (size_t past = 0; count-- && past <= MOST_FRAMES_PAST_ROOT;) {
 		const struct function *function =
-			code_function_at(code, frames->items[frames->count - 1 - past]);
+			code_function_at(code, stack->frames.items[count]);
 
 		if (function->is_root)
 			return true;
 		/* A named caller shows that this was no root after all; but kthread has two. */
 		if (function->key.name && function->key.kind != CODE_KERNEL)
 			break;
+		past += function->key.dso != NULL;
 	}
 	return false;
 }
 
-static bool is_an_objects_fault(enum stop stop)
+static bool may_be_whole_after_all(enum stop stop)
 {
-	return stop != STOP_ROOT && stop != STOP_DEPTH_LIMIT && stop != STOP_STACK_COPY &&
-	       stop < STOP_DEFERRED_MISSING;
+	return stop != STOP_ROOT && stop != STOP_NO_CALL_CHAIN && stop != STOP_SKID &&
+	       stop != STOP_STACK_SWITCH;
 }
 
-void stack_settle_ending(struct stack *stack, const struct code *code)
+static bool is_an_objects_fault(enum stop stop)
 {
-	if (stack->stop != STOP_ROOT && stack->stop != STOP_NO_CALL_CHAIN &&
-	    reaches_root(stack, code))
+	switch (stop) {
+	case STOP_STACK_UNREADABLE:
+	case STOP_NO_CFI:
+	case STOP_NO_OBJECT:
+	case STOP_OBJECT_UNREADABLE:
+	case STOP_UNMAPPED:
+	case STOP_BAD_CFI:
+	case STOP_NO_PROGRESS:
+	case STOP_FRAME_POINTER:
+	case STOP_CALLER_SKIPPED:
+	case STOP_STACK_SWITCH:
+		return true;
+	default:
+		return false;
+	}
+}
+
+void stack_settle_ending(struct stack *stack, uint32_t gap, const struct code *code)
+{
+	size_t count = stack->frames.count;
+	enum stop if_skipped = stack->stop == STOP_OFF_CPU ? STOP_OFF_CPU : STOP_CALLER_SKIPPED;
+
+	if (may_be_whole_after_all(stack->stop) && reaches_root(stack, count, code))
 		stack->stop = STOP_ROOT;
+	if (stack->stop == STOP_ROOT && gap && !reaches_root(stack, gap, code)) {
+		stack->stop = if_skipped;
+		count = gap;
+	}
 	stack->blamed = NULL;
 	if (!is_an_objects_fault(stack->stop))
 		return;
 	/* A broken chain ends in noise, so the object to blame is the last one before that. */
-	for (size_t i = stack->frames.count; !stack->blamed && i--;)
-		stack->blamed = code_function_at(code, stack->frames.items[i])->key.dso;
+	while (!stack->blamed && count--)
+		stack->blamed = code_function_at(code, stack->frames.items[count])->key.dso;
 }

@@ -4,6 +4,8 @@
 
 #include "util/stack/stack.h"
 
-/* A stack that has reached a thread's first function is whole. For any other, finds whom to blame.
+/*
+ * A stack is whole if it reaches a thread's first function and skips no caller. For any other,
+ * finds whom to blame. `gap` is that of struct raw_stack.
  */
-void stack_settle_ending(struct stack *stack, const struct code *code);
+void stack_settle_ending(struct stack *stack, uint32_t gap, const struct code *code);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/unwind/rule_cache.h"
 
+#include <dwarf.h>
+
 #define CODE_BEFORE 8
 #define CODE_WINDOW 24
 #define LONGEST_PROLOGUE 64
@@ -32,11 +34,11 @@ static const struct code_pattern *pattern_at(const struct arch *arch, const stru
 	uint8_t window[CODE_WINDOW] = { 0 };
 
 	/* Near the start of JIT code, there are fewer bytes before it. */
-	for (size_t size = CODE_BEFORE; size; size--) {
-		if (read_code(frame, size, window + CODE_BEFORE - size, size))
+	for (size_t skipped = 0; skipped <= CODE_BEFORE; skipped++) {
+		if (read_code(frame, CODE_BEFORE - skipped, window + skipped,
+			      CODE_WINDOW - skipped))
 			break;
 	}
-	read_code(frame, 0, window + CODE_BEFORE, CODE_WINDOW - CODE_BEFORE);
 	for (const struct code_pattern *pattern = arch->patterns; pattern->size; pattern++) {
 		/* A function that has made a call is past its prologue and before its epilogue. */
 		if ((pattern->state == FRAME_SIGRETURN || !frame->is_return) &&
@@ -78,29 +80,110 @@ static bool is_in_prologue(const struct arch *arch, const struct frame *frame)
 		cursor_over(code, read_code(frame, 0, code, sizeof(code)), false));
 }
 
+static bool counts_from_sp(const struct unwind_rule *rule)
+{
+	struct expression cfa = rule->cfa_expression;
+
+	return cfa.count ? cfa.ops->atom == DW_OP_breg0 + rule->arch->sp
+			 : rule->cfa_register == rule->arch->sp;
+}
+
+/* On x86, compilers count from the frame pointer as soon as it is set; only Go's does not. */
+static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule,
+			const struct frame *frame)
+{
+	const struct arch *arch = rule->arch;
+
+	if (rule->is_signal_frame || arch_has_link_register(arch))
+		return rule->is_signal_frame || rule->caller_is_in_link_register;
+	if (!counts_from_sp(rule))
+		return !frame->is_return && rule_is_guess(rule) &&
+		       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
+	return !rule->is_from_debug_frame || rule->cfa_offset == arch->address_size ||
+	       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
+}
+
+static void add_clues(struct rule_cache *rules, struct unwind_rule *rule, const struct frame *frame)
+{
+	const struct arch *arch = rule->arch;
+	/* Go has no .eh_frame. Asking no sooner spares other code the wait for its symbols. */
+	enum go_role role = rule_is_guess(rule) || rule->is_from_debug_frame
+				    ? clue_to_go_role(frame)
+				    : GO_ORDINARY;
+
+	rule->is_root |= role == GO_ROOT;
+	rule->switches_stacks = role == GO_SWITCH;
+	rule->caller_is_in_link_register |= is_in_prologue(arch, frame);
+	rule->lacks_frame = lacks_frame(rules, rule, frame);
+	rule->tries_stack_top = rule->lacks_frame && rule->cfa_register == arch->fp &&
+				clue_to_frame(&rules->clues, arch, frame) == CLUE_NO_STACK_USE;
+}
+
+static struct rule_request request_for(struct rule_cache *rules, const struct arch *arch,
+				       const struct frame *frame, union rule_draft *draft)
+{
+	return (struct rule_request){ arch, frame->offset,
+				      lookup_addr(frame->addr, frame->is_return), draft,
+				      &rules->arena };
+}
+
+bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, uint32_t number)
+{
+	const struct frame *frame = frame_at(rules->frames, number);
+	union rule_draft draft;
+	struct rule_request request = request_for(rules, arch, frame, &draft);
+
+	if (!frame->object)
+		return false;
+	/* A dump's CFI is dear to read, and its code has a frame at nearly every address. */
+	if (object_traits(frame->object)->code == CODE_JIT ||
+	    object_traits(frame->object)->is_injected) {
+		if (frame->is_return)
+			return false;
+		if (clue_to_frame(&rules->clues, arch, frame) == CLUE_FRAME)
+			return pattern_at(arch, frame)->state != FRAME_SET_UP;
+	}
+	if (!frame->is_return)
+		return rule_cache_get(rules, arch, number)->lacks_frame;
+
+	const struct unwind_rule *rule = object_rule(frame->object, &request);
+
+	return rule && lacks_frame(rules, rule, frame);
+}
+
 const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct arch *arch,
 					  uint32_t number)
 {
 	const struct frame *frame = frame_at(rules->frames, number);
 	union rule_draft draft;
-	struct rule_request request = { arch, frame->offset,
-					lookup_addr(frame->addr, frame->is_return), &draft,
-					&rules->arena };
+	struct rule_request request = request_for(rules, arch, frame, &draft);
 	struct unwind_rule *rule = frame->object ? object_rule(frame->object, &request) : NULL;
 
 	/* aarch64's vDSO describes its signal return as a plain frame, which loses the pc. */
 	if (!rule || (rule->is_signal_frame && pattern_at(arch, frame)->state == FRAME_SIGRETURN))
 		rule = guessed_rule(&request, frame);
-	rule->caller_is_in_link_register |= is_in_prologue(arch, frame);
+	add_clues(rules, rule, frame);
 
 	uint32_t kept = pool_intern(&rules->distinct, rule, rule_size(rule));
 
 	return *vector_slot(&rules->by_frame, number) = rules->distinct.entries.items[kept].bytes;
 }
 
+bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arch, uint32_t number)
+{
+	uint8_t *answer = vector_slot(&rules->follows_call, number);
+
+	if (*answer == NOT_ASKED)
+		*answer = clue_may_follow_call(arch, frame_at(rules->frames, number)) ? ANSWER_YES
+										      : ANSWER_NO;
+	return *answer == ANSWER_YES;
+}
+
 void rule_cache_free(struct rule_cache *rules)
 {
+	vector_free(&rules->follows_call);
 	vector_free(&rules->by_frame);
 	pool_free(&rules->distinct);
 	arena_free(&rules->arena);
+	clues_free(&rules->clues);
 }

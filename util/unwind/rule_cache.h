@@ -3,7 +3,13 @@
 #pragma once
 
 #include "format/base/pool.h"
-#include "util/process/frames.h"
+#include "util/unwind/clues.h"
+
+enum answer {
+	NOT_ASKED,
+	ANSWER_NO,
+	ANSWER_YES,
+};
 
 struct rule_cache {
 	struct frames *frames;
@@ -11,6 +17,8 @@ struct rule_cache {
 	/* A few hundred rules serve all frames, and those stay in the processor's cache. */
 	struct pool distinct;
 	struct arena arena;
+	struct clues clues;
+	VECTOR(uint8_t) follows_call; /* by frame: an enum answer */
 };
 
 const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct arch *arch,
@@ -23,5 +31,11 @@ static inline const struct unwind_rule *rule_cache_get(struct rule_cache *rules,
 
 	return likely(rule && rule->arch == arch) ? rule : rule_cache_find(rules, arch, frame);
 }
+
+/* The rule's `lacks_frame`, without the cost of a guess for each caller in a chain. */
+bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, uint32_t number);
+
+/* clue_may_follow_call(), worked out once. */
+bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arch, uint32_t number);
 
 void rule_cache_free(struct rule_cache *rules);

@@ -10,7 +10,9 @@ struct raw_stack {
 	const uint32_t *frames; /* numbers in struct frames, innermost first */
 	uint32_t count;
 	uint32_t kernel_count; /* how many of them come before the user's */
-	enum stop stop;	       /* as far as addresses tell; see stack_settle_ending() */
+	/* How many frames come before the first caller that is known to be missing; else 0. */
+	uint32_t gap;
+	enum stop stop; /* as far as addresses tell; see stack_settle_ending() */
 };
 
 struct stack_builder;
@@ -23,9 +25,17 @@ struct raw_stack stack_build(struct stack_builder *builder, const struct machine
 			     const struct process *process, const struct perf_event *event,
 			     const struct perf_sample *sample);
 
-static inline bool event_has_user_stacks(const struct perf_event *event)
-{
-	const uint64_t both = SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+/*
+ * The stack that was built last, with the true `stop` and `gap` of a recorded chain. That takes
+ * the unwind tables and symbols of its code, which a tool that only copies chains can do without.
+ */
+struct raw_stack stack_examine(struct stack_builder *builder);
 
-	return (event->sample_type & both) == both;
-}
+/* To join stacks: build every sample's while it learns, and then they come out joined. */
+enum joining {
+	JOINING_OFF,
+	JOINING_LEARNS,
+	JOINING_ON,
+};
+
+void stack_builder_set_joining(struct stack_builder *builder, enum joining joining);

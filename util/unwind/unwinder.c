@@ -93,6 +93,34 @@ static bool step(struct walk *walk, const struct unwind_rule *rule, enum stop *s
 	return true;
 }
 
+/* For code that has neither CFI nor a frame: moves to the caller if sp points to one. */
+static bool step_by_stack_top(struct walk *walk)
+{
+	struct unwind_state *state = &walk->state;
+	const struct arch *arch = state->arch;
+	uint64_t sp, pc;
+
+	if (!state_get(state, arch->sp, &sp) || !state_read(state, sp, arch->address_size, &pc))
+		return false;
+
+	uint32_t caller = frames_resolve(walk->rules->frames, walk->snapshot, pc, true);
+
+	if (!rule_cache_may_follow_call(walk->rules, arch, caller))
+		return false;
+	state_set(state, arch->sp, sp + arch->address_size);
+	state_set(state, arch->pc, pc);
+	walk->frame = caller;
+	walk->is_return = true;
+	return true;
+}
+
+static void note_sp(struct walk *walk, struct stack_pointers *sps)
+{
+	uint64_t sp;
+
+	vector_push(sps, state_get(&walk->state, walk->state.arch->sp, &sp) ? sp : 0);
+}
+
 /* The kernel makes a handler return to a trampoline's first byte, so no call lies before that. */
 static const struct unwind_rule *settle_frame(struct walk *walk)
 {
@@ -115,7 +143,7 @@ static const struct unwind_rule *settle_frame(struct walk *walk)
 
 enum stop unwind_sample(struct rule_cache *rules, const struct arch *arch,
 			const struct snapshot *snapshot, const struct perf_sample *sample,
-			struct numbers *out)
+			struct unwound *out)
 {
 	struct walk walk;
 	enum stop stop = STOP_DEPTH_LIMIT;
@@ -128,12 +156,20 @@ enum stop unwind_sample(struct rule_cache *rules, const struct arch *arch,
 	walk.frame = frames_resolve(rules->frames, snapshot, pc, false);
 	walk.is_return = false;
 	walk.sp_is_exact = true;
-	while (out->count < LIMIT_STACK_DEPTH) {
+	while (out->frames->count < LIMIT_STACK_DEPTH) {
 		const struct unwind_rule *rule = settle_frame(&walk);
 
-		vector_push(out, walk.frame);
-		if (rule->is_root)
-			return STOP_ROOT;
+		vector_push(out->frames, walk.frame);
+		if (unlikely(out->sps))
+			note_sp(&walk, out->sps);
+		if (rule->is_root || rule->switches_stacks)
+			return rule->is_root ? STOP_ROOT : STOP_STACK_SWITCH;
+		if (unlikely(!walk.is_return && rule->lacks_frame &&
+			     rule->cfa_register == arch->fp)) {
+			if (rule->tries_stack_top && step_by_stack_top(&walk))
+				continue;
+			out->gap = out->gap ?: out->frames->count;
+		}
 		if (!step(&walk, rule, &stop))
 			break;
 	}

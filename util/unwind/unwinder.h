@@ -4,10 +4,21 @@
 
 #include "util/unwind/rule_cache.h"
 
-/* Appends the frames, and returns why there are no more. */
+struct stack_pointers {
+	uint64_t *items;
+	size_t count, capacity;
+};
+
+struct unwound {
+	struct numbers *frames;	    /* they are appended */
+	struct stack_pointers *sps; /* gets that of each frame; may be NULL */
+	uint32_t gap;		    /* see struct raw_stack */
+};
+
+/* Returns why there are no more frames. */
 enum stop unwind_sample(struct rule_cache *rules, const struct arch *arch,
 			const struct snapshot *snapshot, const struct perf_sample *sample,
-			struct numbers *out);
+			struct unwound *out);
 
 /*
  * A chain of frame pointers skips the caller of a function that has not set up its frame.

@@ -21,15 +21,10 @@ static struct weigher *weigher_of(struct tool *tool)
 	return container_of(tool, struct weigher, tool);
 }
 
-static bool is_off_cpu_event(const struct perf_event *event)
-{
-	return starts_with(event->name, "offcpu-time");
-}
-
 /* How well the event's samples tell the time on the CPU; 0 if not at all. */
 static int fitness_as_clock(const struct perf_event *event)
 {
-	if (is_off_cpu_event(event) || perf_event_is_dummy(event))
+	if (perf_event_is_off_cpu(event) || perf_event_is_dummy(event))
 		return 0;
 	if (perf_event_is_clock(event))
 		return 2;
@@ -64,19 +59,19 @@ static bool begin_waits(struct tool *tool, struct error *err)
 	const char *lack = NULL;
 
 	vector_each(event, &file->events) {
-		if (is_off_cpu_event(*event) ||
+		if (perf_event_is_off_cpu(*event) ||
 		    (event_marks_switches(*event) &&
-		     (!weigher->marker ||
-		      ((*event)->type == EVENT_TRACEPOINT && !is_off_cpu_event(weigher->marker)))))
+		     (!weigher->marker || ((*event)->type == EVENT_TRACEPOINT &&
+					   !perf_event_is_off_cpu(weigher->marker)))))
 			weigher->marker = *event;
 	}
 	if (is_wall)
 		choose_clock(weigher, file);
-	if (weigher->marker && !is_off_cpu_event(weigher->marker))
+	if (weigher->marker && !perf_event_is_off_cpu(weigher->marker))
 		waits_read(&weigher->waits, file, session_tracing(tool->session), weigher->marker);
 	if (!weigher->marker)
 		lack = "has no sample for each switch";
-	else if (!is_off_cpu_event(weigher->marker) && !weigher->waits.knows_returns)
+	else if (!perf_event_is_off_cpu(weigher->marker) && !weigher->waits.knows_returns)
 		lack = "does not tell when a thread runs again";
 	else if (is_wall && !weigher->running)
 		lack = "has no samples of the time on the CPU";
@@ -126,7 +121,7 @@ static bool weigh_time(struct tool *tool, struct sample *sample, struct error *e
 	struct weigher *weigher = weigher_of(tool);
 
 	/* perf's --off-cpu records only sleeping, not the time after a preemption. */
-	if (sample->event == weigher->marker && is_off_cpu_event(sample->event))
+	if (sample->event == weigher->marker && perf_event_is_off_cpu(sample->event))
 		return hand_on(weigher, sample, sample->event, sample->fields.period, "blocked",
 			       err);
 	if (sample->event == weigher->marker)

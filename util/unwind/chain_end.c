@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/unwind/chain_end.h"
+
+#define LEAST_LIKELY_LIMIT 8
+
+static const struct unwind_rule *rule_at(const struct stack_draft *draft, uint32_t frame)
+{
+	return rule_cache_get(draft->rules, draft->arch, frame);
+}
+
+static bool is_round(uint32_t depth)
+{
+	return depth >= 2 * LEAST_LIKELY_LIMIT &&
+	       (!(depth & (depth - 1)) || !(depth & (depth + 1)) || depth % 50 == 0);
+}
+
+/* Then the kernel would have found its caller, had it been allowed one more frame. */
+static bool last_surely_has_frame(const struct stack_draft *draft)
+{
+	if (!draft->arch || !draft->chained)
+		return false;
+
+	const struct unwind_rule *rule = rule_at(draft, *vector_last(&draft->list));
+
+	return !rule_is_guess(rule) && rule->cfa_register == draft->arch->fp;
+}
+
+/* The sysctl is not recorded. No chain is longer, but the longest need not have met it. */
+static bool is_at_limit(const struct perf_file *file, const struct stack_draft *draft)
+{
+	uint32_t depth = draft->depth;
+
+	if (perf_event_is_off_cpu(draft->event))
+		return false;
+	if (draft->event->max_stack)
+		return depth == draft->event->max_stack;
+	return depth >= file->longest_chain && depth >= LEAST_LIKELY_LIMIT &&
+	       (is_round(depth) || last_surely_has_frame(draft));
+}
+
+static bool is_root(struct chain_memory *memory, const struct stack_draft *draft, uint32_t number)
+{
+	struct rule_cache *rules = draft->rules;
+	uint8_t *answer = vector_slot(&memory->is_root, number);
+
+	if (*answer == NOT_ASKED)
+		*answer = rule_at(draft, number)->is_root ||
+					  clue_is_unnamed_root(&rules->clues, draft->arch,
+							       frame_at(rules->frames, number))
+				  ? ANSWER_YES
+				  : ANSWER_NO;
+	return *answer == ANSWER_YES;
+}
+
+/* Looks among the frames before `end`. */
+static uint32_t find_gap(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
+{
+	const uint32_t *frames = draft->list.items;
+
+	/* Room for every frame that there is, so that the loop need not check. */
+	(void)vector_slot(&memory->lacks_frame, frames_count(draft->rules->frames));
+
+	uint8_t *answers = memory->lacks_frame.items;
+
+	for (size_t i = draft->list.count - draft->chained; i < end; i++) {
+		uint8_t *answer = &answers[frames[i]];
+
+		if (likely(*answer == ANSWER_NO))
+			continue;
+		if (*answer == NOT_ASKED)
+			*answer = rule_cache_lacks_frame(draft->rules, draft->arch, frames[i])
+					  ? ANSWER_YES
+					  : ANSWER_NO;
+		if (*answer == ANSWER_YES)
+			return i + 1;
+	}
+	return 0;
+}
+
+/* What the code of the outermost frame, or of the gap, tells better than the chain's kind. */
+static enum stop refined_stop(struct chain_memory *memory, const struct stack_draft *draft,
+			      uint32_t last)
+{
+	switch (draft->stop) {
+	case STOP_FRAME_POINTER:
+		break;
+	case STOP_OFF_CPU:
+	case STOP_CONVERTED:
+	case STOP_LBR_SHORT:
+	case STOP_LBR_FULL:
+		return !draft->gap && is_root(memory, draft, last) ? STOP_ROOT : draft->stop;
+	default:
+		return draft->stop;
+	}
+	if (draft->gap && rule_at(draft, draft->list.items[draft->gap - 1])->switches_stacks)
+		return STOP_STACK_SWITCH;
+	if (is_root(memory, draft, last))
+		return STOP_ROOT;
+	if (rule_at(draft, last)->switches_stacks)
+		return STOP_STACK_SWITCH;
+
+	/* Without its file, nothing tells whether this was the thread's first function. */
+	enum stop why = rule_at(draft, last)->if_guess_fails;
+
+	return why == STOP_NO_OBJECT || why == STOP_OBJECT_UNREADABLE ? why : STOP_FRAME_POINTER;
+}
+
+void chain_examine(struct chain_memory *memory, const struct perf_file *file,
+		   struct stack_draft *draft)
+{
+	size_t count = draft->list.count, end = count;
+
+	/* What follows the last code is noise, which a higher limit would only make longer. */
+	while (end > draft->kernel_count && !draft_frame(draft, end - 1)->object)
+		end--;
+	if (draft->depth && end == count && is_at_limit(file, draft))
+		draft->stop = STOP_DEPTH_LIMIT;
+	if (!draft->arch || end == draft->kernel_count)
+		return;
+	draft->gap = draft->gap ?: find_gap(memory, draft, end - 1);
+	draft->stop = refined_stop(memory, draft, draft->list.items[end - 1]);
+}
+
+void chain_memory_free(struct chain_memory *memory)
+{
+	vector_free(&memory->lacks_frame);
+	vector_free(&memory->is_root);
+}
