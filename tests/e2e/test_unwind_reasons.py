@@ -38,6 +38,12 @@ var sink int
 func spin() { var a [8]int; for i := 0; i < 4000; i++ { a[i&7] += i; sink += a[sink&7] } }
 func main() { p := make([]uintptr, 32); for i := 0; i < 40000; i++ { spin(); for j := 0; j < 5; j++ { runtime.Callers(0, p) } } }
 """
+CGO = """package main
+// volatile long sink;
+// __attribute__((noinline)) void spin(void) { for (int i = 0; i < 100000000; i++) sink++; }
+import "C"
+func main() { C.spin() }
+"""
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "needs an x86-64 host")
@@ -71,6 +77,9 @@ class SkippedCallers(Reasons):
             self.assertRegex(self.pjit("report").stdout, r"Stacks: 0.0% .*\n.*without a frame.*, in app")
             whole = [app["framed"] + 4, self.in_mid, self.in_main], [app["main"]], [app["main"] + 4, 0x1234]
             self.assertEqual(self.stops(*whole), ["root"] * 3, flags)
+
+    def test_a_chain_that_has_the_caller_after_all(self):
+        self.assertEqual(self.stops([self.program()["bare"] + 7, self.in_mid, self.in_main]), ["root"])
 
     def test_a_caller_without_a_frame(self):
         app = self.program()
@@ -183,6 +192,14 @@ class RealPrograms(Reasons):
         self.assertEqual({(stack[-1], stop) for stack, stop in switched}, {("runtime.systemstack", "stack-switch")})
         whole = ("main.spin", "main.main", "runtime.main", "runtime.goexit"), "root"
         self.assertGreater(spinning.count(whole), 0.9 * len(spinning))
+
+    def test_cgo_leaves_no_false_frame(self):
+        self.require("go")
+        self.write("m.go", CGO)
+        self.command("go", "build", "-o", "app", "m.go", env={"GO111MODULE": "off", "CGO_ENABLED": 1})
+        self.record("-N", "--call-graph", "dwarf", "--", "./app")
+        found = [(names(s)[-1], s["stop"]) for s in self.samples() if names(s)[0] == "spin"]
+        self.assertEqual((len(found) > 10, set(found)), (True, {("runtime.asmcgocall.abi0", "stack-switch")}))
 
     def test_go_switches_stacks(self):
         self.check_go()

@@ -168,6 +168,35 @@ class Tables(Steps):
         self.assert_whole([sample for sample in samples if names(sample)[0] != "realigned"])
 
 
+@ONLY_X86_64
+class Chains(Steps):
+    def test_a_chain_is_whole_exactly_if_it_has_the_frames_of_gdb(self):
+        for compiler in ("gcc", "clang"):
+            self.build("-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", compiler=compiler)
+            self.trace()
+            recording = self.mapped(Recording())
+            for step in self.steps:
+                fp, sp, pc = step["registers"][6:9]
+                stack, chain = bytes.fromhex(step["stack"]), [2**64 - 512, pc]
+                while sp <= fp < sp + len(stack):  # as the kernel does
+                    fp, caller = (int.from_bytes(stack[fp - sp + at :][:8], "little") for at in (0, 8))
+                    chain.append(caller)
+                recording.add(pc, chain)
+            samples, verdicts = self.samples(recording), set()
+            end = max(s["frames"][0]["addr"] for s in samples if names(s)[0] == "realigned")
+            epilogue = range(end - 16, end)
+            for step, sample in zip(self.steps, samples, strict=True):
+                # gcc's CFI does not tell where a realigning function gives up its frame.
+                if names(sample)[0] == "realigned" and step["registers"][8] in epilogue:
+                    continue
+                if "main" in names(sample) and not (names(sample)[0] or "@plt").endswith("@plt"):
+                    ours = [frame["addr"] for frame in physical(sample)][: names(sample).index("main") + 1]
+                    is_true = ours == [frame["addr"] for frame in physical(step)][: len(ours)]
+                    self.assertEqual(sample["stop"], "root" if is_true else "caller-skipped", (compiler, sample))
+                    verdicts.add(is_true)
+            self.assertEqual(verdicts, {True, False})
+
+
 class I386(Steps):
     arch, compiler, qemu, abi = "i686", "i686-linux-gnu-gcc", ["qemu-i386"], 1
 

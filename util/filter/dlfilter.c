@@ -117,7 +117,7 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 		.branch_count = fields->branches.left / BRANCH_ENTRY_SIZE,
 		.branches = host_words(&plugin->branches, fields->branches),
 		.callchain_length = plugin->callchain.size / sizeof(uint64_t),
-		.callchain = type & SAMPLE_CALLCHAIN
+		.callchain = type & SAMPLE_CALLCHAIN || fields->callchain.left
 				     ? (const void *)buffer_terminated(&plugin->callchain)
 				     : NULL,
 		.event = sample->event->name,

@@ -52,6 +52,28 @@ static bool is_root(struct chain_memory *memory, const struct stack_draft *draft
 	return *answer == ANSWER_YES;
 }
 
+/*
+ * Whether the next frame has called this one's function after all, as in a chain that another tool
+ * has unwound. A function that has a frame elsewhere could have called itself in between.
+ */
+static bool has_its_caller(struct chain_memory *memory, const struct stack_draft *draft,
+			   size_t index)
+{
+	struct known_address *function = table_get(&memory->functions, draft->list.items[index]);
+
+	if (!function->value)
+		function->value = 1 + clue_to_frameless_function(&draft->rules->clues, draft->arch,
+								 draft_frame(draft, index));
+	if (function->value == 1)
+		return false;
+
+	struct known_address *callee = table_get(&memory->callees, draft->list.items[index + 1]);
+
+	if (!callee->value)
+		callee->value = 1 + clue_to_callee(draft->arch, draft_frame(draft, index + 1));
+	return callee->value == function->value;
+}
+
 /* Looks among the frames before `end`. */
 static uint32_t find_gap(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
 {
@@ -71,7 +93,7 @@ static uint32_t find_gap(struct chain_memory *memory, const struct stack_draft *
 			*answer = rule_cache_lacks_frame(draft->rules, draft->arch, frames[i])
 					  ? ANSWER_YES
 					  : ANSWER_NO;
-		if (*answer == ANSWER_YES)
+		if (*answer == ANSWER_YES && !has_its_caller(memory, draft, i))
 			return i + 1;
 	}
 	return 0;
@@ -125,4 +147,6 @@ void chain_memory_free(struct chain_memory *memory)
 {
 	vector_free(&memory->lacks_frame);
 	vector_free(&memory->is_root);
+	table_free(&memory->functions);
+	table_free(&memory->callees);
 }

@@ -4,10 +4,15 @@
 
 #include "util/unwind/draft.h"
 
-/* Starts zeroed. Each has an enum answer by frame. */
+/* Starts zeroed. All are by frame. */
 struct chain_memory {
-	VECTOR(uint8_t) lacks_frame;
-	VECTOR(uint8_t) is_root;
+	VECTOR(uint8_t) lacks_frame, is_root; /* each an enum answer */
+	/* Clues, plus 1. Few frames are asked for one. */
+	TABLE(struct known_address {
+		uint32_t key;
+		uint64_t value;
+	}) functions,
+		callees;
 };
 
 /* Settles the draft's `stop` and `gap`. */

@@ -71,20 +71,33 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 		prologue->may_borrow_frame = function->name && strstr(function->name, ".cold");
 }
 
-enum frame_clue clue_to_frame(struct clues *clues, const struct arch *arch,
-			      const struct frame *frame)
+/* NULL if the function is not known. */
+static const struct prologue *prologue_of(struct clues *clues, const struct arch *arch,
+					  const struct frame *frame)
 {
 	struct object_symbol function;
 
 	if (!arch->marks || !find_function(frame, &function))
-		return CLUE_NONE;
+		return NULL;
 
 	struct prologue *prologue = table_get(
 		&clues->prologues, (struct prologue_key){ frame->object, function.start });
-	uint64_t offset = frame->offset - function.start;
 
 	if (!prologue->is_read)
 		read_prologue(clues, arch->marks, frame->object, &function, prologue);
+	return prologue;
+}
+
+enum frame_clue clue_to_frame(struct clues *clues, const struct arch *arch,
+			      const struct frame *frame)
+{
+	const struct prologue *prologue = prologue_of(clues, arch, frame);
+
+	if (!prologue)
+		return CLUE_NONE;
+
+	uint64_t offset = frame->offset - prologue->key.start;
+
 	if (offset > prologue->frame_setup)
 		return CLUE_FRAME;
 	if (prologue->may_borrow_frame)
@@ -162,6 +175,28 @@ uint64_t clue_to_function(const struct frame *frame)
 
 	return find_function(frame, &function)
 		       ? frame->addr - (frame_recorded_offset(frame) - function.start)
+		       : 0;
+}
+
+uint64_t clue_to_frameless_function(struct clues *clues, const struct arch *arch,
+				    const struct frame *frame)
+{
+	const struct prologue *prologue = prologue_of(clues, arch, frame);
+
+	return prologue && prologue->frame_setup == NOWHERE
+		       ? frame->addr - (frame_recorded_offset(frame) - prologue->key.start)
+		       : 0;
+}
+
+uint64_t clue_to_callee(const struct arch *arch, const struct frame *frame)
+{
+	uint8_t bytes[LONGEST_CALL];
+	int64_t distance;
+
+	return frame->object && arch->marks &&
+			       arch->marks->call_distance(read_before(frame, bytes, sizeof(bytes)),
+							  &distance)
+		       ? frame->addr + distance
 		       : 0;
 }
 

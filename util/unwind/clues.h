@@ -55,5 +55,12 @@ bool clue_may_follow_call(const struct arch *arch, const struct frame *frame);
 /* The address of the frame's function, or 0 if that is not known. */
 uint64_t clue_to_function(const struct frame *frame);
 
+/* The same, but only for a function that sets the frame pointer nowhere. */
+uint64_t clue_to_frameless_function(struct clues *clues, const struct arch *arch,
+				    const struct frame *frame);
+
+/* The target of the direct call that ends at the frame's address, or 0. */
+uint64_t clue_to_callee(const struct arch *arch, const struct frame *frame);
+
 /* The return address of the last direct call to `callee` shortly before the frame's, or 0. */
 uint64_t clue_to_recent_call(const struct arch *arch, const struct frame *frame, uint64_t callee);

@@ -88,6 +88,22 @@ static bool counts_from_sp(const struct unwind_rule *rule)
 			 : rule->cfa_register == rule->arch->sp;
 }
 
+/* Code that realigns its stack counts from a scratch register, even just after it sets fp. */
+static bool is_realigning(const struct unwind_rule *rule)
+{
+	const struct arch *arch = rule->arch;
+
+	/* A chain does not tell that its task has 32 bits, where fp has another number. */
+	if (rule->cfa_expression.count || rule->cfa_register == arch->fp ||
+	    (arch->compat && rule->cfa_register == arch->compat->fp))
+		return false;
+	for (size_t i = 0; i < rule->count; i++) {
+		if (rule->registers[i].number == arch->fp && rule->registers[i].expression.count)
+			return false;
+	}
+	return true;
+}
+
 /* On x86, compilers count from the frame pointer as soon as it is set; only Go's does not. */
 static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule,
 			const struct frame *frame)
@@ -96,8 +112,10 @@ static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule
 
 	if (rule->is_signal_frame || arch_has_link_register(arch))
 		return rule->is_signal_frame || rule->caller_is_in_link_register;
+	if (!counts_from_sp(rule) && !rule_is_guess(rule))
+		return is_realigning(rule);
 	if (!counts_from_sp(rule))
-		return !frame->is_return && rule_is_guess(rule) &&
+		return !frame->is_return &&
 		       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
 	return !rule->is_from_debug_frame || rule->cfa_offset == arch->address_size ||
 	       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
