@@ -6,8 +6,8 @@
 /* perf holds two rounds in memory. */
 #define ROUND_SIZE MIB
 
-static void put_attr(const struct perf_writer *writer, struct buffer *b,
-		     const struct perf_event *event, size_t size)
+static void put_attr(struct perf_writer *writer, struct buffer *b, const struct perf_event *event,
+		     size_t size)
 {
 	size_t start = b->size;
 
@@ -18,13 +18,24 @@ static void put_attr(const struct perf_writer *writer, struct buffer *b,
 	}
 	if (writer->edit_attr)
 		writer->edit_attr(b, start, size);
+	if (writer->for_perf.version)
+		downgrade_attr(&writer->for_perf, event, b, start);
 }
 
-/* These describe how the source was stored, or are made anew. */
+/* In a file, perf passes over a number that it does not know; but one number has had two uses. */
+static bool is_too_new(const struct perf_writer *writer, unsigned feature)
+{
+	return writer->for_perf.version && writer->source->features[feature].present &&
+	       writer->for_perf.version < perf_first_for_feature(feature) &&
+	       (output_is_stream(writer->out) || feature == FEATURE_PMU_CAPS);
+}
+
+/* The others describe how the source was stored, or are made anew. */
 static bool is_copied(const struct perf_writer *writer, unsigned feature)
 {
-	return writer->source->features[feature].present && feature != FEATURE_BUILD_ID &&
-	       feature != FEATURE_AUXTRACE && feature != FEATURE_DIR_FORMAT &&
+	return writer->source->features[feature].present && !is_too_new(writer, feature) &&
+	       feature != FEATURE_BUILD_ID && feature != FEATURE_AUXTRACE &&
+	       feature != FEATURE_DIR_FORMAT &&
 	       (feature != FEATURE_COMPRESSED || writer->is_compressed);
 }
 
@@ -36,10 +47,14 @@ static void put_copied_feature(const struct perf_writer *writer, struct buffer *
 	size_t start = b->size;
 
 	buffer_bytes(b, content.data, content.left);
-	if (feature != FEATURE_EVENT_DESC || !writer->edit_attr)
-		return;
-	while (event_descriptions_next(&all, &one) && one.attr_size >= ATTR_FIRST_SIZE)
-		writer->edit_attr(b, start + one.attr_offset, one.attr_size);
+	while (feature == FEATURE_EVENT_DESC && event_descriptions_next(&all, &one) &&
+	       one.attr_size >= ATTR_FIRST_SIZE) {
+		if (writer->edit_attr)
+			writer->edit_attr(b, start + one.attr_offset, one.attr_size);
+		if (writer->for_perf.version)
+			downgrade_attr_bits(&writer->for_perf, b, start + one.attr_offset,
+					    one.attr_size);
+	}
 }
 
 static void put_tracing_record(struct buffer *b, struct cursor content)
@@ -117,6 +132,8 @@ static void begin_file(struct perf_writer *writer)
 		buffer_u64(b, (*event)->ids.left);
 		ids_offset += (*event)->ids.left;
 	}
+	if (writer->for_perf.version)
+		writer->attr_size = perf_attr_size_of(writer->for_perf.version);
 }
 
 bool perf_writer_begin(struct perf_writer *writer, struct error *err)
@@ -124,6 +141,8 @@ bool perf_writer_begin(struct perf_writer *writer, struct error *err)
 	bool swap = writer->source->swap;
 
 	writer->out->buffer.swap = writer->build_ids.swap = writer->auxtrace_index.swap = swap;
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
+		writer->for_perf.dropped_features += is_too_new(writer, feature);
 	if (!output_is_stream(writer->out))
 		begin_file(writer);
 	else if (!begin_pipe(writer, err))
@@ -157,8 +176,16 @@ static void end_round(struct perf_writer *writer)
 
 void perf_writer_record(struct perf_writer *writer, const struct perf_record *record)
 {
+	struct perf_record older;
+
 	if (is_framing(writer, record->type))
 		return;
+	if (unlikely(writer->for_perf.version)) {
+		older = *record;
+		if (!downgrade_record(&writer->for_perf, writer->source, &older))
+			return;
+		record = &older;
+	}
 	if (record->type == RECORD_AUXTRACE) {
 		buffer_u64(&writer->auxtrace_index, output_position(writer->out));
 		buffer_u64(&writer->auxtrace_index, RECORD_HEADER_SIZE + record->body.left);
@@ -250,6 +277,7 @@ void perf_writer_end(struct perf_writer *writer)
 
 void perf_writer_free(struct perf_writer *writer)
 {
+	downgrade_free(&writer->for_perf);
 	buffer_free(&writer->build_ids);
 	buffer_free(&writer->auxtrace_index);
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Writes a recording that is derived from another: same byte order, same attrs at the same size,
- * same features. A file gets the file format, and a stream gets the pipe format.
+ * same features, unless it is for an older perf. A file gets the file format, and a stream gets the
+ * pipe format.
  */
 #pragma once
 
 #include "format/io/output.h"
-#include "format/perf/file.h"
+#include "format/perf/downgrade.h"
 
 /* Changes the attr of `size` bytes at `offset`, which is a copy of one of the source's. */
 typedef void attr_editor(struct buffer *b, size_t offset, size_t size);
@@ -14,8 +15,9 @@ typedef void attr_editor(struct buffer *b, size_t offset, size_t size);
 struct perf_writer {
 	const struct perf_file *source;
 	struct output *out;
-	attr_editor *edit_attr; /* may be NULL */
-	bool is_compressed;	/* the caller gives compressed records, as the source had */
+	attr_editor *edit_attr;	   /* may be NULL */
+	bool is_compressed;	   /* the caller gives compressed records, as the source had */
+	struct downgrade for_perf; /* its `version` is ANY_PERF, or the one that must read this */
 
 	uint64_t attrs_offset, attr_size, data_offset;
 	struct buffer build_ids;
@@ -23,7 +25,7 @@ struct perf_writer {
 	uint64_t round_start;
 };
 
-/* Call with the first four fields set and the rest zeroed. */
+/* Call with the first five fields set and the rest zeroed. */
 MUST_CHECK bool perf_writer_begin(struct perf_writer *writer, struct error *err);
 
 /*
