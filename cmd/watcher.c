@@ -24,6 +24,7 @@ static bool may_draw, has_drawn;
 static atomic_bool spare_one_interrupt;
 static atomic_bool defers_ending, has_deferred;
 static atomic_int deferred_signal;
+static void (*_Atomic last_rescue)(void);
 
 void watcher_hide_progress(void)
 {
@@ -57,8 +58,20 @@ static void draw_progress(void)
 	pthread_mutex_unlock(&terminal);
 }
 
+void watcher_on_abandon(void (*rescue)(void))
+{
+	last_rescue = rescue;
+}
+
 static void abandon(const char *why)
 {
+	temporary_lock();
+
+	/* Only once, as it may itself run out of memory. */
+	void (*rescue)(void) = atomic_exchange(&last_rescue, NULL);
+
+	if (rescue)
+		rescue();
 	temporary_abandon_all();
 	watcher_hide_progress();
 	fprintf(stderr, "pjit: %s\n", why);

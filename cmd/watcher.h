@@ -27,3 +27,9 @@ void watcher_expect_writer(bool is_reading_pipe);
  */
 const atomic_bool *watcher_defer_ending(void);
 void watcher_end_if_deferred(void);
+
+/*
+ * `rescue` is called, by whichever thread, if the process must end at once: at a second signal, or
+ * when an input or the memory is gone. It holds temporary_lock(), and no file has been removed yet.
+ */
+void watcher_on_abandon(void (*rescue)(void));

@@ -80,18 +80,25 @@ static void remove_tree(const char *path)
 		nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-void temporary_remove(char *path)
+void temporary_keep(const char *path)
 {
-	if (!path)
-		return;
 	temporary_lock();
-	remove_tree(path);
 	vector_each(entry, &paths) {
 		if (*entry == path) {
 			*entry = paths.items[--paths.count];
 			break;
 		}
 	}
+	temporary_unlock();
+}
+
+void temporary_remove(char *path)
+{
+	if (!path)
+		return;
+	temporary_lock();
+	remove_tree(path);
+	temporary_keep(path);
 	temporary_unlock();
 	free(path);
 }

@@ -17,6 +17,9 @@ int temporary_nameless_file(struct error *err);
 /* Removes the file or the whole directory, if it is still there, and frees `path`. */
 void temporary_remove(char *path);
 
+/* It is to stay after all. The caller frees `path`. */
+void temporary_keep(const char *path);
+
 /*
  * Between these, temporary_abandon_all() waits. They go around creating a file in a temporary
  * directory, and around renames that belong together. They nest.

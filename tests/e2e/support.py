@@ -194,6 +194,21 @@ class Sandbox:
             frame["addr"] = int(frame["addr"], 16)
         return samples
 
+    def in_clean_root(self, script, perf):
+        """Runs a script where there are only the system's directories and that perf: no home, no
+        recorded program, no debug file and no pjit."""
+        require("unshare", "chroot")
+        if self.command("unshare", "-rm", "true", status=None).returncode:
+            unavailable("no mount namespace can be made here")
+        root, perf = Path(tempfile.mkdtemp(dir=self._top)), Path(shutil.which(perf)).resolve()
+        steps = [f"mkdir -m 1777 {root}/tmp", f"cp {script} {root}/repro.sh"]
+        for shown in ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/dev", "/proc", "/sys", perf.parent):
+            if os.path.exists(shown):
+                steps.append(f"mkdir -p {root}{shown} && mount --rbind {shown} {root}{shown}")
+        steps += [f"mount -t tmpfs none {root}{hidden}" for hidden in ("/usr/local", "/usr/lib/debug") if os.path.exists(hidden)]
+        run = f"chroot {root} /usr/bin/env -i PATH=/usr/bin:/bin HOME=/nowhere PERF={perf} sh /repro.sh"
+        return self.command("unshare", "-rm", "sh", "-c", f"{' && '.join(steps)} || exit 99; exec {run}", status=None)
+
     def stacks(self, *words, **options):
         """The same, as a list of names for each sample."""
         return [symbols(sample) for sample in self.samples(*words, **options)]

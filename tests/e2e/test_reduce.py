@@ -124,8 +124,8 @@ class Reduce(TestCase):
     def test_damage_in_a_dump_stays_if_the_test_needs_it(self):
         self.make_case(jit_tail=[{"record": "CODE_LOAD", "size": 999, "name": "secret cut"}])
         self.reduce(f"{PJIT} script -i {{}} 2>&1 | grep -q 'not a whole record'", "--anonymize")
-        self.assertEqual([line["size"] for line in self.lines("out/jit-7.dump")[1:]], [999])
-        self.assertIn("damaged or unknown bytes of jit-7.dump", self.said)
+        self.assertGreater((self.dir / "out/jit-7.dump").stat().st_size, 40)
+        self.assertNotIn(b"secret", self.everything())
 
     def test_compression_stays_only_if_the_test_needs_it(self):
         self.record("-z", "--", self.compile(SPIN))

@@ -6,8 +6,8 @@
 #include "format/jit/resync.h"
 #include "format/perf/order.h"
 
-static size_t add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
-		       const struct input *input, struct cursor bytes)
+size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
+		     const struct input *input, struct cursor bytes)
 {
 	vector_push(&c->items, (struct item){ .input = input,
 					      .bytes = bytes.data,
@@ -33,6 +33,17 @@ struct perf_record case_record(const struct reduce_case *c, const struct item *i
 	return record;
 }
 
+bool case_mmap(const struct reduce_case *c, size_t item, struct perf_mmap *map)
+{
+	if (c->items.items[item].kind != ITEM_RECORD || !case_has(c, item))
+		return false;
+
+	struct perf_record record = case_record(c, &c->items.items[item]);
+
+	return (record.type == RECORD_MMAP || record.type == RECORD_MMAP2) &&
+	       perf_mmap_parse(&record, map);
+}
+
 struct load_by_index {
 	uint64_t key;
 	size_t item;
@@ -51,9 +62,9 @@ static void add_jit_record(struct dump_splitter *s, const struct jit_record *rec
 {
 	const struct load_by_index *moved =
 		record->id == JIT_CODE_MOVE ? table_find(&s->loads, code->index) : NULL;
-	size_t item = add_item(s->c, record->id == JIT_CODE_LOAD ? ITEM_LOAD : ITEM_JIT_RECORD,
-			       moved ? moved->item : s->listing->item, &s->listing->jit->input,
-			       cursor_over(record->bytes, record->size, false));
+	size_t item = case_add_item(s->c, record->id == JIT_CODE_LOAD ? ITEM_LOAD : ITEM_JIT_RECORD,
+				    moved ? moved->item : s->listing->item, &s->listing->jit->input,
+				    cursor_over(record->bytes, record->size, false));
 
 	if (record->id != JIT_CODE_LOAD)
 		return;
@@ -110,7 +121,7 @@ static void split_dump(struct reduce_case *c, struct case_listing *listing)
 		if (!jit_resync(&records, last_time))
 			records.left = 0;
 		damage.left -= records.left;
-		add_item(c, ITEM_JIT_RECORD, listing->item, input, damage);
+		case_add_item(c, ITEM_JIT_RECORD, listing->item, input, damage);
 		vector_last(&c->items)->is_damage = true;
 	}
 	window_release(&window);
@@ -124,7 +135,7 @@ static void split_map(struct reduce_case *c, struct case_listing *listing)
 
 		cursor_line(&rest);
 		line.left -= rest.left;
-		add_item(c, ITEM_LOAD, listing->item, &listing->jit->input, line);
+		case_add_item(c, ITEM_LOAD, listing->item, &listing->jit->input, line);
 	}
 }
 
@@ -135,7 +146,7 @@ static struct case_listing *add_listing(struct reduce_case *c, const struct jit_
 
 	listing->jit = &source->listing;
 	listing->pid = pid;
-	listing->item = add_item(c, ITEM_LISTING, NO_ITEM, NULL, (struct cursor){ 0 });
+	listing->item = case_add_item(c, ITEM_LISTING, NO_ITEM, NULL, (struct cursor){ 0 });
 	(source->listing.is_map ? split_map : split_dump)(c, listing);
 	listing->end = c->items.count;
 	vector_push(&c->listings, listing);
@@ -213,9 +224,9 @@ static void add_record(struct loader *loader, const struct perf_record *record)
 
 	if (record->type == RECORD_SAMPLE && event && perf_sample_parse(event, record, &sample))
 		table_get(&loader->processes, sample.pid);
-	add_item(c, record->type == RECORD_SAMPLE ? ITEM_SAMPLE : ITEM_RECORD,
-		 dump ? dump->item : NO_ITEM, record->input,
-		 cursor_over(record->bytes, record->size, false));
+	case_add_item(c, record->type == RECORD_SAMPLE ? ITEM_SAMPLE : ITEM_RECORD,
+		      dump ? dump->item : NO_ITEM, record->input,
+		      cursor_over(record->bytes, record->size, false));
 }
 
 static void add_records_and_listings(struct reduce_case *c)
@@ -253,10 +264,10 @@ void case_load(struct reduce_case *c, const struct search *search)
 
 	c->first_build_id = c->items.count;
 	for (size_t i = 0; i < c->file->build_ids.count; i++)
-		add_item(c, ITEM_BUILD_ID, NO_ITEM, NULL, (struct cursor){ 0 });
+		case_add_item(c, ITEM_BUILD_ID, NO_ITEM, NULL, (struct cursor){ 0 });
 	c->first_feature = c->items.count;
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
-		add_item(c, ITEM_FEATURE, NO_ITEM, NULL, (struct cursor){ 0 });
+		case_add_item(c, ITEM_FEATURE, NO_ITEM, NULL, (struct cursor){ 0 });
 		vector_last(&c->items)->is_dropped = !c->file->features[feature].present;
 	}
 }
@@ -270,8 +281,39 @@ const struct case_listing *case_marked_dump(const struct reduce_case *c, const s
 	return NULL;
 }
 
+static bool check_input(const struct input *input, struct error *err)
+{
+	struct stat status;
+
+	if (!input->mapped || stat(input->name, &status) || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size >= input->size)
+		return true;
+	return fail_at(err, FINDING_NONE, whole_file(input->name),
+		       "it shrank while it was being read");
+}
+
+bool case_check_inputs(const struct reduce_case *c, struct error *err)
+{
+	for (size_t i = 0; i < c->file->stored_inputs; i++) {
+		if (!check_input(c->file->inputs.items[i], err))
+			return false;
+	}
+	vector_each(listing, &c->listings) {
+		if (!check_input(&(*listing)->jit->input, err))
+			return false;
+	}
+	return true;
+}
+
 void reduce_case_free(struct reduce_case *c)
 {
+	vector_each(binary, &c->binaries) {
+		free((*binary)->recorded_path);
+		free((*binary)->name);
+		excerpt_free(&(*binary)->excerpt);
+		free(*binary);
+	}
+	vector_free(&c->binaries);
 	vector_each(listing, &c->listings) {
 		free((*listing)->name);
 		free(*listing);

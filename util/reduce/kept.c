@@ -1,88 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Says what an anonymized result still gives away. */
+/* Says what a result still gives away, and what it still needs from this machine. */
 #include "util/reduce/case.h"
+
+#include <unistd.h>
 
 #include "format/text/perf_layout.h"
 
-static void list_secrets(const struct reduce_case *c, struct reduce_status *status)
-{
-	static const char *const phrases[ITEM_KIND_END] = {
-		[SECRET_STACK] = "stack copies",
-		[SECRET_SAMPLE_DATA] = "samples' registers and raw data",
-		[SECRET_CODE] = "functions' code bytes",
-		[SECRET_LINE_TABLE] = "line tables, with their file names",
-		[SECRET_PATH] = "the path",
-		[SECRET_FUNCTION] = "the function name",
-		[SECRET_THREAD] = "the thread name",
-		[SECRET_HOST] = "the host name",
-		[SECRET_COMMAND_LINE] = "the command line",
-	};
-	size_t counts[ITEM_KIND_END] = { 0 };
+static const char *const phrases[SECRET_PIECE] = {
+	[SECRET_HOST] = "the host name",
+	[SECRET_COMMAND_LINE] = "the command line",
+	[SECRET_LINE_TABLE] = "line tables as they were written",
+	[SECRET_FILE_ID] = "build ids or inode numbers",
+	[SECRET_OWN_PATH] = "the result's own path, by which it finds the files beside it",
+	[SECRET_STACK] = "stack copies",
+	[SECRET_REGISTERS] = "sets of registers",
+	[SECRET_UNWINDING] = "unwinding tables",
+	[SECRET_SECTION] = "sections of binaries",
+	[SECRET_SAMPLE_DATA] = "samples' raw or AUX data",
+	[SECRET_CODE] = "functions' code",
+	[SECRET_RECORD] = "other records",
+	[SECRET_JIT_BYTES] = "damaged or unknown parts of dumps",
+	[SECRET_FEATURE] = "feature sections",
+	[SECRET_TRACING_DATA] = "tracepoint formats",
+	[SECRET_PATH] = "the path",
+	[SECRET_FUNCTION] = "the function name",
+	[SECRET_THREAD] = "the thread name",
+};
 
-	vector_each(item, &c->items) {
-		if (item->kind < ITEM_FIRST_SECRET || item->is_dropped)
+/* Those that are not zero. */
+static size_t count_bytes_left(struct reduce_case *c, const struct item *item)
+{
+	SCOPED(buffer) copy = { 0 };
+	size_t count = 0;
+
+	buffer_bytes(&copy, item->bytes, item->size);
+	secret_clear(c, item->kind, cursor_over(item->bytes, item->size, false), copy.data);
+	for (size_t i = 0; i < copy.size; i++)
+		count += copy.data[i] != 0;
+	return count;
+}
+
+static void list_secrets(struct reduce_case *c, struct strings *kept)
+{
+	size_t counts[SECRET_FIRST_NAME] = { 0 }, sizes[SECRET_FIRST_NAME] = { 0 };
+
+	for (size_t i = 0; i < c->items.count; i++) {
+		struct item item = c->items.items[i];
+
+		if (item.kind < ITEM_FIRST_SECRET || item.kind >= SECRET_PIECE || item.is_dropped)
 			continue;
-		if (item->kind < SECRET_PATH)
-			counts[item->kind]++;
-		else if (item->kind < SECRET_HOST)
-			vector_push(&status->kept, must_format("%s %s", phrases[item->kind],
-							       (const char *)item->bytes));
-		else
-			vector_push(&status->kept, must_strdup(phrases[item->kind]));
-	}
-	for (size_t kind = 0; kind < ITEM_KIND_END; kind++) {
-		if (counts[kind])
-			vector_push(&status->kept,
-				    must_format("%s (%zu)", phrases[kind], counts[kind]));
-	}
-}
-
-/* Those that are scrubbed, or hold nothing but ids, times and counts. */
-static bool is_harmless(const struct perf_record *record)
-{
-	struct perf_mmap map;
-	struct perf_comm comm;
-	struct perf_ksymbol symbol;
-
-	switch (record->type) {
-	case RECORD_MMAP:
-	case RECORD_MMAP2:
-		return perf_mmap_parse(record, &map);
-	case RECORD_COMM:
-		return perf_comm_parse(record, &comm);
-	case RECORD_KSYMBOL:
-		return perf_ksymbol_parse(record, &symbol);
-	case RECORD_CGROUP:
-	case RECORD_TEXT_POKE:
-		return false;
-	default:
-		return perf_record_has_event(record->type) || record->type == RECORD_ID_INDEX ||
-		       record->type == RECORD_TIME_CONV || record->type == RECORD_FINISHED_INIT;
-	}
-}
-
-static void list_records(const struct reduce_case *c, struct reduce_status *status)
-{
-	size_t counts[RECORD_TYPE_END] = { 0 };
-
-	for (size_t i = c->first_record; i < c->end_of_records; i++) {
-		if (!case_has(c, i))
+		if (item.kind >= SECRET_FIRST_NAME) {
+			strings_add(kept, "%s %s", phrases[item.kind],
+				    secret_name(c, item.kind, (const char *)item.bytes));
 			continue;
-
-		struct perf_record record = case_record(c, &c->items.items[i]);
-
-		counts[record_type_name(record.type) ? record.type : 0] += !is_harmless(&record);
+		}
+		counts[item.kind]++;
+		sizes[item.kind] += item.size ? count_bytes_left(c, &item) : 0;
 	}
-	for (uint32_t type = 0; type < RECORD_TYPE_END; type++) {
-		if (counts[type])
-			vector_push(&status->kept,
-				    must_format("%s records, unchanged (%zu)",
-						record_type_name(type) ?: "unknown", counts[type]));
+	for (size_t kind = ITEM_FIRST_SECRET; kind < SECRET_FIRST_NAME; kind++) {
+		if (sizes[kind])
+			strings_add(kept, "%zu bytes of %s (%zu)", sizes[kind], phrases[kind],
+				    counts[kind]);
+		else if (counts[kind])
+			strings_add(kept, "%s", phrases[kind]);
 	}
 }
 
-static void list_features(const struct reduce_case *c, struct reduce_status *status)
+void case_list_kept(struct reduce_case *c, struct strings *kept)
 {
+	list_secrets(c, kept);
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		const struct value_name *name = perf_feature_names;
 
@@ -91,39 +77,24 @@ static void list_features(const struct reduce_case *c, struct reduce_status *sta
 			continue;
 		while (name->name && name->value != feature)
 			name++;
-		vector_push(&status->kept, must_format("feature %u (%s), unchanged", feature,
-						       name->name ?: "unknown"));
+		strings_add(kept, "feature %u (%s)", feature, name->name ?: "unknown");
 	}
 }
 
-static void list_dump(const struct reduce_case *c, const struct case_listing *listing,
-		      struct reduce_status *status)
+void case_list_outside(struct reduce_case *c, struct strings *paths)
 {
-	size_t opaque = 0;
+	SCOPED(pool) seen = { 0 };
+	struct perf_mmap map;
 
-	if (listing->jit->is_map || !case_has(c, listing->item))
-		return;
-	for (size_t i = listing->item + 1; i < listing->end; i++) {
-		const struct item *item = &c->items.items[i];
+	for (size_t i = c->first_record; i < c->end_of_records; i++) {
+		if (!case_mmap(c, i, &map) || case_marked_dump(c, &c->items.items[i]) ||
+		    case_binary_at(c, map.path))
+			continue;
 
-		if (case_has(c, i) &&
-		    (item->is_damage ||
-		     jit_record_at(listing->jit, item->bytes).id >= JIT_RECORD_ID_END))
-			opaque += item->size;
+		const char *path = scrub_path(c, map.path);
+
+		if (*path == '/' && !access(path, F_OK) &&
+		    pool_intern_string(&seen, path) == paths->count)
+			strings_add(paths, "%s", path);
 	}
-	if (opaque)
-		vector_push(&status->kept,
-			    must_format("%zu damaged or unknown bytes of %s, unchanged", opaque,
-					listing->name));
-	vector_push(&status->kept,
-		    must_format("the result's own path, in the marker of %s", listing->name));
-}
-
-void case_list_kept(const struct reduce_case *c, struct reduce_status *status)
-{
-	list_secrets(c, status);
-	list_records(c, status);
-	list_features(c, status);
-	vector_each(listing, &c->listings)
-		list_dump(c, *listing, status);
 }

@@ -1,159 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The search: delta debugging over one kind of item after another, until nothing more can go. */
+/* The order of the work: shrink, cut down the binaries, hide, test again, and hand over. */
 #include "util/reduce/reduce.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
 
 #include "format/io/path.h"
 #include "format/io/temporary.h"
-#include "util/reduce/case.h"
-#include "util/reduce/trial.h"
+#include "util/reduce/printable.h"
+#include "util/reduce/search.h"
 
 /* In seconds, unless the user gives a limit. Later tries get a multiple of what the first took. */
 #define FIRST_TIME_LIMIT 600
 #define LEAST_TIME_LIMIT 10
 #define TIME_LIMIT_FACTOR 10
 
-struct reducer {
-	struct reduce_case c;
-	const struct reduce_options *options;
-	struct reduce_status *status;
-	struct error *err;
-	bool has_failed;
+/* How often in a row the result must pass once the search is over. */
+#define CONFIRMATIONS 3
 
-	char *scratch_prefix;
-	double time_limit;
-	struct trial last;
-	char last_words[200]; /* of the last try's standard error */
-
-	bool loads_follow_samples;
-	VECTOR(bool) was_dropped; /* in the best candidate */
-	uint64_t successes;
-};
-
-static void reducer_free(struct reducer *r)
-{
-	reduce_case_free(&r->c);
-	free(r->scratch_prefix);
-	vector_free(&r->was_dropped);
-}
-
-static bool is_over(const struct reducer *r)
-{
-	return r->has_failed || atomic_load(r->options->stop);
-}
-
-static void keep_last_words(struct reducer *r, const char *log_path)
-{
-	SCOPED(input) log = { 0 };
-	struct error ignored;
-
-	r->last_words[0] = 0;
-	if (!input_open(&log, log_path, &ignored))
-		return;
-	for (struct cursor rest =
-		     cursor_from(input_cursor(&log, false), log.size - min_u64(log.size, 4096));
-	     rest.left;) {
-		struct cursor line = cursor_line(&rest);
-
-		if (line.left)
-			snprintf(r->last_words, sizeof(r->last_words), " (%.*s)",
-				 (int)min_u64(line.left, sizeof(r->last_words) - 4), line.data);
-	}
-}
-
-/* A fresh directory each time, as a test may leave files beside the candidate. */
-static bool run_test(struct reducer *r, struct reduce_size *size)
-{
-	char *directory = temporary_directory(r->scratch_prefix, r->err);
-
-	r->has_failed = !directory;
-	if (!directory)
-		return false;
-
-	SCOPED_FREE char *path = path_join(directory, "perf.data");
-	SCOPED_FREE char *log_path = path_join(directory, ".stderr");
-
-	r->last = (struct trial){ .command = r->options->command,
-				  .path = path,
-				  .log_path = log_path,
-				  .time_limit = r->time_limit,
-				  .stop = r->options->stop };
-	r->has_failed = !case_write(&r->c, directory, directory, size, r->err) ||
-			!trial_run(&r->last, r->err);
-	if (!r->successes)
-		keep_last_words(r, log_path);
-	temporary_remove(directory);
-	r->status->tries++;
-	r->status->timeouts += r->last.verdict == VERDICT_TIMED_OUT;
-	return !r->has_failed && r->last.verdict == VERDICT_PASSED;
-}
-
-/* Makes the items as they now stand the best candidate, or puts them back as they were. */
-static bool try_candidate(struct reducer *r)
-{
-	struct reduce_size size;
-
-	if (r->loads_follow_samples)
-		case_drop_unsampled_loads(&r->c);
-
-	bool passed = run_test(r, &size);
-
-	for (size_t i = 0; i < r->c.items.count; i++) {
-		bool *was = vector_slot(&r->was_dropped, i), *is = &r->c.items.items[i].is_dropped;
-
-		*was = *is = passed ? *is : *was;
-	}
-	if (!passed)
-		return false;
-	r->status->best = size;
-	r->successes++;
-	if (r->options->on_progress)
-		r->options->on_progress(r->status);
-	return true;
-}
-
-/* Tries to do without all items of a kind, then each half, each quarter and so on. */
-static void reduce_kind(struct reducer *r, enum item_kind kind)
-{
-	VECTOR(size_t) left = { 0 };
-
-	for (size_t i = 0; i < r->c.items.count; i++) {
-		if (r->c.items.items[i].kind == kind && case_has(&r->c, i))
-			vector_push(&left, i);
-	}
-	for (size_t chunk = left.count, all = left.count; chunk && !is_over(r);) {
-		size_t kept = 0;
-
-		for (size_t at = 0; at < left.count && !is_over(r); at += chunk) {
-			size_t count = min_u64(chunk, left.count - at);
-			/* Dropping all that is left was the first thing tried. */
-			bool is_known = chunk < all && !kept && at + count == left.count;
-
-			for (size_t i = at; !is_known && i < at + count; i++)
-				r->c.items.items[left.items[i]].is_dropped = true;
-			if (!is_known && try_candidate(r))
-				continue;
-			memmove(left.items + kept, left.items + at, count * sizeof(*left.items));
-			kept += count;
-		}
-		left.count = kept;
-		chunk = min_u64(chunk, kept) > 1 ? (min_u64(chunk, kept) + 1) / 2
-						 : chunk > 1 && kept > 1;
-	}
-	vector_free(&left);
-}
-
-static void reduce_kinds(struct reducer *r, enum item_kind first, enum item_kind end)
-{
-	for (uint64_t before = 0; before != r->successes && !is_over(r);) {
-		before = r->successes;
-		for (enum item_kind kind = first; kind < end; kind++)
-			reduce_kind(r, kind);
-	}
-}
+static struct keeper *at_risk; /* guarded by temporary_lock() */
 
 static bool explain_first_failure(const struct reducer *r)
 {
@@ -163,125 +27,276 @@ static bool explain_first_failure(const struct reducer *r)
 		return fail(r->err,
 			    "the test takes over %g s on the whole recording; raise --timeout",
 			    r->time_limit);
-	return fail(
-		r->err,
-		"the test exits %d on a whole copy of the recording%s; it must exit 0 where the "
-		"fault shows, and the copy is sound and in time order",
-		r->last.status, r->last_words);
+	if (r->options->is_for_sending)
+		return fail(r->err, "it does not show in a copy that is sound and in time order");
+	return fail(r->err,
+		    "on a whole copy of the recording the test %s; it must exit 0 where the fault "
+		    "shows, and the copy is sound and in time order",
+		    r->last.complaint);
+}
+
+static bool try_likely_sample(struct reducer *r)
+{
+	vector_each(item, &r->c.items)
+		item->is_dropped |=
+			item->kind == ITEM_SAMPLE && item->bytes != r->options->likely_sample;
+	case_drop_unsampled_loads(&r->c);
+	return reducer_try(r);
 }
 
 /* Plain records are easier to read, but the fault may be in the handling of compressed ones. */
-static bool try_whole(struct reducer *r)
+static bool take_first_step(struct reducer *r)
 {
-	const struct perf_file *file = r->c.file;
+	const struct reduce_options *options = r->options;
 
 	vector_each(item, &r->c.items)
-		vector_push(&r->was_dropped, item->is_dropped);
-	r->time_limit = r->options->time_limit ?: FIRST_TIME_LIMIT;
-	if (!try_candidate(r) && !is_over(r) && file->features[FEATURE_COMPRESSED].present) {
-		r->c.is_compressed = true;
-		try_candidate(r);
+		vector_push(&r->dropped_in, (size_t)item->is_dropped);
+	r->time_limit = options->time_limit ?: FIRST_TIME_LIMIT;
+	for (int is_compressed = 0;
+	     is_compressed <= r->c.file->features[FEATURE_COMPRESSED].present; is_compressed++) {
+		r->c.form.is_compressed = is_compressed;
+		if ((options->likely_sample && try_likely_sample(r)) || reducer_is_over(r) ||
+		    reducer_try(r) || reducer_is_over(r))
+			break;
 	}
-	if (!r->successes)
+	if (!r->steps.count)
 		return !r->has_failed && explain_first_failure(r);
 	r->time_limit =
-		r->options->time_limit ?: LEAST_TIME_LIMIT + TIME_LIMIT_FACTOR * r->last.seconds;
+		options->time_limit ?: LEAST_TIME_LIMIT + TIME_LIMIT_FACTOR * r->last.seconds;
 	return true;
 }
 
 static void shrink(struct reducer *r)
 {
 	/* Each load costs some tests a file, so they shrink along with the samples if they can. */
-	r->loads_follow_samples = r->status->best.loads;
+	r->loads_follow_samples = r->c.listings.count;
 	if (r->loads_follow_samples)
-		r->loads_follow_samples = try_candidate(r);
-	reduce_kind(r, ITEM_SAMPLE);
+		r->loads_follow_samples = reducer_try(r);
+	reducer_halve(r, ITEM_SAMPLE, 0);
 	r->loads_follow_samples = false;
-	reduce_kinds(r, 0, ITEM_FIRST_SECRET);
+	reducer_exhaust(r, 0, ITEM_FIRST_SECRET);
 }
 
-static bool anonymize(struct reducer *r)
+/* Most cases need only what was made anew, so the sections that are copied come second. */
+static void carry_binaries(struct reducer *r)
+{
+	SCOPED_FREE char *candidate = path_join(r->keeper.best, "perf.data");
+
+	case_add_binaries(&r->c, r->options->search, candidate);
+	for (int with_copies = 0; with_copies < 2 && r->c.binaries.count; with_copies++) {
+		vector_each(binary, &r->c.binaries) {
+			const struct excerpt *excerpt = &(*binary)->excerpt;
+
+			for (size_t i = 0; i < excerpt->parts.count; i++)
+				r->c.items.items[(*binary)->first_part + i].is_dropped =
+					!with_copies &&
+					excerpt->parts.items[i].kind == PART_SECTION;
+		}
+		r->c.form.carries_binaries = true;
+		if (reducer_try(r)) {
+			reducer_exhaust(r, ITEM_BUILD_ID, ITEM_FIRST_SECRET);
+			return;
+		}
+	}
+}
+
+static void hide_in_pieces(struct reducer *r, enum item_kind into)
+{
+	size_t first = r->c.items.count;
+
+	secrets_split(&r->c, into, SECRET_FIRST_BYTES, SECRET_PIECE);
+	reducer_halve(r, into, first);
+}
+
+static void anonymize(struct reducer *r)
 {
 	/* This try has every secret, and makes them items. Only their padding changes. */
-	r->c.hides_secrets = true;
-	if (!try_candidate(r)) {
-		r->c.hides_secrets = false;
-		if (!is_over(r))
-			vector_push(
-				&r->status->kept,
-				must_strdup(
-					"everything: the test fails once names are written anew"));
-		return false;
+	r->c.form.hides_secrets = true;
+	if (!reducer_try(r)) {
+		if (!reducer_is_over(r))
+			strings_add(&r->status->kept,
+				    "everything: the test fails once names are written anew");
+		return;
 	}
-	reduce_kinds(r, ITEM_FIRST_SECRET, ITEM_KIND_END);
-	if (!is_over(r))
-		case_list_kept(&r->c, r->status);
-	return !is_over(r);
+	reducer_exhaust(r, ITEM_FIRST_SECRET, SECRET_PIECE);
+	hide_in_pieces(r, SECRET_PIECE);
+	hide_in_pieces(r, SECRET_BYTE);
+	/* Last, lest a test that needs a copy's size keep the secrets at its end. */
+	reducer_halve(r, SECRET_STACK_SIZE, 0);
+	r->status->is_anonymized = !reducer_is_over(r);
 }
 
-static bool check_directory(const char *path, struct error *err)
+static bool passes_each_time(struct reducer *r)
 {
-	DIR *directory = opendir(path);
-	size_t entries = 0;
-
-	if (!directory)
-		return errno == ENOENT || fail_errno(err, path, "use as the output directory");
-	while (readdir(directory))
-		entries++;
-	closedir(directory);
-	return entries <= 2 || fail_at(err, FINDING_NONE, whole_file(path),
-				       "is not empty; name a new directory with -o");
+	for (int i = 0; i < CONFIRMATIONS; i++) {
+		if (!reducer_test(r, false))
+			return false;
+	}
+	return true;
 }
 
-static char *absolute_directory(const char *path, struct error *err)
+/* One pass by luck leads all later steps astray, so this goes back until a step holds. */
+static bool confirm(struct reducer *r)
 {
-	SCOPED_FREE char *bare = path_without_end_slashes(path);
-	char *absolute = realpath(bare, NULL) ?: path_absolute(bare);
+	size_t last_step = r->steps.count;
+	bool holds = passes_each_time(r);
 
-	if (!absolute)
-		fail_errno(err, path, "create");
-	return absolute;
+	if (holds || reducer_is_over(r))
+		return !r->has_failed;
+	r->status->is_anonymized = false;
+	for (size_t back = 1; !holds && r->steps.count > 1 && !reducer_is_over(r); back *= 2) {
+		reducer_return_to(r, last_step - min_u64(back, last_step - 1));
+		holds = passes_each_time(r);
+	}
+	return !r->has_failed &&
+	       fail(r->err, "the test is flaky: it passed on the result, and then failed on it; %s",
+		    holds ? "an earlier result is kept, on which it passes again"
+			  : "no earlier result passes each time either");
 }
 
-static bool search_into(struct reducer *r, const char *staging, const char *directory)
+static bool describe(struct reducer *r)
 {
-	SCOPED_FREE char *root = absolute_directory(temporary_root(), r->err);
+	struct reduce_test *test = r->options->test;
+	char *portable = temporary_directory(r->scratch_prefix, r->err);
+	struct reduce_size size;
+	bool ok = portable && case_write(&r->c, portable, ".", &size, r->err) &&
+		  test->describe(test, portable, r->keeper.best, r->err);
 
-	if (!root)
+	temporary_remove(portable);
+	return ok;
+}
+
+static bool find_strings_in(const char *directory, const char *name, struct pool *strings,
+			    struct error *err)
+{
+	SCOPED_FREE char *path = path_join(directory, name);
+	SCOPED(input) input = { 0 };
+
+	if (!input_open(&input, path, err))
 		return false;
-	r->scratch_prefix = path_join(root, "pjit");
-	case_load(&r->c, r->options->search);
-	if (!try_whole(r))
+	find_printable_strings(input_cursor(&input, false), strings);
+	return true;
+}
+
+/* From the files themselves, so that it does not rest on what the anonymizer believes. */
+static bool find_strings(struct reducer *r)
+{
+	const char *directory = r->keeper.best;
+	struct pool *strings = &r->status->strings;
+	SCOPED_FREE char *path = path_join(directory, "perf.data");
+	SCOPED(perf_file) result = { 0 };
+	bool ok = find_strings_in(directory, "perf.data", strings, r->err);
+
+	if (ok && r->c.form.is_compressed && (ok = perf_file_open(&result, path, NULL, r->err))) {
+		vector_each(input, &result.inputs)
+			find_printable_strings(input_cursor(*input, false), strings);
+	}
+	vector_each(listing, &r->c.listings) {
+		if (case_has(&r->c, (*listing)->item))
+			ok = ok && find_strings_in(directory, (*listing)->name, strings, r->err);
+	}
+	vector_each(binary, &r->c.binaries) {
+		if (case_binary_at(&r->c, (*binary)->recorded_path))
+			ok = ok && find_strings_in(directory, (*binary)->name, strings, r->err);
+	}
+	return ok;
+}
+
+/* What whoever sends the result must know about it. */
+static bool inspect(struct reducer *r)
+{
+	const struct reduce_options *options = r->options;
+	struct reduce_status *status = r->status;
+
+	if (!options->anonymize && !options->test->describe)
+		return true;
+	if (!options->is_for_sending)
+		status->needs_home = !reducer_test(r, true) && !reducer_is_over(r);
+	if (r->has_failed)
+		return false;
+	case_list_outside(&r->c, &status->outside);
+	if (status->is_anonymized)
+		case_list_kept(&r->c, &status->kept);
+	return (!status->is_anonymized || find_strings(r)) &&
+	       (!options->test->describe || describe(r));
+}
+
+static bool search(struct reducer *r)
+{
+	const struct reduce_options *options = r->options;
+
+	case_load(&r->c, options->search);
+	if (!take_first_step(r))
 		return false;
 	shrink(r);
-	if (r->options->anonymize && !is_over(r))
-		r->status->is_anonymized = anonymize(r);
-	r->status->is_finished = !is_over(r);
-	if (r->has_failed || !case_write(&r->c, staging, directory, &r->status->best, r->err))
-		return false;
-	return !rename(staging, directory) || fail_errno(r->err, directory, "create");
+	if (options->carries_binaries && !reducer_is_over(r))
+		carry_binaries(r);
+	if (options->anonymize && !reducer_is_over(r))
+		anonymize(r);
+	if (reducer_is_over(r) || !confirm(r) || reducer_is_over(r)) {
+		/* Only a list of what is left makes it safe to send. */
+		r->status->is_anonymized = false;
+		return !r->has_failed && atomic_load(options->stop);
+	}
+	r->status->is_finished = reducer_save(r, r->err) && inspect(r);
+	r->status->is_anonymized &= r->status->is_finished;
+	return r->status->is_finished;
+}
+
+static void set_at_risk(struct keeper *keeper)
+{
+	temporary_lock();
+	at_risk = keeper;
+	temporary_unlock();
+}
+
+const char *reduce_rescue(void)
+{
+	trial_kill_running();
+	if (!at_risk)
+		return NULL;
+	keeper_publish(at_risk);
+	return *at_risk->published ? at_risk->published : NULL;
 }
 
 bool reduce(struct perf_file *file, const struct reduce_options *options,
 	    struct reduce_status *status, struct error *err)
 {
 	SCOPED(reducer) r = { .c.file = file, .options = options, .status = status, .err = err };
-	SCOPED_FREE char *directory = absolute_directory(options->directory, err);
+	SCOPED_FREE char *root = absolute_directory(temporary_root(), err);
+	struct error later;
 
-	if (!directory || !check_directory(directory, err))
+	/* The keeper comes first, so that a place that cannot be written costs no search. */
+	if (!root || !keeper_open(&r.keeper, options->directory, err))
 		return false;
+	r.scratch_prefix = path_join(root, "pjit");
+	set_at_risk(options->is_for_sending ? NULL : &r.keeper);
 
-	/* Made first, so that a place that cannot be written costs no search. */
-	char *staging = temporary_directory(directory, err);
-	bool ok = staging && search_into(&r, staging, directory);
+	bool ok = search(&r);
 
-	temporary_remove(staging);
+	ok = reducer_save(&r, ok ? err : &later) && ok;
+	if (!options->is_for_sending || status->is_anonymized)
+		keeper_publish(&r.keeper);
+	set_at_risk(NULL);
+	memcpy(status->directory, r.keeper.published, sizeof(status->directory));
+	status->is_elsewhere = strcmp(status->directory, r.keeper.target) != 0;
 	return ok;
+}
+
+bool reduce_copy_whole(struct perf_file *file, const struct search *search, const char *directory,
+		       struct error *err)
+{
+	SCOPED(reduce_case) c = { .file = file };
+	struct reduce_size size;
+
+	case_load(&c, search);
+	c.form.is_compressed = file->features[FEATURE_COMPRESSED].present;
+	return case_write(&c, directory, ".", &size, err);
 }
 
 void reduce_status_free(struct reduce_status *status)
 {
-	vector_each(phrase, &status->kept)
-		free(*phrase);
-	vector_free(&status->kept);
+	strings_free(&status->kept);
+	strings_free(&status->outside);
+	pool_free(&status->strings);
 }

@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A guess that saves most of the work: code matters only if a sample has an address in it. */
+/* Which code matters: a guess that saves most of the work is that a sample must point into it. */
 #include "util/reduce/case.h"
-
-struct address {
-	uint64_t key;
-};
-
-struct sampled {
-	TABLE(struct address) addresses;
-	uint64_t low, high; /* of all code */
-};
 
 static void add_address(struct sampled *s, uint64_t addr)
 {
@@ -47,6 +38,30 @@ static int compare_addresses(const void *left, const void *right)
 	return compare_u64(a->key, b->key);
 }
 
+void case_find_sampled(const struct reduce_case *c, struct sampled *s)
+{
+	struct window window = { 0 };
+
+	for (size_t i = c->first_record; s->high && i < c->end_of_records; i++) {
+		const struct item *item = &c->items.items[i];
+
+		if (item->is_dropped)
+			continue;
+		window_touch(&window, item->input, item->bytes, item->size);
+
+		struct perf_record record = case_record(c, item);
+
+		add_record(s, c->file, &record);
+	}
+	window_release(&window);
+	vector_sort(&s->addresses, compare_addresses);
+}
+
+void sampled_free(struct sampled *s)
+{
+	table_free(&s->addresses);
+}
+
 /* A return address can be the end of its function. */
 static bool is_sampled(const struct sampled *s, const struct jit_code *code)
 {
@@ -81,8 +96,7 @@ static void drop_in_dump(struct reduce_case *c, const struct case_listing *listi
 
 void case_drop_unsampled_loads(struct reduce_case *c)
 {
-	struct sampled s = { .low = UINT64_MAX };
-	struct window window = { 0 };
+	SCOPED(sampled) s = { .low = UINT64_MAX };
 
 	vector_each(listing, &c->listings) {
 		vector_each(code, &(*listing)->jit->codes) {
@@ -90,22 +104,9 @@ void case_drop_unsampled_loads(struct reduce_case *c)
 			s.high = max_u64(s.high, jit_code_end(code));
 		}
 	}
-	for (size_t i = c->first_record; s.high && i < c->end_of_records; i++) {
-		const struct item *item = &c->items.items[i];
-
-		if (item->is_dropped)
-			continue;
-		window_touch(&window, item->input, item->bytes, item->size);
-
-		struct perf_record record = case_record(c, item);
-
-		add_record(&s, c->file, &record);
-	}
-	window_release(&window);
-	vector_sort(&s.addresses, compare_addresses);
+	case_find_sampled(c, &s);
 	vector_each(listing, &c->listings) {
 		if (!(*listing)->jit->is_map)
 			drop_in_dump(c, *listing, &s);
 	}
-	table_free(&s.addresses);
 }

@@ -1,225 +1,164 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies of records without their private parts. */
+/* What may be private, and how much of it a candidate still has. */
 #include "util/reduce/case.h"
 
-#include "format/jit/lines.h"
+#include <ctype.h>
 
-#define FEATURE_STRING_SIZE 64
-#define LOAD_AT_NAME 56
+#include "util/reduce/printable.h"
 
-/* 0 while the candidate has the secret; then a number for its stand-in. */
-static size_t hidden_as(struct reduce_case *c, enum item_kind kind, const void *identity)
+#define WORD_SIZE 8
+
+static struct secret *find_secret(struct reduce_case *c, enum item_kind kind, struct cursor bytes)
 {
-	struct secret *secret = table_get(&c->secrets, (__typeof__(secret->key)){ identity, kind });
+	struct secret *secret =
+		table_get(&c->secrets, (__typeof__(secret->key)){ bytes.data, kind });
 
 	if (!secret->number) {
 		secret->number = ++c->secret_counts[kind];
-		secret->item = c->items.count;
-		vector_push(&c->items,
-			    (struct item){ .bytes = identity, .owner = NO_ITEM, .kind = kind });
+		secret->item = case_add_item(c, kind, NO_ITEM, NULL, bytes);
 	}
-	return case_has(c, secret->item) ? 0 : secret->number;
+	return secret;
+}
+
+bool secret_is_hidden(struct reduce_case *c, enum item_kind kind, const void *identity)
+{
+	return c->form.hides_secrets &&
+	       !case_has(c, find_secret(c, kind, cursor_over(identity, 0, false))->item);
+}
+
+static void clear_dropped(const struct reduce_case *c, struct item_range parts,
+			  const uint8_t *original, uint8_t *copy)
+{
+	for (size_t i = parts.first; i < parts.end; i++) {
+		const struct item *part = &c->items.items[i];
+
+		if (part->is_dropped)
+			memset(copy + (part->bytes - original), 0, part->size);
+	}
+}
+
+void secret_clear(struct reduce_case *c, enum item_kind kind, struct cursor original, uint8_t *copy)
+{
+	if (!c->form.hides_secrets || cursor_is_zeros(original))
+		return;
+
+	const struct secret *secret = find_secret(c, kind, original);
+
+	/* With another size it is another secret, as when the input has changed. */
+	if (!case_has(c, secret->item) || c->items.items[secret->item].size != original.left) {
+		memset(copy, 0, original.left);
+		return;
+	}
+	clear_dropped(c, secret->pieces, original.data, copy);
+	clear_dropped(c, secret->bytes, original.data, copy);
 }
 
 /* Equal names get equal stand-ins. */
-static const char *scrub_name(struct reduce_case *c, enum item_kind kind, const char *name)
+const char *secret_name(struct reduce_case *c, enum item_kind kind, const char *name)
 {
-	const char *kept = pool_string(&c->names, name);
-	size_t number = *name ? hidden_as(c, kind, kept) : 0;
+	if (!c->form.hides_secrets || !*name)
+		return name;
+
+	const char *rest = pool_string(&c->names, name);
+	const struct secret *secret = find_secret(c, kind, cursor_over(rest, strlen(rest), false));
 	const char *stem = kind == SECRET_PATH	   ? "/file"
 			   : kind == SECRET_THREAD ? "thread"
 						   : "function";
+	SCOPED(buffer) text = { 0 };
 
-	if (!number)
-		return kept;
-
-	SCOPED_FREE char *stand_in = must_format("%s%zu", stem, number);
-
-	return pool_string(&c->names, stand_in);
-}
-
-const char *scrub_path(struct reduce_case *c, const char *path)
-{
-	/* The kernel's own names, which say how memory is to be read. */
-	if (!strcmp(path, "//anon") || (path[0] == '[' && !strchr(path, ':')))
-		return path;
-	return scrub_name(c, SECRET_PATH, path);
-}
-
-void copy_record_renamed(struct reduce_case *c, const struct perf_record *record, const char *name,
-			 const char *new_name, struct buffer *b)
-{
-	const struct perf_event *event = perf_file_event_of(c->file, record);
-	size_t before = (const uint8_t *)name - record->bytes;
-	size_t trailer = perf_event_trailer_size(event ?: c->file->events.items[0]);
-
-	trailer = min_u64(trailer, record->size - before - strlen(name) - 1);
-	buffer_bytes(b, record->bytes, before);
-	record_put_name(b, new_name);
-	buffer_bytes(b, record->bytes + record->size - trailer, trailer);
-	record_end(b, 0);
-}
-
-/* Clears `part` of the record `original` in its copy. */
-static void clear(struct reduce_case *c, enum item_kind kind, const uint8_t *original,
-		  struct cursor part, uint8_t *copy)
-{
-	if (!cursor_is_zeros(part) && hidden_as(c, kind, original))
-		memset(copy + (part.data - original), 0, part.left);
-}
-
-static void scrub_sample(struct reduce_case *c, const struct perf_record *record, uint8_t *copy)
-{
-	const struct perf_event *event = perf_file_event_of(c->file, record);
-	struct perf_sample sample;
-
-	if (!event || !perf_sample_parse(event, record, &sample)) {
-		clear(c, SECRET_SAMPLE_DATA, record->bytes, record->body, copy);
-		return;
+	if (!case_has(c, secret->item)) {
+		buffer_printf(&text, "%s%zu", stem, secret->number);
+		return pool_string(&c->names, buffer_terminated(&text));
 	}
-	if (event->sample_type & SAMPLE_STACK_USER) {
-		/* Between its two sizes: what lies past the valid bytes is stale, not blank. */
-		size_t start = sample.user_state_start + sample.regs_user.values.left +
-			       (event->sample_type & SAMPLE_REGS_USER ? 16 : 8);
+	for (size_t i = secret->pieces.first; i < secret->pieces.end; i++) {
+		const struct item *word = &c->items.items[i];
 
-		if (start < sample.user_state_end)
-			clear(c, SECRET_STACK, record->bytes,
-			      cursor_slice(record->body, start, sample.user_state_end - 8 - start),
-			      copy);
+		if (!word->is_dropped)
+			continue;
+		buffer_bytes(&text, rest, (const char *)word->bytes - rest);
+		buffer_u8(&text, 'x');
+		rest = (const char *)word->bytes + word->size;
 	}
-	clear(c, SECRET_SAMPLE_DATA, record->bytes, sample.regs_user.values, copy);
-	clear(c, SECRET_SAMPLE_DATA, record->bytes, sample.regs_intr.values, copy);
-	clear(c, SECRET_SAMPLE_DATA, record->bytes, sample.raw, copy);
-	clear(c, SECRET_SAMPLE_DATA, record->bytes, sample.aux, copy);
+	buffer_text(&text, rest);
+	return pool_string(&c->names, buffer_terminated(&text));
 }
 
-void scrub_record(struct reduce_case *c, const struct perf_record *record, struct buffer *b)
+static bool is_in_word(uint8_t byte)
 {
-	struct perf_mmap map;
-	struct perf_comm comm;
-	struct perf_ksymbol symbol;
+	return byte >= 0x80 || isalnum(byte);
+}
 
-	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
-	    perf_mmap_parse(record, &map)) {
-		copy_record_renamed(c, record, map.path, scrub_path(c, map.path), b);
-	} else if (record->type == RECORD_COMM && perf_comm_parse(record, &comm)) {
-		copy_record_renamed(c, record, comm.name, scrub_name(c, SECRET_THREAD, comm.name),
-				    b);
-	} else if (record->type == RECORD_KSYMBOL && perf_ksymbol_parse(record, &symbol)) {
-		copy_record_renamed(c, record, symbol.name,
-				    scrub_name(c, SECRET_FUNCTION, symbol.name), b);
+/* The size of the piece that `rest` begins with, or 0 if its first byte belongs to none. */
+static size_t measure_piece(enum item_kind kind, struct cursor rest)
+{
+	size_t size = 0;
+
+	if (kind >= SECRET_FIRST_NAME) {
+		while (size < rest.left && is_in_word(rest.data[size]))
+			size++;
+	} else if (kind == SECRET_TRACING_DATA) {
+		/* Lines: most of a format is needed, and smaller pieces would take hours. */
+		while (size < rest.left && rest.data[size] && rest.data[size] != '\n')
+			size++;
 	} else {
-		buffer_bytes(b, record->bytes, record->size);
-		if (record->type == RECORD_SAMPLE)
-			scrub_sample(c, record, b->data);
+		size = min_u64(rest.left, WORD_SIZE);
 	}
+	return size;
 }
 
-void scrub_feature(struct reduce_case *c, unsigned feature, struct buffer *b)
+static void split_into_pieces(struct reduce_case *c, struct secret *secret)
 {
-	struct cursor content = c->file->features[feature].content;
-	bool is_host = feature == FEATURE_HOSTNAME;
+	struct item whole = c->items.items[secret->item];
+	struct cursor rest = cursor_over(whole.bytes, whole.size, false);
 
-	if ((!is_host && feature != FEATURE_CMDLINE) ||
-	    !hidden_as(c, is_host ? SECRET_HOST : SECRET_COMMAND_LINE, content.data)) {
-		buffer_bytes(b, content.data, content.left);
-		return;
+	secret->pieces.first = c->items.count;
+	while (rest.left) {
+		size_t size = measure_piece(whole.kind, rest);
+		struct cursor piece = cursor_take(&rest, size ?: 1);
+
+		if (size && !cursor_is_zeros(piece))
+			case_add_item(c, SECRET_PIECE, secret->item, NULL, piece);
 	}
-	if (!is_host)
-		buffer_u32(b, 1);
-	buffer_u32(b, FEATURE_STRING_SIZE);
-
-	size_t start = b->size;
-
-	buffer_string(b, is_host ? "host" : "perf");
-	buffer_pad(b, start, FEATURE_STRING_SIZE);
+	secret->pieces.end = c->items.count;
 }
 
-static void scrub_load(struct reduce_case *c, const struct jit_code *code, struct buffer *b)
+/* An address is needed whole or not at all, and each of its bytes would cost a try. */
+static bool is_worth_splitting(enum item_kind kind, const struct item *piece)
 {
-	buffer_bytes(b, code->record, LOAD_AT_NAME);
-	buffer_string(b, scrub_name(c, SECRET_FUNCTION, code->name));
-	if (!cursor_is_zeros(cursor_over(code->bytes, code->size, false)) &&
-	    hidden_as(c, SECRET_CODE, code->record))
-		buffer_zeros(b, code->size);
-	else
-		buffer_bytes(b, code->bytes, code->size);
+	struct cursor bytes = cursor_over(piece->bytes, piece->size, false);
+
+	if (kind <= SECRET_SECTION)
+		return has_printable_string(bytes);
+	return kind < SECRET_TRACING_DATA;
 }
 
-/* False if the record must stay as it is. */
-static bool scrub_lines(struct reduce_case *c, const struct case_listing *listing, size_t item,
-			struct buffer *b)
+static void split_into_bytes(struct reduce_case *c, struct secret *secret)
 {
-	struct item lines_item = c->items.items[item], load_item = c->items.items[lines_item.owner];
-	struct jit_record record = jit_record_at(listing->jit, lines_item.bytes);
-	struct jit_code code = { .load_addr = cursor_u64_at(record.body, 0) };
-	SCOPED(jit_lines) lines = { 0 };
-	SCOPED(buffer) path = { 0 };
+	secret->bytes.first = c->items.count;
+	for (size_t i = secret->pieces.first; i < secret->pieces.end; i++) {
+		struct item piece = c->items.items[i];
 
-	if (load_item.kind == ITEM_LOAD) {
-		struct jit_record load = jit_record_at(listing->jit, load_item.bytes);
-
-		if (!jit_code_parse(&load, &code))
-			return false;
+		if (piece.is_dropped || !is_worth_splitting(secret->key.kind, &piece))
+			continue;
+		for (size_t at = 0; at < piece.size; at++) {
+			if (piece.bytes[at])
+				case_add_item(c, SECRET_BYTE, i, NULL,
+					      cursor_over(piece.bytes + at, 1, false));
+		}
 	}
-	/* The record as written may hold names that no reader would find. */
-	if (!hidden_as(c, SECRET_LINE_TABLE, record.bytes))
-		return false;
-	code.listing = listing->jit;
-	code.debug_record = record.bytes;
-	jit_lines_read_raw(&lines, &code);
-	buffer_bytes(b, record.bytes, JIT_RECORD_HEADER_SIZE);
-	buffer_u64(b, cursor_u64_at(record.body, 0));
-	buffer_u64(b, lines.rows.count);
-	vector_each(row, &lines.rows) {
-		path.size = 0;
-		buffer_file_name(&path, &row->file);
-		buffer_u64(b, code.load_addr + row->offset);
-		buffer_u32(b, row->line);
-		buffer_u32(b, 0);
-		buffer_string(b, scrub_name(c, SECRET_PATH, buffer_terminated(&path)));
-	}
-	return true;
+	secret->bytes.end = c->items.count;
 }
 
-static void scrub_map_line(struct reduce_case *c, struct cursor whole, struct buffer *b)
+void secrets_split(struct reduce_case *c, enum item_kind into, enum item_kind first,
+		   enum item_kind end)
 {
-	struct cursor rest = whole, name = cursor_line(&rest);
-	uint64_t ignored;
-
-	for (int i = 0; i < 2; i++) {
-		struct cursor after = name;
-
-		if (cursor_hex(&after, &ignored) && cursor_skip_blanks(&after))
-			name = after;
+	vector_each(secret, &c->secrets) {
+		if (secret->key.kind < first || secret->key.kind >= end ||
+		    !case_has(c, secret->item))
+			continue;
+		if (into == SECRET_PIECE && !secret->pieces.end)
+			split_into_pieces(c, secret);
+		else if (into == SECRET_BYTE && !secret->bytes.end)
+			split_into_bytes(c, secret);
 	}
-
-	SCOPED_FREE char *text = must_strndup((const char *)name.data, name.left);
-
-	buffer_bytes(b, whole.data, name.data - whole.data);
-	buffer_text(b, scrub_name(c, SECRET_FUNCTION, text));
-	buffer_bytes(b, name.data + name.left, whole.left - (name.data + name.left - whole.data));
-}
-
-void scrub_jit_item(struct reduce_case *c, const struct case_listing *listing, size_t number,
-		    struct buffer *b)
-{
-	struct item item = c->items.items[number];
-	struct jit_code code;
-
-	if (listing->jit->is_map) {
-		scrub_map_line(c, cursor_over(item.bytes, item.size, false), b);
-		return;
-	}
-
-	struct jit_record record = jit_record_at(listing->jit, item.bytes);
-
-	if (item.kind == ITEM_LOAD && jit_code_parse(&record, &code)) {
-		scrub_load(c, &code, b);
-	} else if (item.is_damage || record.id != JIT_DEBUG_INFO ||
-		   !scrub_lines(c, listing, number, b)) {
-		buffer_bytes(b, item.bytes, item.size);
-		return;
-	}
-	buffer_set_uint(b, sizeof(uint32_t), b->size, sizeof(uint32_t));
 }

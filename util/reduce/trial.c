@@ -5,70 +5,80 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "format/base/buffer.h"
+#include "format/base/strings.h"
+#include "format/io/input.h"
+#include "format/io/temporary.h"
 
-#define SHELL "/bin/sh"
 #define LONGEST_NAP 0.02
+#define LOG_TAIL 4096
 
-/* A plain path goes in as it is, so that it also works inside the command's own quotes. */
-static void put_quoted(struct buffer *b, const char *path)
+static pid_t running; /* guarded by temporary_lock() */
+
+static bool is_private(const char *variable)
 {
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+	static const char *const prefixes[] = { "HOME=",       "TMPDIR=",	    "XDG_",
+						"DEBUGINFOD_", "PERF_BUILDID_DIR=", "PERF_CONFIG" };
 
-	if (!path[strspn(path, plain)]) {
-		buffer_text(b, path);
-		return;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (starts_with(variable, prefixes[i]))
+			return true;
 	}
-	buffer_u8(b, '\'');
-	for (; *path; path++) {
-		if (*path == '\'')
-			buffer_text(b, "'\\'");
-		buffer_u8(b, *path);
-	}
-	buffer_u8(b, '\'');
+	return false;
 }
 
-static void put_command(struct buffer *b, const struct trial *trial)
+static void make_environment(const char *home, struct strings *variables)
 {
-	const char *rest = trial->command;
-
-	for (const char *mark; (mark = strstr(rest, "{}")); rest = mark + 2) {
-		buffer_bytes(b, rest, mark - rest);
-		put_quoted(b, trial->path);
+	for (char **variable = environ; *variable; variable++) {
+		if (!home || !is_private(*variable))
+			strings_add(variables, "%s", *variable);
 	}
-	buffer_string(b, rest);
+	if (home) {
+		strings_add(variables, "HOME=%s", home);
+		strings_add(variables, "TMPDIR=%s", home);
+		strings_add(variables, "PERF_CONFIG_NOSYSTEM=1");
+	}
+	vector_push(variables, NULL);
+}
+
+static int add_output(posix_spawn_file_actions_t *files, int fd, const char *path)
+{
+	return posix_spawn_file_actions_addopen(files, fd, path ?: "/dev/null",
+						O_WRONLY | O_CREAT | O_APPEND | O_TRUNC, 0600);
 }
 
 /* In a process group of its own, and with none of pjit's signal settings. Returns an errno. */
 static int start(const struct trial *trial, pid_t *child)
 {
-	SCOPED(buffer) command = { 0 };
+	SCOPED(strings) variables = { 0 };
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
 	sigset_t none, all;
 
-	put_command(&command, trial);
+	make_environment(trial->home, &variables);
 	sigemptyset(&none);
 	sigfillset(&all);
 	if (posix_spawnattr_init(&attributes) || posix_spawn_file_actions_init(&files) ||
 	    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-	    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) ||
-	    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, trial->log_path,
-					     O_WRONLY | O_CREAT | O_TRUNC, 0600))
+	    add_output(&files, STDOUT_FILENO, trial->output_path) ||
+	    add_output(&files, STDERR_FILENO, trial->log_path) ||
+	    (trial->directory && posix_spawn_file_actions_addchdir_np(&files, trial->directory)))
 		memory_exhausted();
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
 						      POSIX_SPAWN_SETSIGDEF);
+	temporary_lock();
 
-	char *words[] = { "sh", "-c", (char *)command.data, NULL };
-	int failure = posix_spawn(child, SHELL, &files, &attributes, words, environ);
+	int failure = posix_spawnp(child, trial->words[0], &files, &attributes,
+				   (char *const *)trial->words, variables.items);
 
+	running = failure ? 0 : *child;
+	temporary_unlock();
 	posix_spawn_file_actions_destroy(&files);
 	posix_spawnattr_destroy(&attributes);
 	return failure;
@@ -109,6 +119,19 @@ static bool watch(struct trial *trial, pid_t child)
 	}
 }
 
+void trial_kill_running(void)
+{
+	siginfo_t end;
+
+	if (!running)
+		return;
+	kill(-running, SIGKILL);
+	/* Until it has ended, it may still add files to a directory that is about to be removed. */
+	while (waitid(P_PID, running, &end, WEXITED | WNOWAIT) && errno == EINTR)
+		continue;
+	running = 0;
+}
+
 bool trial_run(struct trial *trial, struct error *err)
 {
 	pid_t child;
@@ -116,11 +139,33 @@ bool trial_run(struct trial *trial, struct error *err)
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, there is no status to wait for */
 	errno = start(trial, &child);
 	if (errno)
-		return fail_errno(err, SHELL, "run");
-	if (!watch(trial, child))
-		return fail_errno(err, SHELL, "wait for");
-	kill(-child, SIGKILL);
-	while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
-		continue;
-	return true;
+		return fail_errno(err, trial->words[0], "run");
+
+	bool ok = watch(trial, child) || fail_errno(err, trial->words[0], "wait for");
+
+	temporary_lock();
+	trial_kill_running();
+	temporary_unlock();
+	waitpid(child, NULL, 0);
+	return ok;
+}
+
+void trial_last_line(const char *log_path, char *line, size_t size)
+{
+	SCOPED(input) log = { 0 };
+	struct error ignored;
+
+	*line = 0;
+	if (!input_open(&log, log_path, &ignored))
+		return;
+
+	struct cursor rest =
+		cursor_from(input_cursor(&log, false), log.size - min_u64(log.size, LOG_TAIL));
+
+	while (rest.left) {
+		struct cursor next = cursor_line(&rest);
+
+		if (next.left)
+			snprintf(line, size, "%.*s", (int)next.left, next.data);
+	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One run of the user's test command. */
+/* One run of another program, which ends in time and leaves no process behind. */
 #pragma once
 
 #include <stdatomic.h>
@@ -14,17 +14,29 @@ enum verdict {
 };
 
 struct trial {
-	const char *command; /* each {} becomes `path` */
-	const char *path;
-	const char *log_path; /* gets its standard error */
+	const char *const *words; /* up to a NULL; the first is looked for in PATH */
+	const char *directory;	  /* to run in; NULL for the current one */
+
+	/*
+	 * If not NULL, this is its HOME and TMPDIR, and it gets none of the variables that lead
+	 * perf and pjit to caches, settings and servers.
+	 */
+	const char *home;
+	const char *output_path, *log_path; /* for standard output and error; NULL discards */
 	double time_limit;
 	const atomic_bool *stop;
 
 	/* Results. */
-	enum verdict verdict;
-	int status; /* as a shell would give it */
+	enum verdict verdict; /* passed if the status is 0 */
+	int status;	      /* as a shell would give it: 128 and up for a signal */
 	double seconds;
 };
 
-/* Whatever the command started in its process group has been killed when this returns. */
+/* Whatever the program started in its process group has been killed when this returns. */
 MUST_CHECK bool trial_run(struct trial *trial, struct error *err);
+
+/* For a thread that is about to end the process, and holds temporary_lock(). */
+void trial_kill_running(void);
+
+/* The last line of a log that is not empty, cut to fit; "" if there is none. */
+void trial_last_line(const char *log_path, char *line, size_t size);

@@ -11,6 +11,7 @@
 
 /* Fits a record even if it does not compress, and the smallest buffer that perf expands into. */
 #define COMPRESSED_CHUNK 4096
+#define COMPRESSION_FEATURE_SIZE 20
 
 struct candidate {
 	struct reduce_case *c;
@@ -21,6 +22,8 @@ struct candidate {
 
 	struct perf_file view; /* the source, with the candidate's features */
 	struct buffer features[FEATURE_COUNT];
+	struct arena events;
+	struct pool paths;
 	struct output out;
 	struct perf_writer writer;
 	ZSTD_CCtx *compressor;
@@ -33,6 +36,8 @@ static void candidate_free(struct candidate *k)
 	buffer_free(&k->copy);
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
 		buffer_free(&k->features[feature]);
+	arena_free(&k->events);
+	pool_free(&k->paths);
 	perf_writer_free(&k->writer);
 	output_free(&k->out);
 	ZSTD_freeCCtx(k->compressor);
@@ -65,7 +70,9 @@ static bool write_listing(struct candidate *k, const struct case_listing *listin
 	temporary_unlock();
 	if (!output_create(&k->out, path, err))
 		return false;
-	output_write(&k->out, listing->jit->input.data, listing->header_size);
+	k->copy.size = 0;
+	scrub_jit_header(c, listing, &k->copy);
+	output_write(&k->out, k->copy.data, k->copy.size);
 	for (size_t i = listing->item + 1; i < listing->end; i++) {
 		struct item item = c->items.items[i];
 
@@ -75,10 +82,10 @@ static bool write_listing(struct candidate *k, const struct case_listing *listin
 		k->size.loads += item.kind == ITEM_LOAD;
 		k->copy.size = 0;
 		k->copy.swap = listing->jit->swap;
-		if (c->hides_secrets)
+		if (c->form.hides_secrets)
 			scrub_jit_item(c, listing, i, &k->copy);
-		output_write(&k->out, c->hides_secrets ? k->copy.data : item.bytes,
-			     c->hides_secrets ? k->copy.size : item.size);
+		output_write(&k->out, c->form.hides_secrets ? k->copy.data : item.bytes,
+			     c->form.hides_secrets ? k->copy.size : item.size);
 	}
 	return commit(k, err);
 }
@@ -122,21 +129,33 @@ static void put_record(struct candidate *k, const struct perf_record *record)
 		perf_writer_record(&k->writer, record);
 }
 
-static void write_record(struct candidate *k, struct item item)
+/* How the recording refers to a file beside it. */
+static const char *path_of_own(struct candidate *k, const char *name)
 {
+	bool is_hidden = secret_is_hidden(k->c, SECRET_OWN_PATH, k->c);
+	SCOPED_FREE char *path = path_join(is_hidden ? "." : k->final_directory, name);
+
+	return pool_string(&k->paths, path);
+}
+
+static void write_record(struct candidate *k, size_t number)
+{
+	struct item item = k->c->items.items[number];
 	const struct case_listing *dump = case_marked_dump(k->c, &item);
 	struct perf_record record = case_record(k->c, &item);
 	struct perf_mmap map;
+	bool is_mmap = case_mmap(k->c, number, &map);
+	const struct case_binary *binary = is_mmap ? case_binary_at(k->c, map.path) : NULL;
 
 	window_touch(&k->window, item.input, item.bytes, item.size);
 	k->copy.size = 0;
-	if (dump && perf_mmap_parse(&record, &map)) {
-		SCOPED_FREE char *path = path_join(k->final_directory, dump->name);
-
-		copy_record_renamed(k->c, &record, map.path, path, &k->copy);
-	} else if (k->c->hides_secrets) {
+	if (dump && is_mmap)
+		copy_mmap_as(k->c, &record, &map, path_of_own(k, dump->name), true, &k->copy);
+	else if (binary)
+		copy_mmap_as(k->c, &record, &map, path_of_own(k, binary->name),
+			     map.build_id.size && case_binary_keeps_id(k->c, binary), &k->copy);
+	else if (k->c->form.hides_secrets)
 		scrub_record(k->c, &record, &k->copy);
-	}
 	if (k->copy.size)
 		record = record_in_buffer(&k->copy);
 	put_record(k, &record);
@@ -151,14 +170,43 @@ static void choose_features(struct candidate *k)
 		struct buffer *copy = &k->features[number];
 
 		feature->present = case_has(k->c, k->c->first_feature + number);
-		if (!feature->present || !k->c->hides_secrets)
+		if (!feature->present || !k->c->form.hides_secrets)
 			continue;
 		copy->swap = k->view.swap;
 		scrub_feature(k->c, number, copy);
 		feature->content = cursor_over(copy->data, copy->size, copy->swap);
 	}
 	/* Needed for reading, whatever the test says. */
-	k->view.features[FEATURE_COMPRESSED] = k->c->file->features[FEATURE_COMPRESSED];
+	struct perf_feature *compression = &k->view.features[FEATURE_COMPRESSED];
+
+	*compression = k->c->file->features[FEATURE_COMPRESSED];
+	compression->content.left = min_u64(compression->content.left, COMPRESSION_FEATURE_SIZE);
+}
+
+static void scrub_events(struct candidate *k)
+{
+	struct perf_event **events = arena_copy(&k->events, k->view.events.items,
+						k->view.events.count * sizeof(*events));
+
+	k->view.events.items = events;
+	vector_each(event, &k->view.events) {
+		k->copy.size = 0;
+		scrub_attr(k->c, *event, &k->copy);
+		*event = arena_copy(&k->events, *event, sizeof(**event));
+		(*event)->attr.data = arena_copy(&k->events, k->copy.data, k->copy.size);
+	}
+}
+
+static void write_build_id(struct candidate *k, struct build_id_entry entry)
+{
+	const struct case_binary *binary = case_binary_at(k->c, entry.path);
+
+	if (binary && !case_binary_keeps_id(k->c, binary))
+		return;
+	if (secret_is_hidden(k->c, SECRET_FILE_ID, entry.path))
+		memset(entry.id.bytes, 1, entry.id.size);
+	entry.path = binary ? path_of_own(k, binary->name) : scrub_path(k->c, entry.path);
+	perf_writer_build_id(&k->writer, &entry);
 }
 
 static bool write_recording(struct candidate *k, struct error *err)
@@ -169,28 +217,25 @@ static bool write_recording(struct candidate *k, struct error *err)
 	k->view = *c->file;
 	k->copy.swap = k->view.swap;
 	choose_features(k);
-	if (c->is_compressed && !(k->compressor = ZSTD_createCCtx()))
+	if (c->form.hides_secrets)
+		scrub_events(k);
+	if (c->form.is_compressed && !(k->compressor = ZSTD_createCCtx()))
 		memory_exhausted();
 	k->writer = (struct perf_writer){ .source = &k->view,
 					  .out = &k->out,
-					  .is_compressed = c->is_compressed };
+					  .is_compressed = c->form.is_compressed };
 	/* To the writer a created file is a stream, which gets the pipe format. */
 	if (!(c->file->is_pipe ? output_create(&k->out, path, err)
 			       : output_open(&k->out, path, MODE_PRIVATE, err)) ||
 	    !perf_writer_begin(&k->writer, err))
 		return false;
 	for (size_t i = 0; i < c->file->build_ids.count; i++) {
-		struct build_id_entry entry = c->file->build_ids.items[i];
-
-		if (!case_has(c, c->first_build_id + i))
-			continue;
-		if (c->hides_secrets)
-			entry.path = scrub_path(c, entry.path);
-		perf_writer_build_id(&k->writer, &entry);
+		if (case_has(c, c->first_build_id + i))
+			write_build_id(k, c->file->build_ids.items[i]);
 	}
 	for (size_t i = c->first_record; i < c->end_of_records; i++) {
 		if (case_has(c, i))
-			write_record(k, c->items.items[i]);
+			write_record(k, i);
 	}
 	flush_compressed(k);
 	perf_writer_end(&k->writer);
@@ -208,7 +253,14 @@ bool case_write(struct reduce_case *c, const char *directory, const char *final_
 		if (!write_listing(&k, *listing, err))
 			return false;
 	}
-	if (!write_recording(&k, err))
+	vector_each(binary, &c->binaries) {
+		SCOPED_FREE char *path = path_join(directory, (*binary)->name);
+
+		if (case_binary_at(c, (*binary)->recorded_path) &&
+		    !case_write_binary(c, *binary, path, &k.size.bytes, err))
+			return false;
+	}
+	if (!write_recording(&k, err) || !case_check_inputs(c, err))
 		return false;
 	*size = k.size;
 	return true;
