@@ -11,18 +11,9 @@ static const char *const severity_names[] = { "note", "warning", "error" };
 static uint32_t perf_version = ANY_PERF;
 static bool as_json;
 
-/* Whatever follows MAJOR.MINOR does not matter, as in "6.1.187" or "6.8-rc1". */
 static bool parse_version(void *version, const char *argument, struct error *err)
 {
-	char *end;
-	unsigned long major = strtoul(argument, &end, 10);
-	bool has_minor = *end == '.' && strspn(end + 1, "0123456789");
-	unsigned long minor = has_minor ? strtoul(end + 1, NULL, 10) : 0;
-
-	if (!has_minor || !major || major > UINT8_MAX || minor > UINT8_MAX)
-		return fail(err, "'%s' is not a version such as 6.1", argument);
-	*(uint32_t *)version = PERF_VERSION(major, minor);
-	return true;
+	return perf_version_parse(argument, version, err);
 }
 
 // clang-format off

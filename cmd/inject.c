@@ -19,6 +19,19 @@ static bool parse_layout(void *layout, const char *argument, struct error *err)
 	       fail(err, "'%s' is neither packed nor per-function", argument);
 }
 
+static bool parse_version(void *version, const char *argument, struct error *err)
+{
+	return perf_version_parse(argument, version, err) &&
+	       (*(uint32_t *)version >= OLDEST_KNOWN_PERF ||
+		fail(err, "%u.%u is the oldest perf that pjit can write for",
+		     PERF_VERSION_PARTS(OLDEST_KNOWN_PERF)));
+}
+
+static void say_dropped(const char *what)
+{
+	say("dropped for perf %u.%u: %s", PERF_VERSION_PARTS(options.for_perf), what);
+}
+
 #define NOT_DONE(what) \
 	NULL, NULL, option_refused, "pjit does not " what "; use perf inject for that"
 
@@ -36,6 +49,7 @@ static const struct option_spec own_options[] = {
 	{ 0, "jit-layout", "LAYOUT", "packed (default), or per-function as perf does", parse_layout, &options.layout },
 	{ 0, "image-dir", "DIR", "put the images here (default OUT.jit, or pipe.jit)",
 	  option_text, &options.image_directory },
+	{ 0, "for-perf", "VERSION", "write a file that this older perf opens", parse_version, &options.for_perf },
 	FORCE_OPTION,
 	{ 0, "itrace", NOT_DONE("decode instruction traces") },
 	{ 0, "strip", NOT_DONE("decode instruction traces") },
@@ -66,6 +80,7 @@ static enum exit_status run(void)
 	options.build_ids = add_all_ids				  ? BUILD_IDS_ALL
 			    : add_hit_ids || options.ids_in_mmaps ? BUILD_IDS_HIT
 								  : BUILD_IDS_KEEP;
+	options.on_dropped = be_quiet ? NULL : say_dropped;
 	if (!filters_prepare(!strcmp(options.output, "-"), &err))
 		return usage_error("%s", err.text);
 

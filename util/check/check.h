@@ -5,10 +5,8 @@
  */
 #pragma once
 
+#include "format/perf/versions.h"
 #include "util/session/session.h"
-
-#define PERF_VERSION(major, minor) ((uint32_t)(major) << 16 | (minor))
-#define ANY_PERF 0
 
 /* A dump that was read. */
 void check_dump(const struct jit_listing *listing);

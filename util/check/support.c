@@ -8,15 +8,12 @@
 
 /* The newest that was tried; none is known to be free of the fault. */
 #define LAST_WITH_JIT_FAULTS PERF_VERSION(7, 2)
-#define VERSION_PARTS(version) (version) >> 16, (version) % 0x10000
 
-static const uint32_t first_to_read[RECORD_TYPE_END] = {
-	[RECORD_CALLCHAIN_DEFERRED] = PERF_VERSION(6, 19),
-	[RECORD_COMPRESSED2] = PERF_VERSION(6, 16),
-	[RECORD_BPF_METADATA] = PERF_VERSION(6, 17),
-	[RECORD_SCHEDSTAT_CPU] = PERF_VERSION(7, 0),
-	[RECORD_SCHEDSTAT_DOMAIN] = PERF_VERSION(7, 0),
-};
+/* Unless it is named, a perf older than the one in Debian 12 is not worth a note. */
+static bool is_too_old(uint32_t perf_version, uint32_t needed)
+{
+	return (perf_version ?: PERF_VERSION(6, 1)) < needed;
+}
 
 enum severity check_severity(enum finding_id id, uint32_t perf_version)
 {
@@ -26,28 +23,24 @@ enum severity check_severity(enum finding_id id, uint32_t perf_version)
 	return is_refusal && perf_version != ANY_PERF ? SEVERITY_ERROR : finding_kinds[id].severity;
 }
 
-/*
- * perf report takes the numbers that it knows, and the next one, which ends the features. That mark
- * is an empty record, and counts too. From 7.1 on it takes any number.
- */
 static void check_pipe_feature(struct session *session, const struct perf_record *record,
 			       uint32_t perf_version)
 {
 	uint64_t number = cursor_u64_at(record->body, 0);
-	uint32_t needed = number > 34 ? PERF_VERSION(7, 1) : number > 32 ? PERF_VERSION(7, 0) : 0;
+	uint32_t needed = perf_first_for_pipe_feature(number);
 
-	if (perf_version < needed)
+	if (is_too_old(perf_version, needed))
 		diagnose(session_diagnostics(session), FINDING_OLD_PERF_FEATURE,
 			 record_place(record),
 			 "`perf report` before %u.%u stops at feature %" PRIu64 " of a pipe",
-			 VERSION_PARTS(needed), number);
+			 PERF_VERSION_PARTS(needed), number);
 }
 
 void check_record_support(struct session *session, const struct perf_record *record,
 			  uint32_t perf_version)
 {
 	const char *name = record_type_name(record->type);
-	uint32_t needed = record->type < RECORD_TYPE_END ? first_to_read[record->type] : 0;
+	uint32_t needed = perf_first_for_record(record->type);
 
 	if (!name)
 		diagnose(session_diagnostics(session), FINDING_PERF_UNKNOWN_RECORD,
@@ -55,10 +48,10 @@ void check_record_support(struct session *session, const struct perf_record *rec
 			 "record type %" PRIu32
 			 " is unknown; pjit passes it on, and perf may stop at it",
 			 record->type);
-	else if (perf_version < needed)
+	else if (is_too_old(perf_version, needed))
 		diagnose(session_diagnostics(session), FINDING_OLD_PERF_RECORD,
 			 record_place(record), "perf before %u.%u stops at a %s record",
-			 VERSION_PARTS(needed), name);
+			 PERF_VERSION_PARTS(needed), name);
 	else if (record->type == RECORD_HEADER_FEATURE)
 		check_pipe_feature(session, record, perf_version);
 }
@@ -67,15 +60,13 @@ static void check_attrs(const struct perf_file *file, uint32_t perf_version)
 {
 	vector_each(event, &file->events) {
 		struct cursor attr = (*event)->attr;
-		uint32_t needed = attr.left > 136   ? PERF_VERSION(6, 19)
-				  : attr.left > 128 ? PERF_VERSION(6, 3)
-						    : 0;
+		uint32_t needed = perf_first_for_attr_size(attr.left);
 
-		if (perf_version < needed)
+		if (is_too_old(perf_version, needed))
 			diagnose(file->diagnostics, FINDING_OLD_PERF_ATTR,
 				 input_place(file->inputs.items[0], attr.data),
 				 "perf before %u.%u refuses a file with an event of %zu bytes",
-				 VERSION_PARTS(needed), attr.left);
+				 PERF_VERSION_PARTS(needed), attr.left);
 	}
 }
 
@@ -108,7 +99,7 @@ static void check_compression(struct session *session, uint32_t perf_version)
 			file->diagnostics, FINDING_OLD_PERF_COMPRESSED, whole_file(file->name),
 			"it is compressed, so `perf inject --jit` of %u.%u and older adds nothing, "
 			"and does not say so",
-			VERSION_PARTS(LAST_WITH_JIT_FAULTS));
+			PERF_VERSION_PARTS(LAST_WITH_JIT_FAULTS));
 }
 
 void check_perf_support(struct session *session, uint32_t perf_version)

@@ -86,6 +86,15 @@ static bool commit(struct output *out, struct image_directory *directory, bool i
 	return ok;
 }
 
+static void tell_dropped(const struct perf_writer *writer, const struct inject_options *options)
+{
+	SCOPED(strings) dropped = { 0 };
+
+	downgrade_list_losses(&writer->for_perf, &dropped);
+	for (size_t i = 0; options->on_dropped && i < dropped.count; i++)
+		options->on_dropped(dropped.items[i]);
+}
+
 static bool run_stages(struct session *session, struct tool *filter, struct hits *hits,
 		       const struct inject_options *options, struct inject_summary *summary,
 		       struct error *err)
@@ -104,6 +113,7 @@ static bool run_stages(struct session *session, struct tool *filter, struct hits
 				  .images.layout = options->layout };
 	struct tool *chain = &last.tool;
 
+	last.writer.for_perf.version = options->for_perf;
 	if (options->convert_callchain)
 		chain = tool_chain(callchain_stage_tool(&callchains, &last.writer), chain);
 	chain = tool_chain(build_id_stage_tool(&ids), chain);
@@ -118,6 +128,7 @@ static bool run_stages(struct session *session, struct tool *filter, struct hits
 	    !session_run(session, tool_chain(filter, chain), err) ||
 	    !session_check_output(session, options->output, err))
 		return false;
+	tell_dropped(&last.writer, options);
 	*summary = (struct inject_summary){ .jit_mappings = jit.mapping_count,
 					    .build_ids = ids.added,
 					    .bytes = output_position(&out) };

@@ -13,6 +13,8 @@ struct inject_options {
 	enum build_id_scope build_ids;
 	bool ids_in_mmaps;
 	bool convert_callchain;
+	uint32_t for_perf; /* the version that must read the result, or ANY_PERF */
+	void (*on_dropped)(const char *what); /* for that perf; may be NULL */
 };
 
 struct inject_summary {
