@@ -8,6 +8,7 @@ enum exit_status {
 	STATUS_DONE,
 	STATUS_FAILED,
 	STATUS_USAGE,
+	STATUS_FOUND, /* what the command looks for */
 };
 
 struct command {
@@ -23,8 +24,8 @@ struct command {
 
 extern const struct command command_buildid_list, command_export, command_inject, command_report,
 	command_script;
-extern const struct command command_archive, command_build, command_check, command_dump,
-	command_reduce;
+extern const struct command command_archive, command_build, command_check, command_compare,
+	command_dump, command_reduce;
 
 /* Says what is wrong with the running command's arguments, and returns STATUS_USAGE. */
 PRINTF_LIKE(1, 2) enum exit_status usage_error(const char *format, ...);

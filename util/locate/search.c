@@ -50,6 +50,11 @@ bool search_may_read(const struct search *search, const char *path)
 	search_debug_roots(search, &roots);
 	vector_each(directory, &search->source_dirs)
 		strings_add(&roots, "%s", *directory);
+	/* A reduced copy of the recording lies outside the archive that has its binaries. */
+	if (search->archive) {
+		strings_add(&roots, "%s", search->symfs);
+		strings_add(&roots, "%s", search->cache);
+	}
 	vector_each(root, &roots) {
 		if (stays_in(path, *root))
 			return true;

@@ -25,9 +25,16 @@ void build_id_spellings(const struct build_id *id, struct strings *spellings)
 
 char *object_recorded_path(const struct object *object)
 {
+	const struct search *search = object->objects->search;
 	SCOPED_FREE char *path = path_without_deleted_mark(object->path);
 
-	return must_format("%s%s", object->objects->search->symfs, path);
+	/* The kernel writes no such path. `pjit reduce` does, for a file beside the recording. */
+	if (starts_with(path, "./")) {
+		SCOPED_FREE char *directory = path_directory(search->recording);
+
+		return path_join(directory, path + 2);
+	}
+	return must_format("%s%s", search->symfs, path);
 }
 
 char *inode_name(const struct object *object)

@@ -119,6 +119,23 @@ static const struct symbol *unfold(struct object *object, const struct symbol *e
 	return entry;
 }
 
+struct object_origin object_origin(struct object *object, uint64_t offset)
+{
+	const struct object_symbols *symbols = object_symbols(object);
+	const struct names *names = &symbols->names;
+	struct object_origin origin = {
+		.path = object_file(object)->path,
+		.debug_path = symbols->debug_path,
+		.elf_addr = offset,
+		.has_rare_tables = object->kind == &vdso_kind || names->mini.elf ||
+				   (names->go.function_count && !object->file.has_dwarf) ||
+				   (names->binary.elf && !names->binary.header.e_shnum),
+	};
+
+	object_elf_addr(object, offset, &origin.elf_addr);
+	return origin;
+}
+
 bool native_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol)
 {
 	uint64_t elf_addr = 0;

@@ -73,6 +73,15 @@ void source_reader_free(struct source_reader *reader);
 void object_sources(struct object *object, struct source_reader *reader, uint64_t offset,
 		    bool with_lines, struct source_frames *frames);
 
+/* Where another tool would have to look for an offset. A path is NULL if there is no such file. */
+struct object_origin {
+	const char *path, *debug_path;
+	uint64_t elf_addr;
+	bool has_rare_tables; /* some names or lines are from no symbol table and no DWARF */
+};
+
+struct object_origin object_origin(struct object *object, uint64_t offset);
+
 /* Returns how many bytes it could read. */
 size_t object_read(struct object *object, uint64_t offset, void *bytes, size_t size);
 

@@ -9,26 +9,27 @@
 /* The bytes of an FDE that say where it and its code are. */
 #define FDE_PLAIN_SIZE 16
 
-static void add_binary(struct reduce_case *c, struct object *object, const struct sampled *sampled)
+static void add_binary(struct reduce_case *c, struct session *session, const char *path,
+		       struct object_origin origin, const struct sampled *sampled)
 {
 	VECTOR(uint64_t) offsets = { 0 };
-	struct debug_context context = object_debug_context(object);
+	struct debug_context context = { .locator = session_locator(session),
+					 .workers = session_workers(session) };
 	struct case_binary binary = { 0 };
 	struct perf_mmap map;
 	struct error ignored;
 
 	for (size_t i = c->first_record; i < c->end_of_records; i++) {
-		if (!case_mmap(c, i, &map) || strcmp(map.path, object->path) != 0)
+		if (!case_mmap(c, i, &map) || strcmp(map.path, path) != 0)
 			continue;
 		vector_each(address, &sampled->addresses) {
 			if (address->key - map.start <= map.size)
 				vector_push(&offsets, address->key - map.start + map.pgoff);
 		}
 	}
-	if (excerpt_read(&binary.excerpt, object_file(object)->path,
-			 object_symbols(object)->debug_path, offsets.items, offsets.count, &context,
-			 &ignored)) {
-		binary.recorded_path = must_strdup(object->path);
+	if (excerpt_read(&binary.excerpt, origin.path, origin.debug_path, offsets.items,
+			 offsets.count, &context, &ignored)) {
+		binary.recorded_path = must_strdup(path);
 		binary.name = must_format("binary%zu", c->binaries.count + 1);
 		binary.first_part = c->items.count;
 		for (size_t i = 0; i < binary.excerpt.parts.count; i++)
@@ -51,26 +52,30 @@ static const struct case_binary *find_binary_at(const struct reduce_case *c, con
 /* A session finds them wherever any other command would. */
 void case_add_binaries(struct reduce_case *c, const struct search *search, const char *candidate)
 {
-	static const struct tool_ops no_ops;
 	struct session_options options = { .search = *search,
-					   .names.line_bias = JIT_BIAS_DETECT,
+					   .line_bias = JIT_BIAS_DETECT,
 					   .threads = 1 };
 	struct diagnostics diagnostics = DIAGNOSTICS_INIT;
 	SCOPED(sampled) sampled = { .high = UINT64_MAX };
-	struct tool tool = { .ops = &no_ops };
+	struct perf_mmap map;
 	struct error ignored;
 
 	options.search.recording = candidate;
 
 	struct session *session = session_open(&options, &diagnostics, &ignored);
 
-	if (session && session_run(session, &tool, &ignored)) {
-		case_find_sampled(c, &sampled);
-		vector_each(object, &session->objects.all) {
-			if ((*object)->kind < OBJECT_ANONYMOUS && object_file(*object)->path &&
-			    !find_binary_at(c, (*object)->path))
-				add_binary(c, *object, &sampled);
-		}
+	case_find_sampled(c, &sampled);
+	for (size_t i = c->first_record; session && i < c->end_of_records; i++) {
+		if (!case_mmap(c, i, &map) || map.cpumode != CPUMODE_USER ||
+		    case_marked_dump(c, &c->items.items[i]) || find_binary_at(c, map.path))
+			continue;
+
+		struct object *object = objects_for_mapping(session_objects(session), &map);
+		struct object_origin origin =
+			object ? object_origin(object, map.pgoff) : (struct object_origin){ 0 };
+
+		if (origin.path)
+			add_binary(c, session, map.path, origin, &sampled);
 	}
 	session_close(session);
 	diagnostics_free(&diagnostics);

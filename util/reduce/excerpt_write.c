@@ -88,11 +88,13 @@ static void add_originals(struct assembly *a)
 
 	vector_each(section, &excerpt->sections) {
 		const GElf_Shdr *header = &section->header;
-		bool is_needed =
-			!strcmp(section->name, ".text") || starts_with(section->name, ".plt");
+		bool is_needed = !strcmp(section->name, ".text");
 		struct buffer content = { 0 };
 
 		vector_each(part, &a->parts) {
+			/* The copies name the entries of a PLT by their places. */
+			is_needed |=
+				(*part)->kind == PART_SECTION && starts_with(section->name, ".plt");
 			if ((*part)->kind != PART_SECTION)
 				is_needed |= header->sh_flags & SHF_EXECINSTR &&
 					     (*part)->addr - header->sh_addr < header->sh_size;

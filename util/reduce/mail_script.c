@@ -24,7 +24,8 @@ static const char preamble[] =
 	"case $PERF in /*) ;; *) PERF=$PWD/$PERF ;; esac\n"
 	"dir=$(mktemp -d) || cannot 'no scratch directory'\n"
 	"case $dir in /*) ;; *) dir=$PWD/$dir ;; esac\n"
-	"trap 'rm -rf \"$dir\"' EXIT\n"
+	"maps=\n"
+	"trap 'rm -rf \"$dir\" $maps' EXIT\n"
 	"trap 'exit 2' HUP INT TERM\n"
 	"cd \"$dir\" || cannot 'no scratch directory'\n"
 	"unset PERF_BUILDID_DIR PERF_CONFIG DEBUGINFOD_URLS\n"
@@ -37,6 +38,12 @@ static const char preamble[] =
 	"\tmkdir -p \"$(dirname \"$1\")\" && base64 -d >piece.gz && gzip -df piece.gz &&\n"
 	"\t\tdd if=piece of=\"$1\" bs=4096 seek=\"$2\" 2>/dev/null || cannot \"$1 does not unpack\"\n"
 	"}\n";
+
+static const char install_maps[] =
+	"\n# perf looks for a perf map only in /tmp.\n"
+	"for map in perf-*.map; do\n"
+	"\tif (set -C && cat \"$map\" >\"/tmp/$map\") 2>/dev/null; then maps=\"$maps /tmp/$map\"; fi\n"
+	"done\n\n";
 
 /* A plain word goes in as it is, so that it also works inside a command's own quotes. */
 void buffer_shell_word(struct buffer *b, const char *word)
@@ -127,6 +134,21 @@ static bool put_tree(struct buffer *b, const char *root, const char *name, struc
 	return ok;
 }
 
+static int is_perf_map(const struct dirent *entry)
+{
+	return ends_with(entry->d_name, ".map");
+}
+
+static bool has_perf_map(const char *directory)
+{
+	SCOPED_FREE struct dirent **entries = NULL;
+	int count = scandir(directory, &entries, is_perf_map, NULL);
+
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	return count > 0;
+}
+
 bool mail_begin_script(struct buffer *b, const char *title, const char *portable,
 		       const struct strings *needs, struct error *err)
 {
@@ -138,29 +160,8 @@ bool mail_begin_script(struct buffer *b, const char *title, const char *portable
 		buffer_shell_word(b, *path);
 		buffer_text(b, "\n[ -r \"$1\" ] || cannot \"$1 is missing\"\n");
 	}
-	buffer_u8(b, '\n');
+	buffer_text(b, has_perf_map(portable) ? install_maps : "\n");
 	return true;
-}
-
-static bool run_and_read(struct trial *trial, struct buffer *output, struct error *err)
-{
-	SCOPED_FREE char *root = realpath(temporary_root(), NULL);
-	SCOPED_FREE char *prefix = path_join(root ?: temporary_root(), "pjit");
-	char *home = temporary_directory(prefix, err);
-	SCOPED_FREE char *log_path = home ? path_join(home, "output") : NULL;
-	SCOPED(input) log = { 0 };
-	struct trial run = *trial;
-
-	run.directory = run.home = home;
-	run.output_path = run.log_path = log_path;
-
-	bool ok = home && trial_run(&run, err) && input_open(&log, log_path, err);
-
-	trial->verdict = run.verdict;
-	trial->status = run.status;
-	buffer_bytes(output, log.data, log.size);
-	temporary_remove(home);
-	return ok;
 }
 
 bool mail_run_script(const char *directory, const char *perf, struct trial *trial,
@@ -173,7 +174,7 @@ bool mail_run_script(const char *directory, const char *perf, struct trial *tria
 
 	run.words = words;
 
-	bool ok = run_and_read(&run, output, err);
+	bool ok = trial_capture(&run, true, output, err);
 
 	trial->verdict = run.verdict;
 	trial->status = run.status;
@@ -188,7 +189,7 @@ char *ask_perf_version(const char *perf, const atomic_bool *stop, struct error *
 			       .stop = stop };
 	SCOPED(buffer) output = { 0 };
 
-	if (!run_and_read(&trial, &output, err))
+	if (!trial_capture(&trial, true, &output, err))
 		return NULL;
 
 	const char *text = buffer_terminated(&output), *found = strstr(text, prefix);

@@ -12,6 +12,7 @@
 
 #include "format/base/strings.h"
 #include "format/io/input.h"
+#include "format/io/path.h"
 #include "format/io/temporary.h"
 
 #define LONGEST_NAP 0.02
@@ -103,7 +104,8 @@ static bool watch(struct trial *trial, pid_t child)
 		if (waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT))
 			return false;
 		trial->seconds = now() - started;
-		trial->status = end.si_status + (end.si_code == CLD_EXITED ? 0 : 128);
+		trial->status =
+			end.si_status + (end.si_code == CLD_EXITED ? 0 : TRIAL_SIGNAL_STATUS);
 		if (end.si_pid)
 			trial->verdict = trial->status ? VERDICT_FAILED : VERDICT_PASSED;
 		else if (atomic_load(trial->stop))
@@ -147,6 +149,28 @@ bool trial_run(struct trial *trial, struct error *err)
 	trial_kill_running();
 	temporary_unlock();
 	waitpid(child, NULL, 0);
+	return ok;
+}
+
+bool trial_capture(struct trial *trial, bool with_errors, struct buffer *output, struct error *err)
+{
+	SCOPED_FREE char *root = realpath(temporary_root(), NULL);
+	SCOPED_FREE char *prefix = path_join(root ?: temporary_root(), "pjit");
+	char *home = temporary_directory(prefix, err);
+	SCOPED_FREE char *path = home ? path_join(home, "output") : NULL;
+	SCOPED(input) printed = { 0 };
+	struct trial run = *trial;
+
+	run.directory = run.home = home;
+	run.output_path = path;
+	run.log_path = with_errors ? path : NULL;
+
+	bool ok = home && trial_run(&run, err) && input_open(&printed, path, err);
+
+	trial->verdict = run.verdict;
+	trial->status = run.status;
+	buffer_bytes(output, printed.data, printed.size);
+	temporary_remove(home);
 	return ok;
 }
 

@@ -4,7 +4,10 @@
 
 #include <stdatomic.h>
 
+#include "format/base/buffer.h"
 #include "format/base/error.h"
+
+#define TRIAL_SIGNAL_STATUS 128
 
 enum verdict {
 	VERDICT_PASSED,
@@ -28,12 +31,16 @@ struct trial {
 
 	/* Results. */
 	enum verdict verdict; /* passed if the status is 0 */
-	int status;	      /* as a shell would give it: 128 and up for a signal */
+	int status; /* as a shell would give it: a signal is added to TRIAL_SIGNAL_STATUS */
 	double seconds;
 };
 
 /* Whatever the program started in its process group has been killed when this returns. */
 MUST_CHECK bool trial_run(struct trial *trial, struct error *err);
+
+/* The same in an empty directory that is also its HOME. Appends what the program prints. */
+MUST_CHECK bool trial_capture(struct trial *trial, bool with_errors, struct buffer *output,
+			      struct error *err);
 
 /* For a thread that is about to end the process, and holds temporary_lock(). */
 void trial_kill_running(void);

@@ -151,6 +151,10 @@ static void write_record(struct candidate *k, size_t number)
 	k->copy.size = 0;
 	if (dump && is_mmap)
 		copy_mmap_as(k->c, &record, &map, path_of_own(k, dump->name), true, &k->copy);
+	else if (is_mmap && !strcmp(k->final_directory, ".") &&
+		 jit_catalog_marker(k->c->catalog, &record))
+		/* A dump that is no part of the case would lead perf inject out of it. */
+		copy_mmap_as(k->c, &record, &map, "./gone", false, &k->copy);
 	else if (binary)
 		copy_mmap_as(k->c, &record, &map, path_of_own(k, binary->name),
 			     map.build_id.size && case_binary_keeps_id(k->c, binary), &k->copy);

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What one tool, perf or pjit, makes of one sample. */
+#pragma once
+
+#include "format/base/buffer.h"
+#include "format/jit/code.h"
+
+struct seen_frame {
+	uint64_t addr;	  /* old perfs print the offset in the file instead */
+	const char *name; /* NULL if unknown, as is `file` */
+	const char *file;
+	uint32_t line;
+	bool is_inlined;
+	bool has_offset;
+	uint64_t offset; /* in its function */
+
+	/* Only pjit's have the rest. */
+	bool is_caller;
+	bool is_private; /* its name is from a place where perf does not look */
+	bool is_from_map;
+	bool is_foreign;      /* in a kernel or vDSO that is not this machine's */
+	bool has_rare_tables; /* perf may lack its name or line, and not be wrong */
+	bool ends_function;   /* a return address that is the first byte after its function */
+	uint32_t line_after;  /* of a caller: the line of the return address itself */
+	uint64_t file_offset, elf_addr;
+	const char *binary, *debug_file; /* may be NULL */
+	const struct jit_code *code;	 /* NULL unless it is from a dump */
+};
+
+struct sample_key {
+	int64_t tid;
+	uint64_t time;
+};
+
+struct reading {
+	struct sample_key key;		  /* a field that some event lacks is 0 */
+	VECTOR(struct seen_frame) frames; /* innermost first */
+	bool has_chain;
+
+	/* Only pjit's has the rest. */
+	const uint8_t *record;
+	struct cursor stack_copy;
+	bool may_go_on; /* pjit stopped on purpose where perf need not */
+};
+
+/* A frame of the machine: a function, and those that are inlined into it there. */
+struct place_in_stack {
+	const struct seen_frame *inner; /* the first of `count` */
+	size_t count;
+};
+
+static inline const struct seen_frame *holder_of(struct place_in_stack place)
+{
+	return place.inner + place.count - 1;
+}
+
+/* The one that begins at frame `first`; its count is 0 past the end. */
+struct place_in_stack reading_place_at(const struct reading *reading, size_t first);
+
+/* The `depth`th from the innermost. */
+struct place_in_stack reading_place_number(const struct reading *reading, size_t depth);
+
+/* As in "0x1234 work a.js:2 (inlined)", made visible. */
+void buffer_seen_frame(struct buffer *b, const struct seen_frame *frame);
+
+static inline void reading_free(struct reading *reading)
+{
+	vector_free(&reading->frames);
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Sets a recording up for perf. It changes no byte that it need not, lest that hide a fault. */
+#include "util/compare/perf_run.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "format/io/output.h"
+#include "format/io/path.h"
+#include "format/io/temporary.h"
+#include "format/jit/dump.h"
+#include "util/reduce/reduce.h"
+
+#define COPY "perf.data"
+
+static bool link_to(const struct stage_setup *stage, const char *name, const char *target,
+		    struct error *err)
+{
+	SCOPED_FREE char *path = path_join(stage->directory, name);
+	SCOPED_FREE char *parent = path_directory(path);
+	SCOPED_FREE char *absolute = realpath(target, NULL);
+
+	if (!absolute)
+		return true;
+	temporary_lock();
+	mkdir(parent, 0700); /* if this fails, so does the next */
+
+	bool ok = !symlink(absolute, path) || errno == EEXIST || fail_errno(err, path, "create");
+
+	temporary_unlock();
+	return ok;
+}
+
+bool stage_symfs(const struct stage_setup *stage, struct error *err)
+{
+	const struct search *search = stage->search;
+	DIR *root = *search->symfs ? opendir(search->symfs) : NULL;
+	bool ok = !root || !search->cache || link_to(stage, ".debug", search->cache, err);
+
+	for (const struct dirent *entry; root && ok && (entry = readdir(root));) {
+		SCOPED_FREE char *target = path_join(search->symfs, entry->d_name);
+
+		/* Nothing that perf or pjit writes here may lead into it. */
+		if (entry->d_name[0] != '.' && !starts_with(entry->d_name, "jitted-") &&
+		    !ends_with(entry->d_name, ".data"))
+			ok = link_to(stage, entry->d_name, target, err);
+	}
+	if (root)
+		closedir(root);
+	return ok;
+}
+
+/* Each dump gets a directory of its own. One that is missing is announced no more. */
+static char *new_path_of(const struct jit_marker *marker)
+{
+	if (!marker->log)
+		return must_strdup("./gone");
+	return must_format("%" PRIu32 "/%s", marker->log->id, path_name(marker->mmap->map.path));
+}
+
+static bool can_patch(const struct perf_file *file, struct jit_markers markers)
+{
+	const struct input *stored = file->inputs.items[0];
+
+	vector_each(marker, &markers) {
+		const char *path = marker->mmap->map.path;
+		SCOPED_FREE char *new_path = new_path_of(marker);
+
+		if (file->is_directory ||
+		    (uintptr_t)path - (uintptr_t)stored->data >= stored->size ||
+		    strlen(new_path) >= align_up(strlen(path) + 1, 8))
+			return false;
+	}
+	return true;
+}
+
+static bool copy_patched(const struct stage_setup *stage, const struct perf_file *file,
+			 struct jit_markers markers, struct error *err)
+{
+	const struct input *stored = file->inputs.items[0];
+	SCOPED_FREE char *path = path_join(stage->directory, COPY);
+	SCOPED(output) out = { 0 };
+	struct window window = { 0 };
+
+	if (!output_open(&out, path, MODE_PRIVATE, err))
+		return false;
+	for (struct cursor rest = input_cursor(stored, false); rest.left;) {
+		struct cursor chunk = cursor_take(&rest, min_u64(rest.left, MIB));
+
+		window_touch(&window, stored, chunk.data, chunk.left);
+		output_write(&out, chunk.data, chunk.left);
+	}
+	window_release(&window);
+	for (size_t i = 0; stage->has_dumps && i < markers.count; i++) {
+		const struct jit_marker *marker = &markers.items[i];
+		SCOPED_FREE char *new_path = new_path_of(marker);
+
+		output_patch(&out, (const uint8_t *)marker->mmap->map.path - stored->data, new_path,
+			     strlen(new_path) + 1);
+		if (marker->log && !link_to(stage, new_path, marker->log->path, err))
+			return false;
+	}
+	return output_commit(&out, err);
+}
+
+bool stage_recording(struct stage_setup *stage, struct perf_file *file, struct jit_markers markers,
+		     struct error *err)
+{
+	const char *path = stage->search->recording;
+	struct stat status;
+
+	if (!stage->has_dumps && strcmp(path, "-") != 0 && !stat(path, &status) &&
+	    (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+		stage->recording = realpath(path, NULL);
+		return stage->recording || fail_errno(err, path, "find");
+	}
+	stage->recording = must_strdup(COPY);
+	if (!stage->has_dumps || can_patch(file, markers))
+		return copy_patched(stage, file, markers, err);
+	return reduce_copy_whole(file, stage->search, stage->directory, err);
+}
