@@ -26,6 +26,10 @@ AIM_inject := util/inject util/process
 AIM_report := $(addprefix util/,process unwind symbolize code stack profile query report script)
 AIM_export := util/export
 AIM_check := util/check
+AIM_reduce := util/reduce
+AIM_archive := util/archive
+AIM_unpack := util/archive/unpack.c
+AIM_perf_text := util/compare/perf_text.c util/compare/reading.c
 
 .PHONY: coverage fuzz-coverage
 

@@ -4,17 +4,22 @@
  * SEPARATOR between them.
  */
 #include <jansson.h>
+#include <zstd.h>
 
+#include "format/io/path.h"
 #include "tests/fuzz/targets.h"
+#include "util/archive/bundle.h"
 #include "util/check/check.h"
 #include "util/export/export.h"
 #include "util/inject/inject.h"
 #include "util/query/sort_labels.h"
+#include "util/reduce/mail.h"
 #include "util/report/report.h"
 #include "util/script/script.h"
 #include "util/session/collect.h"
 
 #define SEPARATOR "<next file>"
+#define MOST_TRIES 400
 
 static const char *const parts[] = { "box/perf.data", "box/jit-7.dump", "box/perf-7.map",
 				     "box/app" };
@@ -83,6 +88,7 @@ void fuzz_inject(const uint8_t *data, size_t size)
 		.build_ids = run.choices & 8 ? BUILD_IDS_ALL : BUILD_IDS_HIT,
 		.ids_in_mmaps = run.choices & 16,
 		.convert_callchain = run.choices & 32,
+		.for_perf = run.choices & 64 ? OLDEST_KNOWN_PERF : ANY_PERF,
 	};
 
 	if (!inject(run.session, NULL, &options, &summary, &run.err) || is_pipe)
@@ -201,4 +207,116 @@ void fuzz_check(const uint8_t *data, size_t size)
 					run.choices & 1 ? PERF_VERSION(5, 4) : ANY_PERF,
 					&run.err) ||
 			*run.err.text);
+}
+
+/*
+ * A flaky test passes at random. Another needs the samples, and as much of the other records and
+ * of the dump as a hash of the input says.
+ */
+struct fuzzed_test {
+	struct reduce_test test;
+	atomic_bool stop;
+	uint64_t hash, tries;
+	bool is_flaky;
+	uint64_t least_counts[RECORD_TYPE_END + 1];
+	size_t least_dump;
+};
+
+static bool run_fuzzed_test(struct reduce_test *base, struct attempt *attempt, struct error *err)
+{
+	struct fuzzed_test *test = container_of(base, struct fuzzed_test, test);
+	SCOPED_FREE char *path = path_join(attempt->directory, "perf.data");
+	SCOPED_FREE char *dump_path = path_join(attempt->directory, "jit-7.dump");
+	SCOPED(perf_file) candidate = { 0 };
+	SCOPED(input) dump = { 0 };
+	struct error ignored;
+	bool passes = true;
+
+	promise(perf_file_open(&candidate, path, NULL, err));
+	for (size_t type = 0; type <= RECORD_TYPE_END; type++) {
+		if (!test->tries && (test->hash >> type % 64 & 1 || type == RECORD_SAMPLE))
+			test->least_counts[type] = candidate.record_counts[type];
+		passes &= candidate.record_counts[type] >= test->least_counts[type];
+	}
+	if (input_open(&dump, dump_path, &ignored) && !test->tries)
+		test->least_dump = dump.size / (1 + test->hash % 4);
+	passes &= dump.size >= test->least_dump;
+	if (test->is_flaky && test->tries)
+		passes = test->hash >> test->tries % 64 & 1;
+	attempt->verdict = passes ? VERDICT_PASSED : VERDICT_FAILED;
+	test->stop = ++test->tries == MOST_TRIES;
+	return true;
+}
+
+static bool describe_fuzzed(struct reduce_test *test, const char *portable, const char *result,
+			    struct error *err)
+{
+	SCOPED(buffer) script = { 0 };
+
+	(void)test, (void)result;
+	return mail_begin_script(&script, "", portable, &(struct strings){ 0 }, err);
+}
+
+void fuzz_reduce(const uint8_t *data, size_t size)
+{
+	SCOPED(run) run;
+	SCOPED(reduce_status) status = { 0 };
+	SCOPED(perf_file) result = { 0 };
+	SCOPED(buffer) origin = { 0 };
+
+	if (!run_begin(&run, data, size))
+		return;
+
+	struct perf_file *file = session_file(run.session);
+	struct fuzzed_test test = {
+		{ run_fuzzed_test, describe_fuzzed },
+		.hash = XXH3_64bits(data, size),
+		.is_flaky = run.choices & 1,
+	};
+	struct reduce_options options = { .test = &test.test,
+					  .directory = "box/out",
+					  .search = &run.options.search,
+					  .anonymize = !(run.choices & 2),
+					  .carries_binaries = !(run.choices & 4),
+					  .stop = &test.stop };
+
+	mail_put_origin(&origin, file, run.choices & 8);
+	promise(reduce(file, &options, &status, &run.err) || *run.err.text);
+	promise(!test.tries || perf_file_open(&result, "box/out/perf.data", NULL, &run.err));
+}
+
+/* What is packed unpacks, and has as many samples. */
+void fuzz_archive(const uint8_t *data, size_t size)
+{
+	SCOPED(run) run;
+	SCOPED(bundle_plan) plan = { 0 };
+	SCOPED(output) out = { 0 };
+	SCOPED(input) packed = { 0 };
+	SCOPED(unpacked_bundle) bundle = { 0 };
+	SCOPED(search) search = { .symfs = "", .recording = "box/out" };
+	SCOPED(perf_file) result = { 0 };
+
+	if (!run_begin(&run, data, size) ||
+	    !bundle_plan_make(&plan, run.session, run.choices & 1, &run.err))
+		return;
+	promise(output_create(&out, "box/out", &run.err) && bundle_pack(&plan, &out, &run.err));
+	promise(output_commit(&out, &run.err) && input_open(&packed, "box/out", &run.err));
+	promise(bundle_unpack(&bundle, &packed, &search, &run.err));
+	promise(perf_file_open(&result, search.recording, NULL, &run.err));
+	promise(result.record_counts[RECORD_SAMPLE] ==
+		session_file(run.session)->record_counts[RECORD_SAMPLE]);
+}
+
+/* The input is a tar: a fuzzer would not get past the compression. */
+void fuzz_unpack(const uint8_t *data, size_t size)
+{
+	size_t room = ZSTD_compressBound(size);
+	SCOPED_FREE uint8_t *bytes = must_alloc(room);
+	SCOPED(input) packed = { 0 };
+	SCOPED(unpacked_bundle) bundle = { 0 };
+	SCOPED(search) search = { .symfs = "", .recording = "archive" };
+	struct error err = { 0 };
+
+	input_from_bytes(&packed, "archive", bytes, ZSTD_compress(bytes, room, data, size, 1));
+	promise(bundle_unpack(&bundle, &packed, &search, &err) ? search.is_sealed : *err.text);
 }

@@ -3,11 +3,13 @@
 
 import base64
 import gzip
+import io
 import json
 import os
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
@@ -206,6 +208,24 @@ def native_seeds():
     }
 
 
+PERF_TEXT = b"""7 1.000000002: \n\t113b inner+0x2\n  a.c:3 (inlined)\n\t113b f+0x2\n  ??:0\n\t20 [unknown]\n
+  -1   2.000000000:     5500 JS:f file:///a.js+0x10\n  file:0\n"""
+
+
+def small_archive(recording):
+    packed = io.BytesIO()
+    manifest = b'{"format": "pjit-archive", "version": 1, "replaced": ["/a"]}'
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar:
+        for name, content in (("manifest.json", manifest), ("perf.data", recording), ("root/" + "a" * 120, b"x")):
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+        link = tarfile.TarInfo("cache/link")
+        link.type, link.linkname = tarfile.LNKTYPE, "perf.data"
+        tar.addfile(link)
+    return packed.getvalue()
+
+
 def main(directory):
     cases = [chains(), stack_copies(), every_field(), tracepoint(), compressed()]
     texts = [text(form, case) for case in cases for form in ("perf.data", "pipe")] + [text("perf.data", chains(), "big")]
@@ -225,9 +245,13 @@ def main(directory):
         "source_map": mapped_scripts(),
         "pprof": profiles(recordings[:4:2]),
         **native_seeds(),
-        "inject": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 0x1D, 0x20)],
+        "inject": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 0x1D, 0x20, 0x40)],
         "report": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 3, 5, 0x16, 0xA8)],
         "export": [bytes([choices]) + bundle for bundle in bundles for choices in range(4)],
+        "reduce": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 1, 8)],
+        "archive": [bytes([choices]) + bundle for bundle in bundles for choices in range(2)],
+        "unpack": [small_archive(recordings[0])],
+        "perf_text": [b"\x07" + PERF_TEXT, b"\x04\n\t10 f+0x1\n  a.c:1\n\n"],
         "check": [bytes([choices]) + bundle for bundle in bundles for choices in range(2)],
     }
     for target, files in seeds.items():
