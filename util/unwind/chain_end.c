@@ -2,6 +2,7 @@
 #include "util/unwind/chain_end.h"
 
 #define LEAST_LIKELY_LIMIT 8
+#define LONGEST_FRAMELESS 4096
 
 static const struct unwind_rule *rule_at(const struct stack_draft *draft, uint32_t frame)
 {
@@ -59,19 +60,14 @@ static bool is_root(struct chain_memory *memory, const struct stack_draft *draft
 static bool has_its_caller(struct chain_memory *memory, const struct stack_draft *draft,
 			   size_t index)
 {
-	struct known_address *function = table_get(&memory->functions, draft->list.items[index]);
+	const struct frame *frame = draft_frame(draft, index);
+	struct known_callee *callee = table_get(&memory->callees, draft->list.items[index + 1]);
 
-	if (!function->value)
-		function->value = 1 + clue_to_frameless_function(&draft->rules->clues, draft->arch,
-								 draft_frame(draft, index));
-	if (function->value == 1)
-		return false;
-
-	struct known_address *callee = table_get(&memory->callees, draft->list.items[index + 1]);
-
-	if (!callee->value)
-		callee->value = 1 + clue_to_callee(draft->arch, draft_frame(draft, index + 1));
-	return callee->value == function->value;
+	if (!callee->is_known)
+		callee->addr = clue_to_callee(draft->arch, draft_frame(draft, index + 1));
+	callee->is_known = true;
+	return callee->addr && frame->addr - callee->addr < LONGEST_FRAMELESS &&
+	       clue_to_frameless_function(&draft->rules->clues, draft->arch, frame) == callee->addr;
 }
 
 /* Looks among the frames before `end`. */
@@ -147,6 +143,5 @@ void chain_memory_free(struct chain_memory *memory)
 {
 	vector_free(&memory->lacks_frame);
 	vector_free(&memory->is_root);
-	table_free(&memory->functions);
 	table_free(&memory->callees);
 }

@@ -7,12 +7,11 @@
 /* Starts zeroed. All are by frame. */
 struct chain_memory {
 	VECTOR(uint8_t) lacks_frame, is_root; /* each an enum answer */
-	/* Clues, plus 1. Few frames are asked for one. */
-	TABLE(struct known_address {
+	TABLE(struct known_callee {
 		uint32_t key;
-		uint64_t value;
-	}) functions,
-		callees;
+		bool is_known;
+		uint64_t addr;
+	}) callees;
 };
 
 /* Settles the draft's `stop` and `gap`. */
