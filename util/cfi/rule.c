@@ -105,7 +105,10 @@ struct unwind_rule *rule_from_cfi(union rule_draft *draft, struct arena *arena,
 		return NULL;
 
 	struct unwind_rule *rule = begin_rule(draft, arch);
-	int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+	Dwarf_Addr end; /* libdw's start of a row is too early after DW_CFA_restore_state */
+	int return_column = dwarf_frame_info(frame, NULL, &end, &rule->is_signal_frame);
+
+	rule->reach = end > elf_addr ? min_u64(end - elf_addr, UINT32_MAX) : 0;
 
 	if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number <= arch->pc &&
 	    fits_offset(ops[0].number2)) {

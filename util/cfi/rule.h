@@ -28,6 +28,7 @@ struct unwind_rule {
 	enum stop if_guess_fails;
 	bool caller_is_in_link_register;
 	uint8_t spare_words; /* how many a lazy PLT entry may have pushed on the return address */
+	uint32_t reach;	     /* for how many bytes from the pc on its row of CFI holds */
 	uint8_t cfa_register;
 	int32_t cfa_offset;
 	struct expression cfa_expression;

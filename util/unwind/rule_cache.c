@@ -147,6 +147,7 @@ static struct rule_request request_for(struct rule_cache *rules, const struct ar
 
 bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, uint32_t number)
 {
+	static const bool answers[] = { false, true };
 	const struct frame *frame = frame_at(rules->frames, number);
 	union rule_draft draft;
 	struct rule_request request = request_for(rules, arch, frame, &draft);
@@ -161,12 +162,24 @@ bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, u
 		if (clue_to_frame(&rules->clues, arch, frame) == CLUE_FRAME)
 			return pattern_at(arch, frame)->state != FRAME_SET_UP;
 	}
-	if (!frame->is_return)
-		return rule_cache_get(rules, arch, number)->lacks_frame;
+
+	struct range_map *stretches = vector_slot(&rules->stretches, object_number(frame->object));
+	const bool *known = range_map_get(stretches, frame->offset);
+
+	if (known)
+		return *known;
 
 	const struct unwind_rule *rule = object_rule(frame->object, &request);
 
-	return rule && lacks_frame(rules, rule, frame);
+	if (!frame->is_return && (!rule || arch_has_link_register(arch)))
+		return rule_cache_get(rules, arch, number)->lacks_frame;
+
+	bool lacks = rule && lacks_frame(rules, rule, frame);
+
+	if (rule && !rule->is_from_debug_frame && !arch_has_link_register(arch) && rule->reach)
+		range_map_set(stretches, frame->offset, saturating_add(frame->offset, rule->reach),
+			      &answers[lacks]);
+	return lacks;
 }
 
 const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct arch *arch,
@@ -181,6 +194,7 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 	if (!rule || (rule->is_signal_frame && pattern_at(arch, frame)->state == FRAME_SIGRETURN))
 		rule = guessed_rule(&request, frame);
 	add_clues(rules, rule, frame);
+	rule->reach = 0; /* so that equal rules are kept once */
 
 	uint32_t kept = pool_intern(&rules->distinct, rule, rule_size(rule));
 
@@ -199,6 +213,9 @@ bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arc
 
 void rule_cache_free(struct rule_cache *rules)
 {
+	vector_each(stretches, &rules->stretches)
+		range_map_free(stretches);
+	vector_free(&rules->stretches);
 	vector_free(&rules->follows_call);
 	vector_free(&rules->by_frame);
 	pool_free(&rules->distinct);

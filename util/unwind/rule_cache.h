@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/base/pool.h"
+#include "format/base/range_map.h"
 #include "util/unwind/clues.h"
 
 enum answer {
@@ -18,6 +19,8 @@ struct rule_cache {
 	struct pool distinct;
 	struct arena arena;
 	struct clues clues;
+	/* By object: whether the code of each row of CFI lacks a frame, as a pointer to a bool. */
+	VECTOR(struct range_map) stretches;
 	VECTOR(uint8_t) follows_call; /* by frame: an enum answer */
 };
 
