@@ -22,7 +22,7 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPJIT_VERSION='"$(VERSI
 	$(if $(filter 1,$(DEBUGINFOD)),-DHAVE_DEBUGINFOD) $(CPPFLAGS) $(LIBRARY_CFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(CFLAGS)
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
-ALL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lresolv -ldl $(LDLIBS)
+ALL_LIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -lresolv -ldl $(LDLIBS)
 
 LIBRARY_SOURCES := $(sort $(wildcard format/*/*.c util/*/*.c))
 COMMAND_SOURCES := $(sort $(wildcard cmd/*.c))

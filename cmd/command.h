@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/options.h"
+#include "format/base/strings.h"
 
 enum exit_status {
 	STATUS_DONE,
@@ -17,12 +18,16 @@ struct command {
 	const char *summary;
 	const char *description;
 	const struct option_spec *const *option_groups; /* up to a NULL */
+	size_t most_operands;
 	enum exit_status (*run)(void);
 };
 
+/* The words of the command line that are no options. */
+extern struct strings operands;
+
 #define OPTION_GROUPS(...) ((const struct option_spec *const[]){ __VA_ARGS__, NULL })
 
-extern const struct command command_buildid_list, command_export, command_inject, command_report,
+extern const struct command command_buildid_list, command_diff, command_export, command_inject, command_report,
 	command_script;
 extern const struct command command_archive, command_build, command_check, command_compare,
 	command_dump, command_reduce;

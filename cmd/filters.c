@@ -8,7 +8,7 @@
 struct choices choices;
 
 static struct chosen chosen;
-static bool has_chosen;
+static bool has_chosen, is_stdout_data;
 
 static bool parse_names(void *names, const char *argument, struct error *err)
 {
@@ -48,6 +48,18 @@ static bool parse_weight(void *weight, const char *argument, struct error *err)
 	return !strcmp(argument, "period") || option_text(weight, argument, err);
 }
 
+static bool parse_plugin(void *plugins, const char *argument, struct error *err)
+{
+	plugins_add(plugins, argument);
+	return *argument || fail(err, "it cannot be empty");
+}
+
+static bool parse_own_plugin_argument(void *plugins, const char *argument, struct error *err)
+{
+	return plugins_add_argument(plugins, argument) ||
+	       fail(err, "it is for the plugin before it; name one with --plugin");
+}
+
 // clang-format off
 const struct option_spec filter_options[] = {
 	{ 'e', "event", "NAMES", "only samples of these events", parse_events, &choices.criteria.events },
@@ -75,6 +87,10 @@ const struct option_spec stack_options[] = {
 	  option_flag, &choices.merge_threads },
 	{ 0, "weight", "WHAT", "period (default), samples, off-cpu, wall, or a field to sum",
 	  parse_weight, &choices.weight },
+	{ 0, "plugin", "SO", "pass each stack through a plugin; repeatable",
+	  parse_plugin, &choices.plugins },
+	{ 0, "plugin-arg", "ARG", "an argument for the plugin before it; repeatable",
+	  parse_own_plugin_argument, &choices.plugins },
 	{ 0 },
 };
 
@@ -93,6 +109,7 @@ static void divert_stdout(void)
 
 bool filters_prepare(bool stdout_is_data, struct error *err)
 {
+	is_stdout_data = stdout_is_data;
 	choices.criteria.plugin.before_loading = stdout_is_data ? divert_stdout : NULL;
 	return choices.criteria.plugin.name || !choices.criteria.plugin.arguments.count ||
 	       fail(err, "--dlarg needs a plugin; name one with --dlfilter");
@@ -116,9 +133,35 @@ struct tool *filter_tools(void)
 	return chosen_tools(the_chosen());
 }
 
+bool filters_finish(struct error *err)
+{
+	if (!plugins_finish(&choices.plugins, err))
+		return false;
+	print_on_success(&choices.plugins.results, is_stdout_data ? stderr : stdout);
+	return true;
+}
+
+static bool pass(struct stage *stage, struct code *code, struct named_sample *sample,
+		 struct error *err)
+{
+	(void)stage, (void)code, (void)sample, (void)err;
+	return true;
+}
+
+static bool finish_only_input(struct stage *stage, const struct code *code, struct error *err)
+{
+	(void)stage, (void)code;
+	return filters_finish(err);
+}
+
 struct stage *filter_stages(void)
 {
-	return the_chosen()->stages;
+	static struct stage last = { pass, .finish = finish_only_input };
+	static struct stage *all;
+
+	if (!all)
+		all = stages_chain(the_chosen()->stages, choices.plugins.count ? &last : NULL);
+	return all;
 }
 
 void filters_free(void)

@@ -8,15 +8,18 @@
 extern struct choices choices;
 
 extern const struct option_spec filter_options[]; /* by what a record says */
-extern const struct option_spec stack_options[];  /* by the names in a stack; and --weight */
+extern const struct option_spec stack_options[];  /* by the names in a stack; --weight; --plugin */
 extern const struct option_spec plugin_options[];
 
 /* Fails on wrong usage. If standard output is to carry data, what a plugin prints is kept out. */
 MUST_CHECK bool filters_prepare(bool stdout_is_data, struct error *err);
-bool filters_have_plugin(void);
+bool filters_have_plugin(void); /* one of perf's */
 
 /* For a command with one input: the tools to put in front of its own, and the stages. May be NULL.
  */
 struct tool *filter_tools(void);
 struct stage *filter_stages(void);
+
+/* For any other command, after its last input and before it commits its output. */
+MUST_CHECK bool filters_finish(struct error *err);
 void filters_free(void);

@@ -9,12 +9,14 @@
 #include "cmd/watcher.h"
 
 static const struct command *const commands[] = {
-	&command_report,       &command_script,	 &command_export,  &command_inject,
+	&command_report,       &command_script,	 &command_export, &command_diff,  &command_inject,
 	&command_buildid_list, &command_dump,	 &command_build,   &command_reduce,
 	&command_check,	       &command_archive, &command_compare,
 };
 
 static const struct command *running;
+
+struct strings operands;
 
 enum exit_status usage_error(const char *format, ...)
 {
@@ -115,13 +117,17 @@ int main(int argc, char **argv)
 	running = command_named(name);
 	if (!running)
 		return usage_error("there is no command '%s'", name);
-	if (!wants_help &&
-	    !options_parse(running->option_groups, argc - 1, argv + 1, &wants_help, &err))
+	if (!wants_help && !options_parse(running->option_groups, argc - 1, argv + 1, &operands,
+					  &wants_help, &err))
 		return usage_error("%s", err.text);
 	if (wants_help) {
 		print_help(running);
 		return finish_printing();
 	}
+	if (operands.count > running->most_operands)
+		return usage_error("unexpected argument '%s'%s",
+				   operands.items[running->most_operands],
+				   running->most_operands ? "" : "; the input is named with -i");
 	tune_malloc();
 	watcher_start();
 	return running->run();

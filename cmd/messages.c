@@ -116,9 +116,28 @@ static bool say_findings(void)
 	return any;
 }
 
+static struct buffer last_words;
+static FILE *last_words_stream;
+
+void print_on_success(struct buffer *text, FILE *stream)
+{
+	last_words = *text;
+	last_words_stream = stream;
+	*text = (struct buffer){ 0 };
+}
+
 enum exit_status conclude(bool ok, const struct error *err)
 {
+	struct error failure;
+
 	watcher_hide_progress();
+	if (ok && last_words.size &&
+	    (!fwrite(last_words.data, last_words.size, 1, last_words_stream) ||
+	     fflush(last_words_stream))) {
+		ok = fail_errno(&failure, "standard output", "write");
+		err = &failure;
+	}
+	buffer_free(&last_words);
 	/* Whoever reads the output has seen enough. */
 	if (!ok && err->system_error == EPIPE)
 		return STATUS_DONE;

@@ -22,5 +22,8 @@ char *shown_path(const char *path); /* allocates */
 /* "FILE: offset N: TEXT (N times)", made visible, without a newline. */
 void buffer_finding(struct buffer *b, const struct finding *finding);
 
+/* Takes the text, for conclude() to print after the command's own output if all has gone well. */
+void print_on_success(struct buffer *text, FILE *stream);
+
 /* Prints the warnings, then the error unless `ok`, and returns the command's exit status. */
 enum exit_status conclude(bool ok, const struct error *err);

@@ -133,8 +133,8 @@ static bool refuse_word(const struct parser *parser, int value, const char *word
 	return fail(err, "unknown or ambiguous option %s", word);
 }
 
-bool options_parse(const struct option_spec *const *groups, int argc, char **argv, bool *wants_help,
-		   struct error *err)
+bool options_parse(const struct option_spec *const *groups, int argc, char **argv,
+		   struct strings *operands, bool *wants_help, struct error *err)
 {
 	SCOPED(parser) parser = { 0 };
 	struct error cause;
@@ -159,8 +159,9 @@ bool options_parse(const struct option_spec *const *groups, int argc, char **arg
 		if (!spec->parse(spec->target, optarg, &cause))
 			return fail(err, "--%s: %s", spec->name, cause.text);
 	}
-	return optind == argc ||
-	       fail(err, "unexpected argument '%s'; the input is named with -i", argv[optind]);
+	while (optind < argc)
+		strings_add(operands, "%s", argv[optind++]);
+	return true;
 }
 
 static void print_option(const struct option_spec *spec, FILE *stream)

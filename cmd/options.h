@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "format/base/error.h"
+#include "format/base/strings.h"
 
 struct option_spec {
 	char letter;	      /* may be 0 */
@@ -29,5 +30,5 @@ bool option_refused(void *reason, const char *argument, struct error *err); /* a
 
 /* argv[0] is the command's name. Stops at -h or --help, and then sets *wants_help. */
 MUST_CHECK bool options_parse(const struct option_spec *const *groups, int argc, char **argv,
-			      bool *wants_help, struct error *err);
+			      struct strings *operands, bool *wants_help, struct error *err);
 void options_print(const struct option_spec *const *groups, FILE *stream);

@@ -26,9 +26,12 @@ const struct option_spec several_inputs_options[] = {
 static struct profile *load_session(struct session *session, struct loading *loading,
 				    struct error *err)
 {
-	const struct sort_keys *keys = loading->request.keys;
+	struct sort_keys *keys = loading->request.keys;
 	const char *output = loading->output ?: "-";
 
+	/* Which labels a plugin adds is not known beforehand. */
+	if (keys && choices.plugins.count)
+		sort_labels_allow_any(keys, session);
 	loading->is_misused = keys && !sort_labels_check(keys, session, err);
 	if (loading->is_misused || !session_check_output(session, output, err))
 		return NULL;
@@ -49,7 +52,7 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 	SCOPED(fetched_input) fetched;
 
 	loading->request.choices = &choices;
-	if (!fetch_input(&fetched, path, err))
+	if (!fetch_input(&fetched, path, err) || !plugins_start(&choices.plugins, err))
 		return NULL;
 	fetched.options.threads = threads;
 	fetched.options.prefetch =
@@ -107,7 +110,7 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 {
 	unsigned threads = workers_default_count(session_options.threads);
 	size_t width =
-		filters_have_plugin()
+		filters_have_plugin() || choices.plugins.count
 			? 1
 			: max_u64(min_u64(threads / THREADS_PER_INPUT, input_paths.count), 1);
 	SCOPED_FREE struct lane *lanes = must_calloc(width, sizeof(*lanes));
@@ -137,9 +140,14 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 
 struct profile *load_inputs(struct loading *loading, struct error *err)
 {
-	if (input_paths.count > 1)
-		return load_several(loading, err);
-	return load_input(input_paths.count ? input_paths.items[0] : "perf.data", loading, err);
+	const char *only = input_paths.count ? input_paths.items[0] : "perf.data";
+	struct profile *profile =
+		input_paths.count > 1 ? load_several(loading, err) : load_input(only, loading, err);
+
+	if (!profile || filters_finish(err))
+		return profile;
+	profile_free(profile);
+	return NULL;
 }
 
 enum exit_status conclude_loading(const struct loading *loading, bool ok, const struct error *err)

@@ -107,7 +107,7 @@ static void plan_report(void *context, const struct profile *profile, struct num
 
 static enum exit_status print_report(void)
 {
-	const struct sort_keys *keys = &options.rows.keys;
+	struct sort_keys *keys = &options.rows.keys;
 	struct report *report = NULL;
 	struct loading loading = { .request = {
 					   .keys = keys,
@@ -125,7 +125,9 @@ static enum exit_status print_report(void)
 	if (profile && !report)
 		report = report_new(profile, &options);
 
-	bool ok = profile && report_print(report, &out, &err) && output_commit(&out, &err);
+	bool ok = profile &&
+		  (plugins_have_view(&choices.plugins) || report_print(report, &out, &err)) &&
+		  output_commit(&out, &err);
 
 	report_free(report);
 	profile_free(profile);

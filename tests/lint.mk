@@ -32,6 +32,9 @@ lint-licence:
 lint-man:
 	@mandoc -T lint -W warning Documentation/*.[1-9]
 
+# The examples include the header by its installed name.
+$(BUILD)/Documentation/%: ALL_CPPFLAGS += -Iformat
+
 lint-gcc lint-clang: lint-%:
 	@$(MAKE) -s CC=$* BUILD=$(BUILD)/$@ CFLAGS='-O2 -Werror' compile-all
 

@@ -2,6 +2,7 @@
 
 prefix ?= $(or $(PREFIX),/usr/local)
 bindir ?= $(prefix)/bin
+includedir ?= $(prefix)/include
 datadir ?= $(prefix)/share
 mandir ?= $(datadir)/man
 bashcompdir ?= $(datadir)/bash-completion/completions
@@ -20,12 +21,14 @@ endef
 
 install: $(PROGRAM)
 	$(INSTALL) -D -m 755 $(PROGRAM) '$(DESTDIR)$(bindir)/pjit'
+	$(INSTALL) -D -m 644 format/pjit/plugin.h '$(DESTDIR)$(includedir)/pjit/plugin.h'
 	$(INSTALL) -D -m 644 cmd/packaging/completion.bash '$(DESTDIR)$(bashcompdir)/pjit'
 	$(INSTALL) -D -m 644 cmd/packaging/completion.zsh '$(DESTDIR)$(zshcompdir)/_pjit'
 	$(foreach page,$(MAN_PAGES),$(INSTALL) -D -m 644 Documentation/$(page) '$(call man_path,$(page))'$(newline))
 
 uninstall:
 	rm -f '$(DESTDIR)$(bindir)/pjit' '$(DESTDIR)$(bashcompdir)/pjit' '$(DESTDIR)$(zshcompdir)/_pjit'
+	rm -f '$(DESTDIR)$(includedir)/pjit/plugin.h'
 	rm -f $(foreach page,$(MAN_PAGES),'$(call man_path,$(page))')
 
 DIST_FILES = $(wildcard GNUmakefile LICENSE README.md .ci .clang-format .clang-tidy .gitignore \

@@ -111,6 +111,24 @@ static void free_finding(void *node)
 	free(finding);
 }
 
+void diagnostics_withdraw(struct diagnostics *diagnostics, enum finding_id id, const char *file)
+{
+	struct finding key = { .id = id, .file = (char *)file };
+
+	if (!diagnostics)
+		return;
+	pthread_mutex_lock(&diagnostics->lock);
+	vector_each(finding, &diagnostics->findings) {
+		if (compare_findings(*finding, &key))
+			continue;
+		tdelete(&key, &diagnostics->tree, compare_findings);
+		free_finding(*finding);
+		*finding = diagnostics->findings.items[--diagnostics->findings.count];
+		break;
+	}
+	pthread_mutex_unlock(&diagnostics->lock);
+}
+
 void diagnostics_free(struct diagnostics *diagnostics)
 {
 	tdestroy(diagnostics->tree, free_finding);

@@ -59,6 +59,9 @@ void diagnose_error(struct diagnostics *diagnostics, enum finding_id id, const s
 void diagnostics_restart_count(struct diagnostics *diagnostics, enum finding_id id,
 			       const char *file);
 
+/* For a finding that later work has made untrue. */
+void diagnostics_withdraw(struct diagnostics *diagnostics, enum finding_id id, const char *file);
+
 /* By kind and file, so that the order does not depend on threads. */
 void diagnostics_sort(struct diagnostics *diagnostics);
 uint64_t diagnostics_count(const struct diagnostics *diagnostics, enum finding_id id);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/base/escape.h"
 
+#include <ctype.h>
+
 #define INVALID UINT32_MAX
 
 /* Returns the length of the first character, which is 1 for an invalid byte. */
@@ -119,4 +121,42 @@ void buffer_json(struct buffer *b, const char *text)
 		next += length;
 	}
 	buffer_u8(b, '"');
+}
+
+/* Folded stacks have no escapes of its own. */
+static void put_folded_name(struct buffer *b, const char *name, bool keeps_spaces)
+{
+	size_t start = b->size;
+
+	buffer_visible(b, name);
+	for (uint8_t *at = b->data + start; b->size > start && at < b->data + b->size; at++) {
+		if (*at == ';')
+			*at = ':';
+		else if (*at == ' ' && !keeps_spaces)
+			*at = '_';
+	}
+}
+
+/* flamegraph.pl takes the 12 in "stub 12 5" for a count. */
+static void hide_last_number(struct buffer *b)
+{
+	size_t at = b->size - 1;
+
+	while (isdigit(b->data[at]) || b->data[at] == '.')
+		at--;
+	if (b->data[at] == ' ')
+		b->data[at] = '_';
+}
+
+void buffer_folded_root(struct buffer *b, const char *name)
+{
+	put_folded_name(b, name, false);
+}
+
+void buffer_folded_frame(struct buffer *b, const char *name, const char *suffix)
+{
+	buffer_u8(b, ';');
+	put_folded_name(b, name, true);
+	buffer_text(b, suffix);
+	hide_last_number(b);
 }

@@ -16,3 +16,7 @@ size_t visible_width(const char *text);
 
 /* A quoted JSON string that is also safe in a terminal and in HTML. Invalid bytes become U+FFFD. */
 void buffer_json(struct buffer *b, const char *text);
+
+/* For folded stacks: what begins a line, and a ";" with the name that follows it. */
+void buffer_folded_root(struct buffer *b, const char *name);
+void buffer_folded_frame(struct buffer *b, const char *name, const char *suffix);

@@ -64,7 +64,7 @@ class Native(ArchiveTest):
         self.record(*options, "--call-graph", "dwarf,4096", "--", "./app", frequency=499)
         text = self.survives()
         self.assertEqual(self.warnings, "")
-        self.assertRegex(text, r'"sym": "inner"[^}]*"line": 2, "inlined": true')
+        self.assertRegex(text, r'"sym": "inner"[^}]*"line": 2, [^}]*"inlined": true')
         return text
 
     def test_program_and_vdso(self):

@@ -41,7 +41,7 @@ class Install(Packaging):
         stage = self.dir / "a stage"
         self.make_prebuilt("install", "prefix=/opt/p", f"DESTDIR={stage}")
         pages = {f"share/man/man{page.suffix[1]}/{page.name}" for page in ROOT.glob("Documentation/*.[1-9]")}
-        programs = {"bin/pjit", "share/bash-completion/completions/pjit", "share/zsh/site-functions/_pjit"}
+        programs = {"bin/pjit", "include/pjit/plugin.h", "share/bash-completion/completions/pjit", "share/zsh/site-functions/_pjit"}
         self.assertEqual(self.files_under(stage), {f"opt/p/{name}" for name in pages | programs})
         self.make_prebuilt("uninstall", "prefix=/opt/p", f"DESTDIR={stage}")
         self.assertEqual(self.files_under(stage), set())

@@ -23,7 +23,7 @@ class Options(TestCase):
         self.assertEqual(self.rows(key="pid"), {7: 6, 8: 4})
         self.assertEqual(self.rows(key="tid"), {7: 6, 8: 4})
         self.assertEqual(self.rows(key="dso"), {"[jit]": 10})
-        self.assertEqual(self.rows(key="srcline"), {"/srv/a.js:11": 5, "/srv/a.js:31": 3, "/srv/a.js:21": 1, "/srv/a.js:1": 1})
+        self.assertEqual(self.rows(key="srcline"), {"/srv/a.js:11": 5, "/srv/a.js:31": 3, "/srv/a.js": 1, "/srv/a.js:1": 1})
         self.pjit("report", "-s", "colour", status=2)
 
     def test_children_count_recursion_once(self):

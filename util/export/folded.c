@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* "comm;root;leaf PERIOD" lines, as FlameGraph's collapsers write them. */
-#include <ctype.h>
 
 #include "format/base/escape.h"
 #include "util/export/export.h"
@@ -15,31 +14,6 @@ struct folder {
 	uint32_t *ranks; /* of the nodes of sites.tree */
 };
 
-/* The format has no escapes of its own. */
-static void put_name(struct buffer *b, const char *name, bool keeps_spaces)
-{
-	size_t start = b->size;
-
-	buffer_visible(b, name);
-	for (uint8_t *at = b->data + start; b->size > start && at < b->data + b->size; at++) {
-		if (*at == ';')
-			*at = ':';
-		else if (*at == ' ' && !keeps_spaces)
-			*at = '_';
-	}
-}
-
-/* flamegraph.pl takes the 12 in "stub 12 5" for a count. */
-static void hide_last_number(struct buffer *b)
-{
-	size_t at = b->size - 1;
-
-	while (isdigit(b->data[at]) || b->data[at] == '.')
-		at--;
-	if (b->data[at] == ' ')
-		b->data[at] = '_';
-}
-
 static void format_sites(struct folder *folder)
 {
 	static const char *const suffixes[] = {
@@ -53,11 +27,9 @@ static void format_sites(struct folder *folder)
 
 		name.size = text.size = 0;
 		label_name(label, &name);
-		buffer_u8(&text, ';');
-		put_name(&text, buffer_terminated(&name), true);
-		buffer_text(&text, label->key.is_joined ? " (joined)" : "");
-		buffer_text(&text, label->key.is_inlined ? "_[i]" : suffixes[label->key.kind]);
-		hide_last_number(&text);
+		buffer_text(&name, label->key.is_joined ? " (joined)" : "");
+		buffer_folded_frame(&text, buffer_terminated(&name),
+				    label->key.is_inlined ? "_[i]" : suffixes[label->key.kind]);
 		vector_push(&folder->texts,
 			    (struct pooled){ arena_copy(&folder->arena, text.data, text.size),
 					     text.size });
@@ -89,7 +61,7 @@ static int compare_lines(const void *left, const void *right, void *context)
 static void put_line(struct folder *folder, struct buffer *b, const struct entry *entry,
 		     uint64_t period)
 {
-	put_name(b, comm_of(folder, entry), false);
+	buffer_folded_root(b, comm_of(folder, entry));
 	sites_expand(&folder->sites, node_of(folder, entry), &folder->path);
 	vector_each(site, &folder->path)
 		buffer_bytes(b, folder->texts.items[*site].bytes, folder->texts.items[*site].size);

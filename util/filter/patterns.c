@@ -4,6 +4,7 @@
 #include <regex.h>
 
 #include "format/base/table.h"
+#include "util/code/derive.h"
 #include "util/code/nearest.h"
 
 #define BIT(use) (1U << (use))
@@ -89,42 +90,6 @@ static bool is_shown(const struct patterns *patterns, const struct function *hol
 	return uses & BIT(PATTERN_SHOW) || (options->only_jit && holder->role == ROLE_PROGRAM);
 }
 
-/* With its holder hidden, an inlined function has to stand as one of its own. */
-static uint32_t promote(struct code *code, uint32_t holder, struct source *source)
-{
-	struct function copy = *code_function(code, holder);
-	uint32_t number;
-
-	copy.key = (struct function_key){ source->name,
-					  NULL,
-					  copy.key.dso,
-					  copy.key.build_id,
-					  0,
-					  copy.key.kind,
-					  source->name ? 0 : GAP_NO_SYMBOL };
-	copy.definition = source->definition;
-	copy.versions = 0;
-
-	struct function *function = code_add_function(code, &copy.key, &number);
-
-	if (!function->definition)
-		*function = copy;
-	source->is_inlined = false;
-	return number;
-}
-
-/* A copy of the location that has only the kept sources. */
-static uint32_t narrow(struct patterns *patterns, struct code *code, uint32_t number)
-{
-	struct location location = *code_location(code, number);
-
-	if (vector_last(&patterns->kept)->is_inlined)
-		location.function = promote(code, location.function, vector_last(&patterns->kept));
-	location.sources = code_keep_sources(code, patterns->kept.items, patterns->kept.count);
-	location.source_count = patterns->kept.count;
-	return code_add_location(code, &location);
-}
-
 static struct verdict judge(struct patterns *patterns, struct code *code, uint32_t location)
 {
 	const struct function *holder = code_function_at(code, location);
@@ -146,7 +111,12 @@ static struct verdict judge(struct patterns *patterns, struct code *code, uint32
 		verdict.uses = uses_of(patterns, NULL);
 		verdict.location = is_shown(patterns, holder, verdict.uses) ? location : HIDDEN;
 	} else if (patterns->kept.count != sources.count) {
-		verdict.location = patterns->kept.count ? narrow(patterns, code, location) : HIDDEN;
+		verdict.location =
+			patterns->kept.count
+				? code_derive_location(code, location,
+						       (struct sources){ patterns->kept.items,
+									 patterns->kept.count })
+				: HIDDEN;
 	}
 	return verdict;
 }

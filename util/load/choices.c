@@ -7,6 +7,7 @@ void choices_free(struct choices *choices)
 {
 	criteria_free(&choices->criteria);
 	pattern_options_free(&choices->patterns);
+	plugins_free(&choices->plugins);
 }
 
 void chosen_init(struct chosen *chosen, struct choices *choices, struct diagnostics *diagnostics,
@@ -15,11 +16,15 @@ void chosen_init(struct chosen *chosen, struct choices *choices, struct diagnost
 	*chosen = (struct chosen){
 		.weigher = choices->weight ? weigher_new(choices->weight) : NULL,
 		.filter = filter_new(&choices->criteria),
+		.plugins = &choices->plugins,
+		.plugin_stages = plugin_stages_new(&choices->plugins, diagnostics, input),
 		.patterns = patterns_new(&choices->patterns, diagnostics, input),
 		.threads = merge_threads_stage(),
 	};
 	chosen->stages = stages_chain(patterns_stage(chosen->patterns),
 				      choices->merge_threads ? &chosen->threads : NULL);
+	/* Plugins come first, so that patterns match the names that they give. */
+	chosen->stages = stages_chain(chosen->plugin_stages, chosen->stages);
 }
 
 struct tool *chosen_tools(struct chosen *chosen)
@@ -30,6 +35,7 @@ struct tool *chosen_tools(struct chosen *chosen)
 
 void chosen_free(struct chosen *chosen)
 {
+	plugin_stages_free(chosen->plugin_stages, chosen->plugins);
 	weigher_free(chosen->weigher);
 	filter_free(chosen->filter);
 	patterns_free(chosen->patterns);

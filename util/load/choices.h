@@ -4,12 +4,14 @@
 
 #include "util/filter/filter.h"
 #include "util/filter/patterns.h"
+#include "util/plugin/plugins.h"
 #include "util/weight/weigher.h"
 
 /* Starts zeroed. */
 struct choices {
 	struct criteria criteria;
 	struct pattern_options patterns;
+	struct plugins plugins;
 	const char *weight; /* NULL for the period */
 	bool merge_threads;
 };
@@ -20,6 +22,8 @@ void choices_free(struct choices *choices);
 struct chosen {
 	struct weigher *weigher;
 	struct filter *filter;
+	const struct plugins *plugins;
+	struct stage *plugin_stages;
 	struct patterns *patterns;
 	struct stage threads;
 	struct stage *stages; /* the whole chain */

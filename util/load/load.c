@@ -50,6 +50,9 @@ struct profile *load_recording(struct session *session, const struct load_reques
 			  wants(request, SORT_HOST) ||
 			  (request->keys && sort_labels_are_needed(request->keys));
 
+	for (size_t i = 0; plugins_path(&request->choices->plugins, i); i++)
+		locator_protect(session_locator(session),
+				plugins_path(&request->choices->plugins, i));
 	chosen_init(&loader.chosen, request->choices, session_diagnostics(session),
 		    session_file(session)->name);
 

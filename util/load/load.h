@@ -7,7 +7,7 @@
 
 struct load_request {
 	struct choices *choices;
-	const struct sort_keys *keys; /* whose labels are wanted; may be NULL */
+	struct sort_keys *keys; /* whose labels are wanted; may be NULL */
 	enum detail detail;
 	bool keeps_timeline;
 	bool keeps_ids; /* else a merge drops pids and tids, which would keep equal stacks apart */

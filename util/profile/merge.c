@@ -10,7 +10,15 @@ struct merge {
 	struct numbers columns;	  /* the target's, by the source's number */
 	struct numbers locations; /* the same, plus 1; 0 until it is copied */
 	struct named_sample sample;
+	struct sample_supplier supplier;
 };
+
+static const char *event_name(struct sample_supplier *supplier, const struct named_sample *sample)
+{
+	return container_of(supplier, struct merge, supplier)
+		->to->columns.items[sample->weights.items->column]
+		.name;
+}
 
 static void merge_free(struct merge *merge)
 {
@@ -112,7 +120,9 @@ static void merge_provenance(struct profile *profile, const struct provenance *o
 bool profile_merge(struct profile *profile, const struct profile *other, struct stage *stages,
 		   struct error *err)
 {
-	SCOPED(merge) merge = { profile, other, .stages = stages };
+	SCOPED(merge) merge = { profile, other, .stages = stages,
+				.sample.supplier = &merge.supplier,
+				.supplier = { .event_name = event_name, .cpu = -1 } };
 
 	profile->merger = profile->merger ?: code_merger_new(profile->code);
 	merge_provenance(profile, &other->provenance);

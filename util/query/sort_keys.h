@@ -28,8 +28,9 @@ enum sort_kind {
 	SORT_STATE,
 	SORT_INPUT,
 	SORT_HOST,
+	SORT_LABEL, /* one of a plugin's */
 	SORT_TRACE,
-	SORT_FIELD, /* a tracepoint's field, or any other label */
+	SORT_FIELD, /* of a tracepoint */
 };
 
 struct sort_keys {

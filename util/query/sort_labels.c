@@ -43,6 +43,14 @@ bool sort_labels_check(const struct sort_keys *keys, struct session *session, st
 	return true;
 }
 
+void sort_labels_allow_any(struct sort_keys *keys, struct session *session)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
+			keys->items[i].kind = SORT_LABEL;
+	}
+}
+
 bool sort_labels_are_needed(const struct sort_keys *keys)
 {
 	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) ||

@@ -9,6 +9,9 @@
 MUST_CHECK bool sort_labels_check(const struct sort_keys *keys, struct session *session,
 				  struct error *err);
 
+/* Takes each key that would fail so for a label, which something else may add. */
+void sort_labels_allow_any(struct sort_keys *keys, struct session *session);
+
 bool sort_labels_are_needed(const struct sort_keys *keys);
 
 /* Appends a label for each such key, under the key's name. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/code/json.h"
+#include "format/base/strings.h"
 #include "util/report/table.h"
 #include "util/stack/category.h"
 
@@ -31,6 +32,10 @@ static void put_path(struct jsonw *w, const struct report_table *table,
 	jsonw_end_object(w);
 }
 
+static const char *const own_members[] = { "samples",  "period",  "percent", "self",
+					   "paths",    "callers", "file",    "line",
+					   "compiled", "start",	  NULL };
+
 static void put_keys(struct jsonw *w, const struct report_table *table, const struct row *row)
 {
 	const struct sort_keys *keys = &table->options->rows.keys;
@@ -39,7 +44,11 @@ static void put_keys(struct jsonw *w, const struct report_table *table, const st
 	for (size_t i = 0; i < keys->count; i++) {
 		enum sort_kind kind = keys->items[i].kind;
 		/* A tracepoint's field may have the name of one of the row's own members. */
-		SCOPED_FREE char *name = must_format("%s%s", kind == SORT_FIELD ? "field:" : "",
+		bool collides = kind == SORT_LABEL && is_one_of(keys->items[i].name, own_members);
+		SCOPED_FREE char *name = must_format("%s%s",
+						     kind == SORT_FIELD ? "field:"
+						     : collides		? "label:"
+									: "",
 						     keys->items[i].name);
 
 		value.size = 0;

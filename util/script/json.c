@@ -2,6 +2,7 @@
 #include "util/code/json.h"
 #include "util/script/form.h"
 #include "util/stack/category.h"
+#include "util/stack/labels.h"
 
 static void format_frame(const struct script *script, struct buffer *b, uint32_t location)
 {
@@ -70,11 +71,25 @@ static void put_heading(struct script *script, const struct sample *sample, stru
 	put_trace(script, &w, sample);
 }
 
+/* Of two with one key, only the later counts. */
+static void put_labels(struct jsonw *w, const struct buffer *labels)
+{
+	struct cursor rest = cursor_over(labels->data, labels->size, false);
+
+	if (!rest.left)
+		return;
+	jsonw_object(w, "labels");
+	for (const char *key, *value; labels_next(&rest, &key, &value);)
+		jsonw_text(w, key, labels_find(rest, key) ? NULL : value);
+	jsonw_end_object(w);
+}
+
 static void put_sample(struct script *script, const struct named_sample *sample, struct cursor note)
 {
 	struct jsonw w = { &script->out->buffer, .needs_comma = true };
 
 	buffer_bytes(w.out, note.data, note.left);
+	put_labels(&w, &sample->labels);
 	jsonw_text(&w, "category", category_names[sample->stack.category]);
 	jsonw_text(&w, "stop", stop_reasons[sample->stack.stop].id);
 	jsonw_list(&w, "frames");

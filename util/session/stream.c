@@ -33,7 +33,61 @@ struct stream {
 	struct symbolizer *symbolizer;
 	struct named_sample sample;
 	const char *last_comm, *last_comm_copy;
+	struct sample_supplier supplier;
+
+	/* If a stage needs the record, both sides work on one sample at a time, and this is it. */
+	bool needs_record;
+	struct sample *in_hand;
 };
+
+static void add_lines(struct sample_supplier *supplier, uint32_t location)
+{
+	symbolizer_refine(container_of(supplier, struct stream, supplier)->symbolizer, location,
+			  DETAIL_LINES);
+}
+
+static const char *event_name(struct sample_supplier *supplier, const struct named_sample *sample)
+{
+	struct session *session = container_of(supplier, struct stream, supplier)->tool.session;
+
+	return session_file(session)->events.items[sample->weights.items->column]->name;
+}
+
+static bool put_field(struct sample_supplier *supplier, const char *name, struct buffer *b)
+{
+	const struct stream *stream = container_of(supplier, struct stream, supplier);
+	const struct sample *sample = stream->in_hand;
+
+	return sample && tracing_print_field(session_tracing(stream->tool.session), sample->event,
+					     &sample->fields, name, b) != TRACE_VALUE_NONE;
+}
+
+static void describe(struct stream *stream, const struct sample *sample)
+{
+	stream->labels.size = stream->note.size = 0;
+	if (stream->options.describe)
+		stream->options.describe(stream->options.context, sample, &stream->labels,
+					 &stream->note);
+}
+
+/* Describes the sample in hand with the weights that the stages have left. Their labels come last.
+ */
+static struct cursor describe_afterwards(struct stream *stream)
+{
+	struct sample *sample = stream->in_hand;
+	struct named_sample *named = &stream->sample;
+
+	for (size_t i = 0; i < min_u64(named->weights.count, sample->counts.count); i++) {
+		sample->counts.items[i].period = named->weights.items[i].period;
+		if (sample->counts.items[i].event == sample->event)
+			sample->fields.period = named->weights.items[i].period;
+	}
+	describe(stream, sample);
+	buffer_bytes(&stream->labels, named->labels.data, named->labels.size);
+	named->labels.size = 0;
+	buffer_bytes(&named->labels, stream->labels.data, stream->labels.size);
+	return cursor_over(stream->note.data, stream->note.size, false);
+}
 
 static bool unpack(struct stream *stream, struct cursor *batch, struct error *err)
 {
@@ -72,8 +126,10 @@ static bool unpack(struct stream *stream, struct cursor *batch, struct error *er
 	if (!stages_apply(options->stages, options->code, sample, err))
 		return false;
 	/* One that had no weight to begin with is a group's sample in which nothing counted. */
-	return (packed.weight_count && !sample->weights.count) ||
-	       options->receive(options->context, sample, note, err);
+	if (packed.weight_count && !sample->weights.count)
+		return true;
+	return options->receive(options->context, sample,
+				stream->in_hand ? describe_afterwards(stream) : note, err);
 }
 
 static bool consume(void *context, const struct buffer *batch, struct error *err)
@@ -85,6 +141,17 @@ static bool consume(void *context, const struct buffer *batch, struct error *err
 	return true;
 }
 
+static bool consume_now(struct stream *stream, struct sample *sample, struct error *err)
+{
+	stream->in_hand = stream->needs_record ? sample : NULL;
+	stream->supplier.cpu = sample->fields.cpu;
+
+	bool ok = consume(stream, &stream->batch, err);
+
+	stream->batch.size = 0;
+	return ok;
+}
+
 static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 {
 	struct stream *stream = container_of(tool, struct stream, tool);
@@ -94,9 +161,10 @@ static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 					 : session_examined_stack(tool->session, sample);
 	struct buffer *batch = &stream->batch;
 
-	stream->labels.size = stream->note.size = 0;
-	if (options->describe)
-		options->describe(options->context, sample, &stream->labels, &stream->note);
+	if (stream->needs_record)
+		stream->labels.size = stream->note.size = 0;
+	else
+		describe(stream, sample);
 
 	struct packed_sample packed = {
 		.time = sample->fields.time,
@@ -120,8 +188,8 @@ static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 	buffer_bytes(batch, stream->labels.data, stream->labels.size);
 	buffer_bytes(batch, stream->note.data, stream->note.size);
 	buffer_pad(batch, 0, sizeof(uint32_t));
-	if (options->is_in_step)
-		return stream_drain(stream, err);
+	if (stream->needs_record || options->is_in_step)
+		return consume_now(stream, sample, err);
 	return batch->size < BATCH_SIZE || pipeline_send(stream->pipeline, batch, err);
 }
 
@@ -148,12 +216,15 @@ struct stream *stream_new(struct session *session, const struct stream_options *
 		.tool.ops = &ops,
 		.options = *options,
 		.pipeline =
-			pipeline_new(session_workers(session),
-				     options->is_in_step ? 1 : BATCHES_UNDER_WAY, consume, stream),
+			pipeline_new(session_workers(session), BATCHES_UNDER_WAY, consume, stream),
 		.symbolizer = symbolizer_new(session_frames(session), session_locator(session),
 					     session_file(session), options->code,
 					     &session_options_of(session)->names),
 	};
+	stream->supplier = (struct sample_supplier){ add_lines, event_name, put_field, -1 };
+	stream->sample.supplier = &stream->supplier;
+	for (const struct stage *stage = options->stages; stage; stage = stage->next)
+		stream->needs_record |= stage->needs_record;
 	stream->options.detail = stages_need(options->stages, options->detail);
 	return stream;
 }

@@ -5,7 +5,7 @@ const char *const category_names[CATEGORY_COUNT] = {
 	"unknown", "jit", "interpreter", "gc", "compiler", "runtime", "native", "kernel"
 };
 
-static enum category category_of(const struct function *function)
+enum category category_of_function(const struct function *function)
 {
 	static const enum category by_role[] = {
 		[ROLE_NONE] = CATEGORY_NATIVE,
@@ -31,7 +31,7 @@ void stack_judge(struct stack *stack, const struct code *code)
 	const struct function *leaf =
 		stack->frames.count ? code_function_at(code, stack->frames.items[0]) : NULL;
 
-	stack->category = leaf ? category_of(leaf) : CATEGORY_UNKNOWN;
+	stack->category = leaf ? category_of_function(leaf) : CATEGORY_UNKNOWN;
 	stack->tier = stack->category == CATEGORY_JIT ? leaf->tier : TIER_UNKNOWN;
 	if (!leaf || stack->category == CATEGORY_KERNEL || leaf->role == ROLE_PROGRAM)
 		return;
@@ -45,7 +45,7 @@ void stack_judge(struct stack *stack, const struct code *code)
 			break;
 		if (caller->role == ROLE_GC || caller->role == ROLE_COMPILER ||
 		    (is_borrowed && caller->role != ROLE_NONE))
-			stack->category = category_of(caller);
+			stack->category = category_of_function(caller);
 		is_borrowed &= caller->serves_all;
 	}
 }

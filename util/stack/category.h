@@ -6,6 +6,9 @@
 
 extern const char *const category_names[CATEGORY_COUNT];
 
+/* What its own code is, whoever has called it. */
+enum category category_of_function(const struct function *function);
+
 /*
  * Sets the category and the tier from the frames between the sampled address and the nearest of
  * the program's own functions. The collector and the compiler get all that they call.

@@ -43,6 +43,20 @@ struct weight {
 	uint64_t samples, period;
 };
 
+struct named_sample;
+
+/* What only the one who hands a sample to the stages can add to it. */
+struct sample_supplier {
+	/* Gives a location its inlined frames and lines. May be NULL, if all have them. */
+	void (*add_lines)(struct sample_supplier *supplier, uint32_t location);
+	/* The rest is there only if a stage `needs_record`. */
+	const char *(*event_name)(struct sample_supplier *supplier,
+				  const struct named_sample *sample);
+	/* Appends a tracepoint's field. May be NULL, and is false if there is no such field. */
+	bool (*put_field)(struct sample_supplier *supplier, const char *name, struct buffer *b);
+	int32_t cpu; /* -1 if unknown */
+};
+
 /* Its strings are those of the code table that its locations are in. */
 struct named_sample {
 	struct stack stack;
@@ -51,6 +65,7 @@ struct named_sample {
 	int32_t pid, tid;
 	VECTOR(struct weight) weights; /* a sample with none is dropped */
 	struct buffer labels;	       /* see labels.h */
+	struct sample_supplier *supplier;
 };
 
 void named_sample_free(struct named_sample *sample);
@@ -63,6 +78,8 @@ struct stage {
 	enum detail needs; /* of each location */
 	/* After the last sample, on the thread that ran the session. May be NULL. */
 	bool (*finish)(struct stage *stage, const struct code *code, struct error *err);
+	/* It must see each sample while its record is at hand, and may change its weight. */
+	bool needs_record;
 	struct stage *next;
 };
 

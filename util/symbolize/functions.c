@@ -236,8 +236,8 @@ uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *
 	return number;
 }
 
-static void define_source(struct symbolizer *symbolizer, const struct function *holder,
-			  struct known_source *known, bool is_shown)
+static void define_source(struct symbolizer *symbolizer, struct object *object,
+			  const struct function *holder, struct known_source *known, bool is_shown)
 {
 	const struct source_key *key = &known->key;
 	struct definition definition = { .dso = key->dso, .at.file = key->home };
@@ -248,8 +248,8 @@ static void define_source(struct symbolizer *symbolizer, const struct function *
 		definition = define_jit(symbolizer, key->name, &description);
 	} else if (key->name) {
 		if (!is_shown) {
-			buffer_symbol_name(&symbolizer->text, key->name,
-					   !symbolizer->options.no_demangle);
+			object_put_name(object, &(struct object_symbol){ .name = key->name },
+					!symbolizer->options.no_demangle, &symbolizer->text);
 			known->shown = take_text(symbolizer);
 		}
 		definition.func = func_of_native(symbolizer, known->shown);
@@ -257,8 +257,8 @@ static void define_source(struct symbolizer *symbolizer, const struct function *
 	known->definition = code_add_definition(symbolizer->code, &definition);
 }
 
-struct source symbolizer_source(struct symbolizer *symbolizer, const struct function *holder,
-				const struct source_frame *found)
+struct source symbolizer_source(struct symbolizer *symbolizer, struct object *object,
+				const struct function *holder, const struct source_frame *found)
 {
 	struct code *code = symbolizer->code;
 	bool is_holder = !found->is_inlined && holder->key.name;
@@ -273,7 +273,7 @@ struct source symbolizer_source(struct symbolizer *symbolizer, const struct func
 				     holder->key.dso, code_string(code, found->home) });
 
 	if (!known->definition)
-		define_source(symbolizer, holder, known, is_holder);
+		define_source(symbolizer, object, holder, known, is_holder);
 	return (struct source){ known->shown, .definition = known->definition,
 				.is_inlined = found->is_inlined };
 }

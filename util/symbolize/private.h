@@ -61,5 +61,5 @@ uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *
 			     uint32_t *offset);
 
 /* The name and definition of a function at a location in `holder`. */
-struct source symbolizer_source(struct symbolizer *symbolizer, const struct function *holder,
-				const struct source_frame *found);
+struct source symbolizer_source(struct symbolizer *symbolizer, struct object *object,
+				const struct function *holder, const struct source_frame *found);

@@ -106,7 +106,7 @@ static void add_sources(struct symbolizer *symbolizer, uint32_t number, uint32_t
 	/* Without inlined frames, the function's line is that of the outermost inlined call. */
 	for (size_t i = no_inline && found->count ? found->count - 1 : 0; i < found->count; i++) {
 		const struct source_frame *one = &found->items[i];
-		struct source source = symbolizer_source(symbolizer, function, one);
+		struct source source = symbolizer_source(symbolizer, frame->object, function, one);
 
 		source.at = (struct position){ one->file && *one->file
 						       ? code_string(symbolizer->code, one->file)

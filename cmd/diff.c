@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cmd/profiles.h"
+#include "util/diff/print.h"
+
+#define UNSET (-1.0)
+#define USUAL_ROWS 20
+
+static struct strings paths[SIDE_COUNT];
+static struct diff_view view;
+static const char *output = "-";
+static double fail_above = UNSET;
+static bool as_json, as_folded;
+
+static bool parse_path(void *list, const char *argument, struct error *err)
+{
+	strings_add(list, "%s", argument);
+	return *argument || fail(err, "it cannot be empty");
+}
+
+/* Unlike other shares, this may be above 100. */
+static bool parse_growth(void *share, const char *argument, struct error *err)
+{
+	char *end;
+	double value = strtod(argument, &end);
+
+	*(double *)share = value;
+	return (end != argument && (!*end || !strcmp(end, "%")) && value >= 0 && value < 1e9) ||
+	       fail(err, "'%s' is not a percentage", argument);
+}
+
+// clang-format off
+static const struct option_spec own_options[] = {
+	{ 0, "old", "FILE", "an input of the old side; repeatable", parse_path, &paths[SIDE_OLD] },
+	{ 0, "new", "FILE", "an input of the new side; repeatable", parse_path, &paths[SIDE_NEW] },
+	{ 0, "children", NULL, "also count the samples of what a function calls",
+	  option_flag, &view.children },
+	{ 0, "no-children", NULL, NULL, option_clear, &view.children },
+	{ 0, "fail-above", "PERCENT", "exit with 3 if anything grew by more of the old total",
+	  parse_growth, &fail_above },
+	{ 0, "rows", "N", "show N rows that grew, and N that shrank (default 20)",
+	  option_count, &view.most_rows },
+	{ 0, "all", NULL, "show every row, also those within their noise",
+	  option_flag, &view.shows_noise },
+	{ 0, "json", NULL, "print one JSON object, with every row", option_flag, &as_json },
+	{ 0, "folded", NULL, "print folded stacks with two columns", option_flag, &as_folded },
+	{ 'o', "output", "OUT", "write to a file: a page (.html), .folded, .json or text",
+	  option_text, &output },
+	THREADS_OPTION,
+	FORCE_OPTION,
+	{ 0 },
+};
+// clang-format on
+
+static bool load_sides(struct profile_list *sides, struct loading *loading, struct error *err)
+{
+	for (enum diff_side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+		vector_each(path, &paths[side]) {
+			struct profile *profile = load_input(*path, loading, err);
+
+			if (!profile)
+				return false;
+			vector_push(&sides[side], profile);
+		}
+		view.run_counts[side] = sides[side].count;
+	}
+	return filters_finish(err);
+}
+
+static bool print(struct output *out, struct error *err)
+{
+	if (ends_with(output, ".html") || ends_with(output, ".htm"))
+		return fail(err, "diff cannot write a page");
+	if (as_folded)
+		diff_put_folded(view.diff, out);
+	else
+		(as_json ? diff_put_json : diff_put_text)(&view, out);
+	return output_commit(out, err);
+}
+
+static enum exit_status compare(void)
+{
+	struct loading loading = { { .detail = DETAIL_LINES }, .output = output };
+	struct profile_list sides[SIDE_COUNT] = { 0 };
+	SCOPED(output) out = { 0 };
+	struct error err;
+	struct diff *diff = open_results(&out, output, &err) && load_sides(sides, &loading, &err)
+				    ? diff_new(sides, view.children, &err)
+				    : NULL;
+	bool has_grown_too_much = diff && fail_above != UNSET && diff_exceeds(diff, fail_above);
+
+	view.diff = diff;
+
+	enum exit_status status = conclude_loading(&loading, diff && print(&out, &err), &err);
+
+	if (status == STATUS_DONE && has_grown_too_much) {
+		say("the total or a function grew by more than %g%% of the old total, beyond the noise",
+		    fail_above);
+		status = STATUS_FOUND;
+	}
+	diff_free(diff);
+	for (enum diff_side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+		vector_each(profile, &sides[side])
+			profile_free(*profile);
+		vector_free(&sides[side]);
+		strings_free(&paths[side]);
+	}
+	return status;
+}
+
+static enum exit_status run(void)
+{
+	struct error err;
+
+	if (operands.count == SIDE_COUNT && !paths[SIDE_OLD].count && !paths[SIDE_NEW].count) {
+		strings_add(&paths[SIDE_OLD], "%s", operands.items[SIDE_OLD]);
+		strings_add(&paths[SIDE_NEW], "%s", operands.items[SIDE_NEW]);
+	} else if (!operands.count && !paths[SIDE_OLD].count && !paths[SIDE_NEW].count) {
+		/* As in perf, whose `record` keeps the file that it replaces. */
+		strings_add(&paths[SIDE_OLD], "perf.data.old");
+		strings_add(&paths[SIDE_NEW], "perf.data");
+	} else if (operands.count || !paths[SIDE_OLD].count || !paths[SIDE_NEW].count) {
+		return usage_error(
+			"name two inputs, OLD and NEW, or each of several with --old and --new");
+	}
+	as_json |= !as_folded && ends_with(output, ".json");
+	as_folded |= !as_json && (ends_with(output, ".folded") || ends_with(output, ".collapsed"));
+	if (as_json && as_folded)
+		return usage_error("give only one of --json and --folded");
+	view.most_rows = view.most_rows ?: view.shows_noise || as_json ? UINT32_MAX : USUAL_ROWS;
+	if (!filters_prepare((as_json || as_folded) && !strcmp(output, "-"), &err))
+		return usage_error("%s", err.text);
+	return compare();
+}
+
+const struct command command_diff = {
+	.name = "diff",
+	.usage = "OLD NEW [--fail-above PERCENT] [OPTION]...",
+	.summary = "say which functions got slower or faster",
+	.description =
+		"Compares two recordings, archives or pprof profiles by function, in the event's\n"
+		"own unit. Functions are matched across tiers, edits, directories and builds.",
+	.option_groups = OPTION_GROUPS(own_options, name_options, filter_options, stack_options,
+				       search_options, plugin_options, message_options),
+	.most_operands = SIDE_COUNT,
+	.run = run,
+};

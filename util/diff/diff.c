@@ -1,0 +1,416 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/diff/diff.h"
+
+#include <math.h>
+
+#include "format/base/strings.h"
+#include "util/diff/match.h"
+#include "util/query/spots.h"
+#include "util/stack/category.h"
+
+/* Chance gives a difference of so many standard deviations to about one row in 400. */
+#define DEVIATIONS 3
+
+/* One profile. */
+struct run {
+	const struct profile *profile;
+	enum diff_side side;
+	uint32_t column;
+	struct spots *spots;
+	struct numbers rows; /* by spot */
+};
+
+/* A cost over the runs of one side. */
+struct tally {
+	double sum, squares; /* of each run's cost */
+	double variance;     /* summed: what sampling alone gives each */
+};
+
+struct diff {
+	VECTOR(struct run) runs;
+	size_t run_counts[SIDE_COUNT];
+	double usual_periods[SIDE_COUNT];
+	VECTOR(struct diff_row) rows;
+	struct change total;
+	struct numbers ranking;
+};
+
+/* Functions with their identities, of one run or of one side. */
+struct roster {
+	struct identities identities;
+	VECTOR(struct diff_row) rows;
+};
+
+static void roster_free(struct roster *roster)
+{
+	vector_free(&roster->identities);
+	vector_free(&roster->rows);
+}
+
+/* Without modifiers and terms, as in "cycles:u" and "cycles/period=9/", which count the same.
+ * Allocates. */
+static char *bare_name(const char *event)
+{
+	const char *colon = strrchr(event, ':'), *slash = strchr(event, '/');
+	size_t length = colon && !colon[1 + strspn(colon + 1, "ukhHGIpPSDWebR")]
+				? (size_t)(colon - event)
+				: strlen(event);
+	bool has_terms =
+		slash && (starts_with(slash + 1, "period=") || starts_with(slash + 1, "freq=") ||
+			  starts_with(slash + 1, "call-graph="));
+
+	return must_strndup(event, has_terms ? (size_t)(slash - event) : length);
+}
+
+static bool count_the_same(const struct column *a, const struct column *b)
+{
+	static const char *const clocks[] = { "cpu-clock", "task-clock", "cpu", NULL };
+	SCOPED_FREE char *a_name = bare_name(a->name);
+	SCOPED_FREE char *b_name = bare_name(b->name);
+
+	if (a->is_time != b->is_time || strcmp(a->weight ?: "", b->weight ?: "") != 0)
+		return false;
+	return !strcmp(a_name, b_name) ||
+	       (a->is_time && is_one_of(a_name, clocks) && is_one_of(b_name, clocks));
+}
+
+/* One with samples if there is one. */
+static bool find_column(const struct profile *profile, const struct column *wanted,
+			uint32_t *number)
+{
+	bool is_found = false;
+
+	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
+		if (count_the_same(wanted, profile_column(profile, i)) &&
+		    (!is_found || (!profile_column(profile, *number)->total.samples &&
+				   profile_column(profile, i)->total.samples))) {
+			*number = i;
+			is_found = true;
+		}
+	}
+	return is_found;
+}
+
+/* The run that lacks the column, or NULL. */
+static const struct run *take_column(struct diff *diff, const struct column *wanted)
+{
+	vector_each(run, &diff->runs) {
+		if (!find_column(run->profile, wanted, &run->column))
+			return run;
+	}
+	return NULL;
+}
+
+/* The first event with samples that all have. Filters may have left a side with none. */
+static bool choose_column(struct diff *diff, struct error *err)
+{
+	const struct column *first = NULL;
+	const struct run *lacking = NULL;
+
+	vector_each(run, &diff->runs) {
+		for (uint32_t i = 0; i < profile_column_count(run->profile); i++) {
+			const struct column *column = profile_column(run->profile, i);
+			const struct run *without =
+				column->total.samples ? take_column(diff, column) : NULL;
+
+			if (column->total.samples && !without)
+				return true;
+			first = first ?: without ? column : NULL;
+			lacking = lacking ?: without;
+		}
+	}
+	if (!lacking)
+		return fail(err, "neither side has a sample%s",
+			    profile_provenance(diff->runs.items->profile)->recorded
+				    ? " that passes the filters"
+				    : "");
+	return fail_at(
+		err, FINDING_NONE, whole_file(profile_provenance(lacking->profile)->name),
+		"it counts %s, not %s, and different events cannot be compared; record both with one -e",
+		profile_column_count(lacking->profile) ? profile_column(lacking->profile, 0)->name
+						       : "nothing",
+		first->name);
+}
+
+static void note_spot(struct roster *roster, uint32_t number, const struct definition *definition,
+		      const struct function *holder, uint32_t line)
+{
+	struct identity *identity = vector_slot(&roster->identities, number);
+
+	if (!identity->place) {
+		*identity = (struct identity){ definition->func, definition->at.file ?: definition->dso ?: "", definition->at.line, definition->at.column };
+		*vector_slot(&roster->rows, number) =
+			(struct diff_row){ *definition, .category = category_of_function(holder) };
+	}
+	/* A native function's own line is not known, but the first that was sampled is near it. */
+	if (!definition->at.line && line && (!identity->line || line < identity->line))
+		identity->line = line;
+}
+
+/* Lists the run's functions, and leaves their numbers in run->rows. Unnamed ones go by their
+ * object. */
+static void list_functions(struct run *run, struct roster *roster)
+{
+	const struct code *code = profile_code(run->profile);
+	TABLE(struct { struct definition key; }) known = { 0 };
+
+	for (uint32_t location = 0; location < code_location_count(code); location++) {
+		struct frame_list spots = spots_of_all(run->spots, location);
+		struct sources sources = code_sources(code, location);
+
+		for (size_t i = 0; i < spots.count; i++) {
+			struct definition definition =
+				spots_get(run->spots, spots.items[i]).definition;
+			uint32_t number = *vector_slot(&run->rows, spots.items[i]) =
+				table_number(&known, definition);
+
+			note_spot(roster, number, &definition, code_function_at(code, location),
+				  i < sources.count ? sources.items[i].at.line : 0);
+		}
+	}
+	table_free(&known);
+}
+
+/* Adds `more` to `all`. Returns where each of its functions is then; allocated. */
+static uint32_t *absorb(struct roster *all, const struct roster *more)
+{
+	uint32_t *numbers = match_functions(&all->identities, &more->identities);
+
+	for (size_t i = 0; i < more->rows.count; i++) {
+		if (numbers[i] == UNMATCHED)
+			numbers[i] = all->rows.count;
+		*vector_slot(&all->identities, numbers[i]) = more->identities.items[i];
+		*vector_slot(&all->rows, numbers[i]) = more->rows.items[i];
+	}
+	return numbers;
+}
+
+static void renumber(struct run *run, const uint32_t *numbers)
+{
+	vector_each(row, &run->rows)
+		*row = numbers[*row];
+}
+
+static void match_rows(struct diff *diff)
+{
+	SCOPED(roster) old = { 0 };
+	SCOPED(roster) new = { 0 };
+
+	vector_each(run, &diff->runs) {
+		SCOPED(roster) own = { 0 };
+
+		list_functions(run, &own);
+
+		SCOPED_FREE uint32_t *numbers = absorb(run->side == SIDE_OLD ? &old : &new, &own);
+
+		renumber(run, numbers);
+	}
+
+	SCOPED_FREE uint32_t *numbers = absorb(&old, &new);
+
+	vector_each(run, &diff->runs) {
+		if (run->side == SIDE_NEW)
+			renumber(run, numbers);
+	}
+	vector_each(row, &old.rows)
+		vector_push(&diff->rows, *row);
+}
+
+/* With `is_whole` unset, only the innermost. */
+static void rows_of_stack(const struct run *run, const struct entry *entry, bool is_whole,
+			  struct numbers *rows)
+{
+	struct frame_list stack = profile_stack(run->profile, entry->key.stack);
+
+	rows->count = 0;
+	for (size_t at = 0; at < stack.count && (is_whole || !at); at++) {
+		struct frame_list spots = spots_of_all(run->spots, stack.items[at]);
+
+		for (size_t i = 0; i < spots.count && (is_whole || !i); i++)
+			vector_push(rows, run->rows.items[spots.items[i]]);
+	}
+}
+
+/* `tallies` has one for each row, and last one for the total. */
+static void tally_run(const struct run *run, bool children, struct tally *tallies, size_t row_count)
+{
+	struct entries entries = profile_entries(run->profile);
+	SCOPED_FREE double *costs = must_calloc(row_count + 1, sizeof(*costs));
+	SCOPED_FREE const struct entry **last_entries =
+		must_calloc(row_count + 1, sizeof(const struct entry *));
+	struct numbers rows = { 0 };
+
+	vector_each(entry, &entries) {
+		double period = (double)entry->total.period;
+
+		if (entry->key.column != run->column)
+			continue;
+		rows_of_stack(run, entry, children, &rows);
+		vector_push(&rows, row_count);
+		vector_each(row, &rows) {
+			if (last_entries[*row] == entry)
+				continue;
+			last_entries[*row] = entry;
+			costs[*row] += period;
+			/* Samples come as if at random, so each adds the square of its period. */
+			tallies[*row].variance +=
+				period * period / (double)max_u64(entry->total.samples, 1);
+		}
+	}
+	for (size_t i = 0; i <= row_count; i++) {
+		tallies[i].sum += costs[i];
+		tallies[i].squares += costs[i] * costs[i];
+	}
+	vector_free(&rows);
+}
+
+static void add_side(const struct diff *diff, enum diff_side side, const struct tally *tally,
+		     struct change *change)
+{
+	double runs = (double)diff->run_counts[side], mean = tally->sum / runs;
+	/* Even a function without a sample might have had one. */
+	double by_sampling =
+		(tally->variance + diff->usual_periods[side] * diff->usual_periods[side]) /
+		(runs * runs);
+	double between_runs =
+		runs > 1 ? (tally->squares - runs * mean * mean) / (runs - 1) / runs : 0;
+
+	change->costs[side] = mean;
+	change->noise = hypot(change->noise, DEVIATIONS * sqrt(fmax(by_sampling, between_runs)));
+}
+
+static void count_side(struct diff *diff, enum diff_side side, bool children)
+{
+	SCOPED_FREE struct tally *tallies = must_calloc(diff->rows.count + 1, sizeof(*tallies));
+	struct total total = { 0 };
+
+	vector_each(run, &diff->runs) {
+		if (run->side != side)
+			continue;
+		total_add(&total, profile_column(run->profile, run->column)->total);
+		tally_run(run, children, tallies, diff->rows.count);
+	}
+	diff->usual_periods[side] = (double)total.period / (double)max_u64(total.samples, 1);
+	for (size_t i = 0; i < diff->rows.count; i++)
+		add_side(diff, side, &tallies[i], &diff->rows.items[i].change);
+	add_side(diff, side, &tallies[diff->rows.count], &diff->total);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct diff *diff = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	double a_delta = change_delta(&diff->rows.items[a].change),
+	       b_delta = change_delta(&diff->rows.items[b].change);
+
+	return (a_delta < b_delta) - (a_delta > b_delta) ?: compare_u64(a, b);
+}
+
+static void rank(struct diff *diff)
+{
+	vector_each(row, &diff->rows) {
+		if (row->change.costs[SIDE_OLD] > 0 || row->change.costs[SIDE_NEW] > 0)
+			vector_push(&diff->ranking, row - diff->rows.items);
+	}
+	if (diff->ranking.count)
+		qsort_r(diff->ranking.items, diff->ranking.count, sizeof(uint32_t), compare_rows,
+			diff);
+}
+
+struct diff *diff_new(const struct profile_list sides[SIDE_COUNT], bool children, struct error *err)
+{
+	static const struct sort_keys by_func = { { { SORT_FUNC, "func" } }, .count = 1 };
+	struct diff *diff = must_calloc(1, sizeof(*diff));
+
+	for (enum diff_side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+		diff->run_counts[side] = sides[side].count;
+		vector_each(profile, &sides[side])
+			vector_push(&diff->runs,
+				    (struct run){
+					    *profile, side,
+					    .spots = spots_new(profile_code(*profile), &by_func) });
+	}
+	if (!choose_column(diff, err)) {
+		diff_free(diff);
+		return NULL;
+	}
+	match_rows(diff);
+	count_side(diff, SIDE_OLD, children);
+	count_side(diff, SIDE_NEW, children);
+	rank(diff);
+	return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+	if (!diff)
+		return;
+	vector_each(run, &diff->runs) {
+		spots_free(run->spots);
+		vector_free(&run->rows);
+	}
+	vector_free(&diff->runs);
+	vector_free(&diff->rows);
+	vector_free(&diff->ranking);
+	free(diff);
+}
+
+const struct column *diff_column(const struct diff *diff)
+{
+	return profile_column(diff->runs.items->profile, diff->runs.items->column);
+}
+
+struct change diff_total(const struct diff *diff)
+{
+	return diff->total;
+}
+
+size_t diff_row_count(const struct diff *diff)
+{
+	return diff->rows.count;
+}
+
+const struct diff_row *diff_row(const struct diff *diff, uint32_t number)
+{
+	return &diff->rows.items[number];
+}
+
+struct frame_list diff_ranking(const struct diff *diff)
+{
+	return (struct frame_list){ diff->ranking.items, diff->ranking.count };
+}
+
+void diff_each_stack(const struct diff *diff,
+		     void (*visit)(void *context, const struct diff_stack *stack), void *context)
+{
+	struct numbers rows = { 0 };
+
+	vector_each(run, &diff->runs) {
+		struct entries entries = profile_entries(run->profile);
+
+		vector_each(entry, &entries) {
+			if (entry->key.column != run->column)
+				continue;
+			rows_of_stack(run, entry, true, &rows);
+			visit(context,
+			      &(struct diff_stack){
+				      run->side,
+				      (double)entry->total.period /
+					      (double)diff->run_counts[run->side],
+				      { rows.items, rows.count },
+				      profile_thread(run->profile, entry->key.thread)->comm,
+				      entry->key.stop });
+		}
+	}
+	vector_free(&rows);
+}
+
+bool diff_exceeds(const struct diff *diff, double percent)
+{
+	double most = diff->total.costs[SIDE_OLD] * percent / 100;
+	bool exceeds = change_delta(&diff->total) - diff->total.noise > most;
+
+	vector_each(row, &diff->rows)
+		exceeds |= change_delta(&row->change) - row->change.noise > most;
+	return exceeds;
+}
