@@ -27,8 +27,8 @@ extern struct strings operands;
 
 #define OPTION_GROUPS(...) ((const struct option_spec *const[]){ __VA_ARGS__, NULL })
 
-extern const struct command command_buildid_list, command_diff, command_export, command_inject, command_report,
-	command_script;
+extern const struct command command_buildid_list, command_diff, command_export, command_inject,
+	command_report, command_script;
 extern const struct command command_archive, command_build, command_check, command_compare,
 	command_dump, command_reduce;
 

@@ -18,8 +18,8 @@ void location_put_json(struct jsonw *w, const struct code *code, uint32_t number
 
 	vector_each(source, &sources) {
 		jsonw_object(w, NULL);
-		
-			jsonw_address(w, "addr", location->addr);
+
+		jsonw_address(w, "addr", location->addr);
 		jsonw_text(w, "sym", source->name);
 		jsonw_text(w, "func", code_definition(code, source->definition)->func);
 		jsonw_text(w, "dso", function->key.dso);

@@ -9,19 +9,29 @@ SCRATCH_SUITE(profile);
 /* Records `count` samples in `leaf`, called from "main", wherever `base` puts the two. */
 static struct profile *profile_of(const char *leaf, unsigned base, unsigned count)
 {
-	const struct session_options options = { .search = { .symfs = ".", .recording = "perf.data", .is_sealed = true } };
+	const struct session_options options = {
+		.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true }
+	};
 	SCOPED_FREE char *map = must_format("%x 100 main\n%x 100 %s\n", base, base + 0x100, leaf);
 	SCOPED(buffer) lines = { 0 };
 	struct error err;
 
-	buffer_text(&lines, "{'record':'event','sample_type':'IP|TID|TIME|PERIOD|CALLCHAIN'}\n{'record':'COMM','pid':1,'comm':'app'}\n");
+	buffer_text(
+		&lines,
+		"{'record':'event','sample_type':'IP|TID|TIME|PERIOD|CALLCHAIN'}\n{'record':'COMM','pid':1,'comm':'app'}\n");
 	while (count--)
-		buffer_printf(&lines, "{'record':'SAMPLE','pid':1,'period':10,'ip':%u,'callchain':['USER',%u,%u]}\n", base + 0x110, base + 0x110, base + 0x20);
+		buffer_printf(
+			&lines,
+			"{'record':'SAMPLE','pid':1,'period':10,'ip':%u,'callchain':['USER',%u,%u]}\n",
+			base + 0x110, base + 0x110, base + 0x20);
 	build_file("perf.data", "perf.data", false, &lines);
 	write_file("perf-1.map", map, strlen(map));
 
 	struct session *session = session_open(&options, NULL, &err);
-	struct profile *profile = session ? collect_profile(session, &(struct collect_options){ .detail = DETAIL_LINES }, &err) : NULL;
+	struct profile *profile =
+		session ? collect_profile(session,
+					  &(struct collect_options){ .detail = DETAIL_LINES }, &err)
+			: NULL;
 
 	cr_assert(profile, "%s", err.text);
 	session_close(session);
@@ -35,7 +45,8 @@ static struct profile *merged(struct profile *a, struct profile *b)
 	struct profile *sum = profile_new(false);
 	struct error err;
 
-	cr_assert(profile_merge(sum, a, NULL, &err) && profile_merge(sum, b, NULL, &err), "%s", err.text);
+	cr_assert(profile_merge(sum, a, NULL, &err) && profile_merge(sum, b, NULL, &err), "%s",
+		  err.text);
 	profile_free(a);
 	profile_free(b);
 	return sum;
@@ -44,11 +55,14 @@ static struct profile *merged(struct profile *a, struct profile *b)
 /* Takes over the profile. */
 static char *printed(struct profile *profile)
 {
-	struct report_options options = { .callchain = true, .paths = { .count = 3, .depth = 16 }, .most_rows = 10 };
+	struct report_options options = { .callchain = true,
+					  .paths = { .count = 3, .depth = 16 },
+					  .most_rows = 10 };
 	SCOPED(output) out = { 0 };
 	struct error err;
 
-	cr_assert(sort_keys_parse(&options.rows.keys, "comm,sym", &err) && output_open(&out, "report", MODE_PRIVATE, &err));
+	cr_assert(sort_keys_parse(&options.rows.keys, "comm,sym", &err) &&
+		  output_open(&out, "report", MODE_PRIVATE, &err));
 
 	struct report *report = report_new(profile, &options);
 
@@ -63,7 +77,8 @@ static char *printed(struct profile *profile)
 
 Test(profile, two_outlive_their_sessions_and_are_merged_and_printed)
 {
-	SCOPED_FREE char *text = printed(merged(profile_of("parse", 0x1000, 3), profile_of("render", 0x7000, 1)));
+	SCOPED_FREE char *text =
+		printed(merged(profile_of("parse", 0x1000, 3), profile_of("render", 0x7000, 1)));
 
 	cr_expect(strstr(text, "# 4 samples of "), "%s", text);
 	cr_expect(strstr(text, " 75.0%  app  parse\n"), "%s", text);
@@ -73,7 +88,8 @@ Test(profile, two_outlive_their_sessions_and_are_merged_and_printed)
 
 Test(profile, the_same_code_at_other_addresses_is_one_entry)
 {
-	struct profile *sum = merged(profile_of("parse", 0x1000, 3), profile_of("parse", 0x7000, 2));
+	struct profile *sum =
+		merged(profile_of("parse", 0x1000, 3), profile_of("parse", 0x7000, 2));
 
 	cr_assert_eq(profile_entries(sum).count, 1);
 	cr_expect_eq(profile_entries(sum).items[0].total.samples, 5);
