@@ -107,7 +107,7 @@ class Planted(TestCase):
 
     def test_ignore_and_show(self):
         self.check(column(self.event("--ignore", "handle_request", "-s", "func"), "func"), lib_inner=150, checksum=0)
-        self.check(column(self.event("--show", "^(checksum|handle_request)$", "-s", "sym")), checksum=600, handle_request=400)
+        self.check(column(self.event("--show", "^(checksum|handle_request)$", "-s", "func"), "func"), checksum=600, handle_request=400)
         self.check(column(self.event("--hide", "checksum", "-s", "func"), "func"), parse=500, handle_request=300)
 
     def test_patterns_work_in_every_view(self):
@@ -176,9 +176,11 @@ class Weights(TestCase):
                 "callchain": ["USER", addr], "raw": struct.pack(f"<{len(fields) + 1}q4x", event + 1, *fields).hex()}
 
     def wait(self, start, end, name, state=1):
-        switch = {"record": "SWITCH", "pid": 7, "tid": 7}
+        def switch(misc, time):
+            return {"record": "SWITCH", "misc": misc, "sample_id": {"pid": 7, "tid": 7, "time": time}}
+
         return [self.sample(self.SWITCH, start, name, 7, state, 0),
-                {**switch, "misc": 0x2000 | (0 if state else 0x4000), "time": int(start * self.MS) + 1}, {**switch, "misc": 0, "time": int(end * self.MS)}]
+                switch(0x2000 if state else 0x6000, int(start * self.MS) + 1), switch(0, int(end * self.MS))]
 
     def request(self):
         """One wait of 20 ms, woken after 18; ten of 0.1 ms; a preemption of 5 ms; and 3 ms of running."""

@@ -69,7 +69,7 @@ static void add_stack(struct builder *builder, const struct entry *entry, size_t
 {
 	const struct call_tree_options *options = builder->options;
 	struct frame_list stack = profile_stack(builder->profile, entry->key.stack);
-	bool is_cut = entry->key.stop != STOP_ROOT && entry->key.stop != STOP_NO_CALL_CHAIN;
+	bool is_cut = stop_is_cut(entry->key.stop);
 
 	builder->path.count = builder->repeated = 0;
 	if (is_cut && options->parts_cut_stacks && !options->is_inverted)

@@ -262,15 +262,19 @@ struct source symbolizer_source(struct symbolizer *symbolizer, struct object *ob
 {
 	struct code *code = symbolizer->code;
 	bool is_holder = !found->is_inlined && holder->key.name;
+	/* A lambda and a function in assembler have lines, but no declaration. */
+	const char *home = found->home
+				   ?: holder->key.kind != CODE_JIT && found->name ? found->file
+										  : NULL;
 
 	/* Only DWARF can add to what a function's name tells. */
-	if (is_holder && (!found->home || holder->key.kind == CODE_JIT))
+	if (is_holder && (!home || holder->key.kind == CODE_JIT))
 		return (struct source){ holder->key.name, .definition = holder->definition };
 
 	struct known_source *known = table_get(
 		&symbolizer->known_sources,
 		(struct source_key){ is_holder ? holder->key.name : code_string(code, found->name),
-				     holder->key.dso, code_string(code, found->home) });
+				     holder->key.dso, code_string(code, home) });
 
 	if (!known->definition)
 		define_source(symbolizer, object, holder, known, is_holder);
