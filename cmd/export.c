@@ -90,7 +90,8 @@ static enum exit_status run(void)
 
 	struct loading loading = { { .detail = format->detail,
 				     .keeps_timeline = format->has_timeline,
-				     .keeps_ids = format->has_ids },
+				     .keeps_ids = format->has_ids,
+				     .keeps_origins = format->has_origins },
 				   .output = output };
 
 	return conclude_loading(&loading, write_profile(&loading, &err), &err);

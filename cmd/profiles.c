@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/profiles.h"
 
+#include "format/io/path.h"
+#include "format/pprof/reader.h"
 #include "util/query/sort_labels.h"
 
 /* One pass over a recording keeps so many threads busy. */
@@ -46,14 +48,29 @@ static struct profile *load_session(struct session *session, struct loading *loa
 	return NULL;
 }
 
+static bool check_output(const char *input, const char *output, struct error *err)
+{
+	struct stat status;
+
+	if (!output || !strcmp(output, "-") || stat(output, &status) || !S_ISREG(status.st_mode) ||
+	    !path_is_same_file(strcmp(input, "-") ? input : "/dev/stdin", output))
+		return true;
+	return fail_at(err, FINDING_NONE, whole_file(output),
+		       "this is an input, and pjit changes none; name another output");
+}
+
 static struct profile *load_with(const char *path, uint32_t threads, struct loading *loading,
 				 struct error *err)
 {
 	SCOPED(fetched_input) fetched;
 
 	loading->request.choices = &choices;
-	if (!fetch_input(&fetched, path, err) || !plugins_start(&choices.plugins, err))
+	if (!fetch_input(&fetched, path, err) || !check_output(path, loading->output, err) ||
+	    !plugins_start(&choices.plugins, err))
 		return NULL;
+	if (fetched.bytes.name && pprof_has_magic(&fetched.bytes))
+		return load_profile(&fetched.bytes, &fetched.options, &loading->request,
+				    &diagnostics, err);
 	fetched.options.threads = threads;
 	fetched.options.prefetch =
 		loading->request.detail != DETAIL_FUNCTION || loading->request.choose_lines
@@ -67,9 +84,20 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 	return profile;
 }
 
+/* Accepts NULL, and frees the profile if it fails. */
+static struct profile *check_labels(struct profile *profile, struct loading *loading,
+				    struct error *err)
+{
+	if (!profile || load_check_labels(profile, loading->request.keys, err))
+		return profile;
+	loading->is_misused = true;
+	profile_free(profile);
+	return NULL;
+}
+
 struct profile *load_input(const char *path, struct loading *loading, struct error *err)
 {
-	return load_with(path, session_options.threads, loading, err);
+	return check_labels(load_with(path, session_options.threads, loading, err), loading, err);
 }
 
 /* One of the inputs that are read side by side. */
@@ -133,7 +161,7 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 	}
 	workers_stop(&workers);
 	if (ok)
-		return merged;
+		return check_labels(merged, loading, err);
 	profile_free(merged);
 	return NULL;
 }

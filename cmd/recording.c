@@ -6,6 +6,7 @@
 #include "cmd/watcher.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
+#include "format/pprof/reader.h"
 #include "util/archive/bundle.h"
 #include "util/locate/perfconfig.h"
 
@@ -127,6 +128,18 @@ static bool fetch(struct search *search, struct input *bytes, struct unpacked_bu
 	return ok && (!bundle_has_magic(bytes) || enter_archive(search, bytes, bundle, err));
 }
 
+/* What only begins like a profile is left to the command, which can say more about it. */
+static bool refuse_profile(const struct input *bytes, struct error *err)
+{
+	SCOPED(pprof_profile) profile = { 0 };
+
+	if (!bytes->name || !pprof_has_magic(bytes) || !pprof_read(&profile, bytes, err))
+		return true;
+	return fail_at(
+		err, FINDING_NONE, whole_file(bytes->name),
+		"this command needs a recording's records, and a pprof profile has only sums of stacks; report, export and diff read it");
+}
+
 bool fetch_input(struct fetched_input *fetched, const char *path, struct error *err)
 {
 	*fetched = (struct fetched_input){ .options = session_options };
@@ -140,6 +153,8 @@ struct session *open_fetched(struct fetched_input *fetched, struct error *err)
 {
 	struct search *search = &fetched->options.search;
 
+	if (!refuse_profile(&fetched->bytes, err))
+		return NULL;
 	if (!search->cache)
 		search->cache = fetched->cache = perf_cache_directory();
 	return session_open(&fetched->options, &diagnostics, err);
@@ -159,7 +174,10 @@ struct input *fetch_recording(struct error *err)
 		return &opened;
 	has_fetched = true;
 	atexit(release_recording);
-	return fetch(&session_options.search, &opened, &archive, err) ? &opened : NULL;
+	return fetch(&session_options.search, &opened, &archive, err) &&
+			       refuse_profile(&opened, err)
+		       ? &opened
+		       : NULL;
 }
 
 bool open_perf_file(struct perf_file *file, struct error *err)

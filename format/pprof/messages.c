@@ -2,7 +2,7 @@
 /* Written out as tables, so that the build needs no protobuf compiler. */
 #include "format/pprof/messages.h"
 
-#include "format/base/compiler.h"
+#include "format/pprof/notes.h"
 
 #define FIELD(number, message, member, kind, inner, ...)                                     \
 	{                                                                                    \
@@ -16,23 +16,29 @@
 	FIELD(number, message, member, kind, inner, .label = PROTOBUF_C_LABEL_REPEATED, \
 	      .quantifier_offset = offsetof(struct message##_message, member##_count))
 
-/* Each message numbers its fields from 1 without a gap, which makes one range. */
-#define DESCRIPTOR(message)                                                                 \
-	{                                                                                   \
-		.magic = PROTOBUF_C__MESSAGE_DESCRIPTOR_MAGIC, .name = #message,            \
-		.sizeof_message = sizeof(struct message##_message),                         \
-		.n_fields = ARRAY_SIZE(message##_fields), .fields = message##_fields,       \
-		.n_field_ranges = 1,                                                        \
-		.field_ranges =                                                             \
-			(const ProtobufCIntRange[]){ { 1, 0 },                              \
-						     { 0, ARRAY_SIZE(message##_fields) } }, \
+#define NOTE(message) ONE(PPROF_NOTE_FIELD, message, note, BYTES, NULL)
+
+/* A message numbers its fields from 1 without a gap. The last `own` are pjit's, up to its note. */
+#define DESCRIPTOR(message, own)                                                               \
+	{                                                                                      \
+		.magic = PROTOBUF_C__MESSAGE_DESCRIPTOR_MAGIC, .name = #message,               \
+		.sizeof_message = sizeof(struct message##_message),                            \
+		.n_fields = ARRAY_SIZE(message##_fields), .fields = message##_fields,          \
+		.n_field_ranges = (own) ? 2 : 1,                                               \
+		.field_ranges =                                                                \
+			(const ProtobufCIntRange[]){ { 1, 0 },                                 \
+						     { PPROF_NOTE_FIELD + 1 - (own),           \
+						       ARRAY_SIZE(message##_fields) - (own) }, \
+						     { 0, ARRAY_SIZE(message##_fields) } },    \
 	}
 
 static const ProtobufCFieldDescriptor value_type_fields[] = {
 	ONE(1, value_type, name, INT64, NULL),
 	ONE(2, value_type, unit, INT64, NULL),
+	MANY(PPROF_RAW_STRING_FIELD, value_type, raw_strings, BYTES, NULL),
+	NOTE(value_type),
 };
-static const ProtobufCMessageDescriptor value_type_descriptor = DESCRIPTOR(value_type);
+static const ProtobufCMessageDescriptor value_type_descriptor = DESCRIPTOR(value_type, 2);
 
 static const ProtobufCFieldDescriptor label_fields[] = {
 	ONE(1, label, key, INT64, NULL),
@@ -40,30 +46,38 @@ static const ProtobufCFieldDescriptor label_fields[] = {
 	ONE(3, label, number, INT64, NULL),
 	ONE(4, label, unit, INT64, NULL),
 };
-static const ProtobufCMessageDescriptor label_descriptor = DESCRIPTOR(label);
+static const ProtobufCMessageDescriptor label_descriptor = DESCRIPTOR(label, 0);
 
 static const ProtobufCFieldDescriptor sample_fields[] = {
 	MANY(1, sample, location_ids, UINT64, NULL),
 	MANY(2, sample, values, INT64, NULL),
 	MANY(3, sample, labels, MESSAGE, &label_descriptor),
+	NOTE(sample),
 };
-static const ProtobufCMessageDescriptor sample_descriptor = DESCRIPTOR(sample);
+static const ProtobufCMessageDescriptor sample_descriptor = DESCRIPTOR(sample, 1);
 
 static const ProtobufCFieldDescriptor mapping_fields[] = {
-	ONE(1, mapping, id, UINT64, NULL),	    ONE(2, mapping, start, UINT64, NULL),
-	ONE(3, mapping, limit, UINT64, NULL),	    ONE(4, mapping, file_offset, UINT64, NULL),
-	ONE(5, mapping, file, INT64, NULL),	    ONE(6, mapping, build_id, INT64, NULL),
-	ONE(7, mapping, has_functions, BOOL, NULL), ONE(8, mapping, has_files, BOOL, NULL),
-	ONE(9, mapping, has_lines, BOOL, NULL),	    ONE(10, mapping, has_inlined, BOOL, NULL),
+	ONE(1, mapping, id, UINT64, NULL),
+	ONE(2, mapping, start, UINT64, NULL),
+	ONE(3, mapping, limit, UINT64, NULL),
+	ONE(4, mapping, file_offset, UINT64, NULL),
+	ONE(5, mapping, file, INT64, NULL),
+	ONE(6, mapping, build_id, INT64, NULL),
+	ONE(7, mapping, has_functions, BOOL, NULL),
+	ONE(8, mapping, has_files, BOOL, NULL),
+	ONE(9, mapping, has_lines, BOOL, NULL),
+	ONE(10, mapping, has_inlined, BOOL, NULL),
+	NOTE(mapping),
 };
-static const ProtobufCMessageDescriptor mapping_descriptor = DESCRIPTOR(mapping);
+static const ProtobufCMessageDescriptor mapping_descriptor = DESCRIPTOR(mapping, 1);
 
 static const ProtobufCFieldDescriptor line_fields[] = {
 	ONE(1, line, function_id, UINT64, NULL),
 	ONE(2, line, line, INT64, NULL),
 	ONE(3, line, column, INT64, NULL),
+	NOTE(line),
 };
-static const ProtobufCMessageDescriptor line_descriptor = DESCRIPTOR(line);
+static const ProtobufCMessageDescriptor line_descriptor = DESCRIPTOR(line, 1);
 
 static const ProtobufCFieldDescriptor location_fields[] = {
 	ONE(1, location, id, UINT64, NULL),
@@ -71,15 +85,16 @@ static const ProtobufCFieldDescriptor location_fields[] = {
 	ONE(3, location, addr, UINT64, NULL),
 	MANY(4, location, lines, MESSAGE, &line_descriptor),
 	ONE(5, location, is_folded, BOOL, NULL),
+	NOTE(location),
 };
-static const ProtobufCMessageDescriptor location_descriptor = DESCRIPTOR(location);
+static const ProtobufCMessageDescriptor location_descriptor = DESCRIPTOR(location, 1);
 
 static const ProtobufCFieldDescriptor function_fields[] = {
 	ONE(1, function, id, UINT64, NULL),	    ONE(2, function, name, INT64, NULL),
 	ONE(3, function, system_name, INT64, NULL), ONE(4, function, file, INT64, NULL),
-	ONE(5, function, start_line, INT64, NULL),
+	ONE(5, function, start_line, INT64, NULL),  NOTE(function),
 };
-static const ProtobufCMessageDescriptor function_descriptor = DESCRIPTOR(function);
+static const ProtobufCMessageDescriptor function_descriptor = DESCRIPTOR(function, 1);
 
 static const ProtobufCFieldDescriptor profile_fields[] = {
 	MANY(1, profile, sample_types, MESSAGE, &value_type_descriptor),
@@ -98,4 +113,4 @@ static const ProtobufCFieldDescriptor profile_fields[] = {
 	ONE(14, profile, default_type, INT64, NULL),
 	ONE(15, profile, documentation_url, INT64, NULL),
 };
-const ProtobufCMessageDescriptor profile_descriptor = DESCRIPTOR(profile);
+const ProtobufCMessageDescriptor profile_descriptor = DESCRIPTOR(profile, 0);

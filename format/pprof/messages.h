@@ -18,6 +18,8 @@ typedef int64_t text_index;
 struct value_type_message {
 	ProtobufCMessage base;
 	text_index name, unit;
+	REPEATED(ProtobufCBinaryData, raw_strings);
+	ProtobufCBinaryData note;
 };
 
 struct label_message {
@@ -32,6 +34,7 @@ struct sample_message {
 	REPEATED(uint64_t, location_ids);
 	REPEATED(int64_t, values);
 	REPEATED(struct label_message *, labels);
+	ProtobufCBinaryData note;
 };
 
 struct mapping_message {
@@ -39,12 +42,14 @@ struct mapping_message {
 	uint64_t id, start, limit, file_offset;
 	text_index file, build_id;
 	protobuf_c_boolean has_functions, has_files, has_lines, has_inlined;
+	ProtobufCBinaryData note;
 };
 
 struct line_message {
 	ProtobufCMessage base;
 	uint64_t function_id;
 	int64_t line, column;
+	ProtobufCBinaryData note;
 };
 
 struct location_message {
@@ -52,6 +57,7 @@ struct location_message {
 	uint64_t id, mapping_id, addr;
 	REPEATED(struct line_message *, lines);
 	protobuf_c_boolean is_folded;
+	ProtobufCBinaryData note;
 };
 
 struct function_message {
@@ -59,6 +65,7 @@ struct function_message {
 	uint64_t id;
 	text_index name, system_name, file;
 	int64_t start_line;
+	ProtobufCBinaryData note;
 };
 
 struct profile_message {

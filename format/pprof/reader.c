@@ -21,7 +21,7 @@ struct id_table {
 struct resolver {
 	const struct profile_message *message;
 	struct pprof_profile *profile;
-	VECTOR(const char *) strings;
+	struct buffer text;
 	struct id_table mappings, functions, locations;
 	struct place place;
 	struct error *err;
@@ -37,42 +37,76 @@ struct resolver {
 
 static void resolver_free(struct resolver *r)
 {
-	vector_free(&r->strings);
+	buffer_free(&r->text);
 	table_free(&r->mappings.ids);
 	table_free(&r->functions.ids);
 	table_free(&r->locations.ids);
 }
 
+static struct cursor bytes_of(ProtobufCBinaryData bytes)
+{
+	return cursor_over(bytes.data, bytes.len, false);
+}
+
+/* Notes of another version, or of another writer, are skipped like any unknown field. */
+static bool has_notes(const struct profile_message *message)
+{
+	struct pprof_note note;
+
+	return message->sample_types_count &&
+	       pprof_note_read(&note, bytes_of(message->sample_types[0]->note)) &&
+	       note.fields[NOTE_VERSION] == PPROF_NOTES_VERSION;
+}
+
+static struct cursor keep_note(struct resolver *r, ProtobufCBinaryData note)
+{
+	if (!r->profile->has_notes || !note.len)
+		return cursor_over(NULL, 0, false);
+	return cursor_over(arena_copy(&r->profile->arena, note.data, note.len), note.len, false);
+}
+
 /* A NUL would cut a string short, so it becomes U+FFFD. */
+static const char *keep_string(struct resolver *r, struct cursor c)
+{
+	for (r->text.size = 0; c.left;) {
+		uint8_t byte = cursor_u8(&c);
+
+		if (byte)
+			buffer_u8(&r->text, byte);
+		else
+			buffer_text(&r->text, "\ufffd");
+	}
+	return arena_string(&r->profile->arena, buffer_terminated(&r->text), r->text.size);
+}
+
 static void read_strings(struct resolver *r)
 {
 	const struct profile_message *message = r->message;
-	SCOPED(buffer) text = { 0 };
+	struct pprof_profile *profile = r->profile;
 
 	if (!message->strings_count || message->strings[0].len)
 		fault(r, "its table of strings is missing, or does not begin with an empty one");
-	for (size_t i = 0; i < message->strings_count; i++) {
-		struct cursor c =
-			cursor_over(message->strings[i].data, message->strings[i].len, false);
+	make_array(r, &profile->strings, message->strings_count);
+	for (size_t i = 0; i < message->strings_count; i++)
+		profile->strings.items[i] = keep_string(r, bytes_of(message->strings[i]));
+	for (size_t i = 0; profile->has_notes && i < message->sample_types[0]->raw_strings_count;
+	     i++) {
+		struct cursor c = bytes_of(message->sample_types[0]->raw_strings[i]);
+		uint64_t index = cursor_uleb(&c);
 
-		for (text.size = 0; c.left;) {
-			uint8_t byte = cursor_u8(&c);
-
-			if (byte)
-				buffer_u8(&text, byte);
-			else
-				buffer_text(&text, "\ufffd");
-		}
-		vector_push(&r->strings,
-			    arena_string(&r->profile->arena, buffer_terminated(&text), text.size));
+		if (index && index < profile->strings.count && !c.overrun)
+			profile->strings.items[index] = keep_string(r, c);
+		else
+			fault(r, "it has the raw form of a string that it does not have");
 	}
 }
 
 static const char *string_at(struct resolver *r, text_index index)
 {
-	if ((uint64_t)index < r->strings.count)
-		return r->strings.items[index];
-	fault(r, "it refers to string %" PRId64 ", but has only %zu", index, r->strings.count);
+	if ((uint64_t)index < r->profile->strings.count)
+		return r->profile->strings.items[index];
+	fault(r, "it refers to string %" PRId64 ", but has only %zu", index,
+	      r->profile->strings.count);
 	return "";
 }
 
@@ -106,8 +140,10 @@ static uint32_t line_number(int64_t number)
 
 static struct pprof_value_type read_type(struct resolver *r, const struct value_type_message *type)
 {
-	return (struct pprof_value_type){ string_at(r, type ? type->name : 0),
-					  string_at(r, type ? type->unit : 0) };
+	return (struct pprof_value_type){
+		string_at(r, type ? type->name : 0), string_at(r, type ? type->unit : 0),
+		keep_note(r, type ? type->note : (ProtobufCBinaryData){ 0 })
+	};
 }
 
 static void read_header(struct resolver *r)
@@ -153,6 +189,7 @@ static void read_mappings(struct resolver *r)
 			.has_files = mapping->has_files,
 			.has_lines = mapping->has_lines,
 			.has_inlined = mapping->has_inlined,
+			.note = keep_note(r, mapping->note),
 		};
 	}
 }
@@ -169,6 +206,7 @@ static void read_functions(struct resolver *r)
 			.system_name = string_at(r, function->system_name),
 			.file = string_at(r, function->file),
 			.start_line = line_number(function->start_line),
+			.note = keep_note(r, function->note),
 		};
 	}
 }
@@ -179,6 +217,7 @@ static void read_location(struct resolver *r, const struct location_message *fro
 	to->addr = from->addr;
 	to->mapping = from->mapping_id ? index_of(r, &r->mappings, from->mapping_id) : PPROF_NONE;
 	to->is_folded = from->is_folded;
+	to->note = keep_note(r, from->note);
 	make_array(r, &to->lines, from->lines_count);
 	for (size_t i = 0; i < from->lines_count; i++) {
 		const struct line_message *line = from->lines[i];
@@ -188,6 +227,7 @@ static void read_location(struct resolver *r, const struct location_message *fro
 					  : PPROF_NONE,
 			line_number(line->line),
 			line_number(line->column),
+			keep_note(r, line->note),
 		};
 	}
 }
@@ -200,6 +240,7 @@ static void read_sample(struct resolver *r, const struct sample_message *from,
 		      r->profile->sample_types.count);
 		return;
 	}
+	to->note = keep_note(r, from->note);
 	to->values =
 		arena_copy(&r->profile->arena, from->values, from->values_count * sizeof(int64_t));
 	make_array(r, &to->locations, from->location_ids_count);
@@ -232,6 +273,7 @@ bool pprof_read(struct pprof_profile *profile, const struct input *input, struct
 
 	if (!message)
 		return false;
+	profile->has_notes = has_notes(message);
 	read_strings(&r);
 	read_header(&r);
 	read_mappings(&r);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A pprof profile, checked and resolved. Ids have become indexes into its arrays. Strings are never
- * NULL, but may be empty, and are as untrusted as any input.
+ * NULL, but may be empty, and are as untrusted as any input. A `note` is empty unless pjit wrote
+ * the file; see notes.h.
  */
 #pragma once
 
 #include "format/base/arena.h"
 #include "format/io/input.h"
+#include "format/pprof/notes.h"
 
 #define PPROF_NONE UINT32_MAX
 
@@ -19,6 +21,7 @@
 
 struct pprof_value_type {
 	const char *name, *unit;
+	struct cursor note;
 };
 
 struct pprof_label {
@@ -32,17 +35,20 @@ struct pprof_sample {
 	PPROF_ARRAY(uint32_t) locations; /* innermost first */
 	const int64_t *values;		 /* one for each sample type; they may be negative */
 	PPROF_ARRAY(struct pprof_label) labels;
+	struct cursor note;
 };
 
 struct pprof_mapping {
 	uint64_t start, limit, file_offset;
 	const char *file, *build_id;
 	bool has_functions, has_files, has_lines, has_inlined;
+	struct cursor note;
 };
 
 struct pprof_line {
 	uint32_t function;     /* or PPROF_NONE */
 	uint32_t line, column; /* 0 if unknown */
+	struct cursor note;
 };
 
 struct pprof_location {
@@ -50,11 +56,13 @@ struct pprof_location {
 	uint32_t mapping;		      /* or PPROF_NONE */
 	bool is_folded;			      /* several functions share the address */
 	PPROF_ARRAY(struct pprof_line) lines; /* innermost first: all but the last are inlined */
+	struct cursor note;
 };
 
 struct pprof_function {
 	const char *name, *system_name, *file;
 	uint32_t start_line;
+	struct cursor note;
 };
 
 struct pprof_profile {
@@ -69,6 +77,8 @@ struct pprof_profile {
 	PPROF_ARRAY(struct pprof_mapping) mappings;
 	PPROF_ARRAY(struct pprof_location) locations;
 	PPROF_ARRAY(struct pprof_function) functions;
+	PPROF_ARRAY(const char *) strings;
+	bool has_notes;
 	struct arena arena;
 };
 

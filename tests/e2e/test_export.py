@@ -37,6 +37,20 @@ def flamegraph_pl(box, text):
     return {name: int(count.replace(",", "")) for name, count in re.findall(r"<title>(.*) \(([\d,]+) samples", svg)}
 
 
+def firefox_profiler(box, path):
+    """Loads a file into the Firefox Profiler's own code, and returns a function that asks it."""
+    box.require(PROFILER_CLI)
+    env = {"PROFILER_CLI_NO_SYMBOLICATE": 1, "PROFILER_CLI_SESSION_DIR": box.tmp}
+    box.addCleanup(box.command, PROFILER_CLI, "stop", env=env)
+    # It gives its daemon only half a second to start, and says to try again.
+    box.command(PROFILER_CLI, "load", path, env=env, status=None)
+    for _ in range(60):
+        if not box.command(PROFILER_CLI, "profile", "info", env=env, status=None).returncode:
+            break
+        time.sleep(0.5)
+    return lambda *words: json.loads(box.command(PROFILER_CLI, *words, "--json", env=env).stdout)
+
+
 class Command(TestCase):
     def setUp(self):
         small_recording(self)
@@ -151,22 +165,13 @@ class Native(NativeTest):
         self.assertEqual(sum(own for own, _ in merged.values()), 2 * event["samples"])
 
     def test_the_firefox_profiler_has_a_track_for_each_thread_and_event(self):
-        self.require(PROFILER_CLI)
         self.pjit("export", "-i", self.data, "--no-inline", "-o", "a.json.gz")
-        env = {"PROFILER_CLI_NO_SYMBOLICATE": 1, "PROFILER_CLI_SESSION_DIR": self.tmp}
         tracks = json.loads(gzip.decompress((self.dir / "a.json.gz").read_bytes()))["threads"]
         self.assertEqual(len(tracks), 4)
-        self.addCleanup(self.command, PROFILER_CLI, "stop", env=env)
-        # It gives its daemon only half a second to start, and says to try again.
-        self.command(PROFILER_CLI, "load", "a.json.gz", env=env, status=None)
-        for _ in range(60):
-            if not self.command(PROFILER_CLI, "profile", "info", env=env, status=None).returncode:
-                break
-            time.sleep(0.5)
+        ask = firefox_profiler(self, "a.json.gz")
         totals, leaves = Counter(), Counter()
         for i in range(len(tracks)):
-            words = ["thread", "samples", "--thread", f"t-{i}", "--json"]
-            thread = json.loads(self.command(PROFILER_CLI, *words, env=env).stdout)
+            thread = ask("thread", "samples", "--thread", f"t-{i}")
             own = {each["name"]: each["selfSamples"] for each in thread["topFunctionsBySelf"]}
             totals[thread["friendlyThreadName"]] += sum(own.values())
             leaves[thread["friendlyThreadName"]] += own["app!leaf"]

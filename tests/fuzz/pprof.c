@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/pprof/reader.h"
 #include "tests/fuzz/targets.h"
+#include "util/export/export.h"
+#include "util/load/load.h"
+#include "util/report/report.h"
 
 static void check_samples(const struct pprof_profile *profile)
 {
@@ -11,6 +14,67 @@ static void check_samples(const struct pprof_profile *profile)
 		vector_each(label, &sample->labels)
 			promise(label->key && label->text && label->unit);
 	}
+}
+
+/* What pjit exports, it must read again with the same totals. */
+static void check_export(const struct profile *profile, const struct load_request *request)
+{
+	SCOPED(output) out = { 0 };
+	SCOPED(input) again = { 0 };
+	struct error err;
+
+	promise(output_open(&out, "/dev/null", MODE_PRIVATE, &err));
+	promise(export_profile(profile, &pprof_format, false, &out, &err));
+	input_from_bytes(&again, "again.pprof", out.buffer.data, out.buffer.size);
+
+	struct profile *copy =
+		load_profile(&again, &(struct session_options){ 0 }, request, NULL, &err);
+	struct total before = { 0 }, after = { 0 };
+
+	promise(copy || err.finding == FINDING_LIMIT);
+	for (size_t i = 0; copy && i < profile_column_count(profile); i++)
+		total_add(&before, profile_column(profile, i)->total);
+	for (size_t i = 0; copy && i < profile_column_count(copy); i++)
+		total_add(&after, profile_column(copy, i)->total);
+	promise(before.samples == after.samples && before.period == after.period);
+	profile_free(copy);
+}
+
+/* The format leaves no byte for options, so the size chooses them. */
+static void import_and_report(const struct input *input)
+{
+	static const char *const keys[] = { "comm,dso,sym", "pid,func,srcline",
+					    "category,tier,host" };
+	size_t bits = input->size;
+	struct report_options options = { .rows.source = bits & 1 ? ROWS_CHILDREN : ROWS_SELF,
+					  .tree = (bits & 7) == 6,
+					  .callchain = (bits & 7) != 6,
+					  .paths = { .count = 3, .depth = 16 },
+					  .most_rows = 10,
+					  .json = bits & 8 };
+	struct session_options naming = { .names = { .merge_tiers = bits & 16,
+						     .no_source_maps = bits & 32 } };
+	struct choices choices = { .patterns.only_jit = (bits & 0xc0) == 0xc0 };
+	struct load_request request = { &choices, &options.rows.keys, .detail = DETAIL_LINES };
+	SCOPED(output) out = { 0 };
+	struct error err = { 0 };
+
+	promise(sort_keys_parse(&options.rows.keys, keys[bits % ARRAY_SIZE(keys)], &err));
+
+	struct profile *profile = load_profile(input, &naming, &request, NULL, &err);
+
+	if (!profile) {
+		promise(*err.text);
+		return;
+	}
+
+	struct report *report = report_new(profile, &options);
+
+	promise(output_open(&out, "/dev/null", MODE_PRIVATE, &err));
+	promise(report_print(report, &out, &err));
+	report_free(report);
+	check_export(profile, &request);
+	profile_free(profile);
 }
 
 void fuzz_pprof(const uint8_t *data, size_t size)
@@ -28,6 +92,7 @@ void fuzz_pprof(const uint8_t *data, size_t size)
 		promise(*err.text);
 		return;
 	}
+	import_and_report(&input);
 	input_free(&input);
 	promise(profile.default_type < profile.sample_types.count);
 	check_samples(&profile);

@@ -97,6 +97,9 @@ static uint32_t copy_function(struct code_merger *merger, const struct code *fro
 
 static uint32_t copy_module(struct code *to, struct module module)
 {
+	/* Each run has a dump of its own, which must not keep equal code apart. */
+	if (module.kind == CODE_JIT)
+		module = (struct module){ JIT_DSO, .kind = CODE_JIT };
 	module.path = code_string(to, module.path);
 	module.build_id = code_string(to, module.build_id);
 	return code_add_module(to, &module);

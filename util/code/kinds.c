@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/code/kinds.h"
 
+const char *const code_kind_names[] = {
+	[CODE_NATIVE] = "native", [CODE_KERNEL] = "kernel", [CODE_JIT] = "jit"
+};
+
+const char *const role_names[] = {
+	[ROLE_NONE] = "none",	    [ROLE_PROGRAM] = "program", [ROLE_INTERPRETER] = "interpreter",
+	[ROLE_RUNTIME] = "runtime", [ROLE_GC] = "gc",		[ROLE_COMPILER] = "compiler",
+};
+
 const struct reason name_gaps[GAP_COUNT] = {
 	[GAP_UNMAPPED] = { "unmapped", "no code is mapped there",
 			   "it is a guest's address or a stray one, unless a warning tells of missing records" },
@@ -16,4 +25,6 @@ const struct reason name_gaps[GAP_COUNT] = {
 			   "install its debug package, or use --debug-dir or DEBUGINFOD_URLS" },
 	[GAP_NO_SYMBOL] = { "no-symbol", "no symbol covers the address",
 			    "it is padding, a stub or data" },
+	[GAP_UNSTATED] = { "unknown", "the profile has no name for the address",
+			   "`pprof -proto` adds the names of files that it finds" },
 };

@@ -2,13 +2,16 @@
 /* What kind of code an address is in, and why it may have no name. */
 #pragma once
 
-#include "format/base/compiler.h"
+#include "util/runtime/runtime.h"
 
 enum code_kind {
 	CODE_NATIVE,
 	CODE_KERNEL,
 	CODE_JIT,
 };
+
+extern const char *const code_kind_names[CODE_JIT + 1];
+extern const char *const role_names[ROLE_COMPILER + 1];
 
 enum name_gap {
 	GAP_UNMAPPED,
@@ -18,6 +21,7 @@ enum name_gap {
 	GAP_UNREADABLE,
 	GAP_STRIPPED,
 	GAP_NO_SYMBOL,
+	GAP_UNSTATED,
 	GAP_COUNT,
 };
 

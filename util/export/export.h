@@ -14,6 +14,7 @@ struct export_format {
 	enum detail detail; /* that it can show */
 	bool has_timeline;
 	bool has_ids;	    /* it tells the threads of several inputs apart */
+	bool has_origins;   /* it can say which input and host each sample is from */
 	bool is_gzipped;    /* whatever the output is called */
 	bool has_one_event; /* it takes the first column that has samples */
 };

@@ -121,7 +121,7 @@ static void put_stacks(struct page *page)
 		vector_push(&lines,
 			    (struct line){ entry,
 					   profile_thread(exporter->profile, key->thread)->comm,
-					   key->stop == STOP_NO_CALL_CHAIN ? STOP_ROOT : key->stop,
+					   stop_is_cut(key->stop) ? key->stop : STOP_ROOT,
 					   ranks[page->sites.node_by_stack[key->stack]] });
 	}
 	vector_sort(&lines, compare_lines);

@@ -84,11 +84,17 @@ struct merger {
 	uint64_t time_shift;
 };
 
-/* One that was merged before has its own. */
-static void add_missing_label(struct buffer *labels, const char *key, const char *value)
+void load_add_origin(const struct load_request *request, const struct provenance *origin,
+		     struct buffer *labels)
 {
-	if (value && !labels_find(cursor_over(labels->data, labels->size, false), key))
-		labels_add(labels, key, value);
+	struct cursor own = cursor_over(labels->data, labels->size, false);
+	bool has_input = labels_find(own, "input"), has_host = labels_find(own, "host");
+
+	if (!has_input && (request->keeps_origins || wants(request, SORT_INPUT)))
+		labels_add(labels, "input", origin->name);
+	/* Even an unknown one, or the next merge would give it the host of the first input. */
+	if (!has_host && (request->keeps_origins || wants(request, SORT_HOST)))
+		labels_add(labels, "host", origin->host ?: UNKNOWN_NAME);
 }
 
 static bool adapt(struct stage *stage, struct code *code, struct named_sample *sample,
@@ -100,10 +106,7 @@ static bool adapt(struct stage *stage, struct code *code, struct named_sample *s
 	(void)code, (void)err;
 	if (!request->keeps_ids)
 		sample->pid = sample->tid = 0;
-	if (wants(request, SORT_INPUT))
-		add_missing_label(&sample->labels, "input", merger->from->name);
-	if (wants(request, SORT_HOST))
-		add_missing_label(&sample->labels, "host", merger->from->host);
+	load_add_origin(request, merger->from, &sample->labels);
 	sample->time += sample->time ? merger->time_shift : 0;
 	return true;
 }
@@ -122,6 +125,27 @@ bool load_merge(struct profile *merged, const struct profile *one,
 	if (first) {
 		own->first_time = first;
 		own->last_time = max_u64(last, merger.from->last_time + merger.time_shift);
+	}
+	return true;
+}
+
+static bool has_label(const struct profile *profile, const char *key)
+{
+	struct entries entries = profile_entries(profile);
+
+	vector_each(entry, &entries) {
+		if (labels_find(profile_labels(profile, entry->key.labels), key))
+			return true;
+	}
+	return !entries.count;
+}
+
+bool load_check_labels(const struct profile *profile, const struct sort_keys *keys,
+		       struct error *err)
+{
+	for (size_t i = 0; keys && i < keys->count; i++) {
+		if (keys->items[i].kind == SORT_FIELD && !has_label(profile, keys->items[i].name))
+			return sort_keys_refuse(keys->items[i].name, err);
 	}
 	return true;
 }

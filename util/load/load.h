@@ -11,6 +11,8 @@ struct load_request {
 	enum detail detail;
 	bool keeps_timeline;
 	bool keeps_ids; /* else a merge drops pids and tids, which would keep equal stacks apart */
+	bool keeps_origins; /* a merge labels samples with their input and host, whatever the keys
+			     */
 
 	/*
 	 * As in struct collect_options. It is an offer, which is taken only for a single recording:
@@ -24,6 +26,19 @@ struct load_request {
 /* Runs the session. NULL on failure. */
 struct profile *load_recording(struct session *session, const struct load_request *request,
 			       struct error *err);
+
+/* For a pprof file. Fails for choices that need records. */
+struct profile *load_profile(const struct input *input, const struct session_options *options,
+			     const struct load_request *request, struct diagnostics *diagnostics,
+			     struct error *err);
+
+/* Fails if a key is neither known nor a label of any sample. Of several inputs, one may have it. */
+MUST_CHECK bool load_check_labels(const struct profile *profile, const struct sort_keys *keys,
+				  struct error *err);
+
+/* Adds `input` and `host` if they are wanted, unless an earlier merge has done so. */
+void load_add_origin(const struct load_request *request, const struct provenance *origin,
+		     struct buffer *labels);
 
 /* Merges one input's profile into those of the others, with the labels `input` and `host`. */
 MUST_CHECK bool load_merge(struct profile *merged, const struct profile *one,

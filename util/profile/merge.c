@@ -48,8 +48,14 @@ static bool match_columns(struct merge *merge, struct error *err)
 						     ? match
 						     : profile_add_column(to, name, column->weight,
 									  column->is_time));
-		total_add(&to->columns.items[*vector_last(&merge->columns)].unfiltered,
-			  column->unfiltered.samples ? column->unfiltered : column->total);
+
+		struct total *sum = &to->columns.items[*vector_last(&merge->columns)].unfiltered;
+		struct total more = column->unfiltered.samples ? column->unfiltered : column->total;
+
+		if (__builtin_add_overflow(sum->samples, more.samples, &sum->samples) ||
+		    __builtin_add_overflow(sum->period, more.period, &sum->period))
+			return fail(err, "the inputs' values for '%.100s' add up to more than 2^64",
+				    name);
 	}
 	return to->columns.count <= LIMIT_EVENTS ||
 	       fail(err, "the inputs have more than %d events", LIMIT_EVENTS);

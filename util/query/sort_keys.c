@@ -70,6 +70,6 @@ bool sort_keys_refuse(const char *name, struct error *err)
 	}
 	return fail(
 		err,
-		"'%s' is no sort key; there are %sand the fields of the recording's tracepoints",
+		"'%s' is no sort key; there are %sand the fields of the recording's tracepoints or the labels of a profile",
 		name, buffer_terminated(&names));
 }

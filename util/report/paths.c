@@ -86,7 +86,7 @@ static void put_path(struct printer *printer, const struct call_path *path)
 	}
 	if (path->continues)
 		buffer_text(b, PATH_INDENT "...\n");
-	else if (path->stop != STOP_ROOT && path->stop != STOP_NO_CALL_CHAIN)
+	else if (stop_is_cut(path->stop) || path->stop == STOP_CALLER_SKIPPED)
 		buffer_printf(b, PATH_INDENT "... %s: %s\n",
 			      stop_is_cut(path->stop) ? "cut" : "not whole",
 			      stop_reasons[path->stop].cause);

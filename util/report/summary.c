@@ -161,7 +161,10 @@ void report_put_account(const struct printer *printer)
 	const struct account *account = &printer->table->account;
 	struct buffer *b = printer->b;
 
-	if (account->has_call_chains) {
+	if (!account->whole && account->cut.count == 1 &&
+	    account->cut.items[0].key.reason == &stop_reasons[STOP_UNSTATED]) {
+		buffer_text(b, "# Stacks: the profile does not say which are whole\n");
+	} else if (account->has_call_chains) {
 		buffer_printf(b, "# Stacks: %.1f%% are whole (%" PRIu64 " of %" PRIu64 ")\n",
 			      percent(account->whole, account->samples), account->whole,
 			      account->samples);

@@ -54,4 +54,6 @@ const struct reason stop_reasons[STOP_COUNT] = {
 	[STOP_UNKNOWN_ARCH] = { "unknown-arch", "pjit cannot unwind this architecture",
 				"record with --call-graph fp" },
 	[STOP_NO_CALL_CHAIN] = { "no-call-chain", "no call chain was recorded", "record with -g" },
+	[STOP_UNSTATED] = { "unknown", "the profile does not say whether the stack is whole",
+			    "only a profile that pjit has written does" },
 };

@@ -29,6 +29,7 @@ enum stop {
 	STOP_NO_USER_STACK,
 	STOP_UNKNOWN_ARCH,
 	STOP_NO_CALL_CHAIN,
+	STOP_UNSTATED, /* in another tool's profile */
 	STOP_COUNT,
 };
 
@@ -37,5 +38,6 @@ extern const struct reason stop_reasons[STOP_COUNT];
 /* Whether its outermost frames are missing. One that has only skipped a caller still has those. */
 static inline bool stop_is_cut(enum stop stop)
 {
-	return stop != STOP_ROOT && stop != STOP_NO_CALL_CHAIN && stop != STOP_CALLER_SKIPPED;
+	return stop != STOP_ROOT && stop != STOP_NO_CALL_CHAIN && stop != STOP_CALLER_SKIPPED &&
+	       stop != STOP_UNSTATED;
 }

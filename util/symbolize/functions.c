@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From symbols and JIT names to the functions and definitions of a code table. */
 #include "format/io/path.h"
+#include "util/code/native.h"
 #include "util/elf/demangle.h"
 #include "util/symbolize/private.h"
 
@@ -110,40 +111,14 @@ static uint32_t *add_listed_functions(struct symbolizer *symbolizer,
 	return functions;
 }
 
-/* The name without what a compiler appends to its own copies, such as ".cold" or ".isra.0". */
 static const char *func_of_native(struct symbolizer *symbolizer, const char *name)
 {
-	static const char *const suffixes[] = { ".cold",       ".isra.",   ".part.",
-						".constprop.", ".llvm.",   ".lto_priv.",
-						".localalias", ".__uniq.", ".abi0",
-						" [clone " };
-	size_t length = strlen(name), whole = length;
+	size_t length = native_func_length(name);
 
-	for (size_t i = 0; strchr(name, '.') && i < ARRAY_SIZE(suffixes); i++) {
-		const char *suffix = strstr(name + 1, suffixes[i]);
-		const char *after = suffix ? suffix + strlen(suffixes[i]) : NULL;
-
-		/* In Go, "main.coldStart" and "a.part.Size" are whole names. */
-		if (suffix && (!*after || *after == '.' || (*after >= '0' && *after <= '9')))
-			length = min_u64(length, suffix - name);
-	}
-	if (length == whole)
+	if (!name[length])
 		return name;
 	buffer_bytes(&symbolizer->text, name, length);
 	return take_text(symbolizer);
-}
-
-static bool is_system_library(const char *path)
-{
-	static const char *const prefixes[] = { "libc.so",  "libc-",	  "libm.so",   "libm-",
-						"ld-",	    "libpthread", "libstdc++", "libc++",
-						"libgcc_s", "[vdso" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(path_name(path), prefixes[i]))
-			return true;
-	}
-	return false;
 }
 
 static void describe_native(struct symbolizer *symbolizer, struct function *function)
