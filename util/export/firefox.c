@@ -1,38 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Firefox Profiler's Gecko format, version 24, which it upgrades as it loads. */
+/*
+ * The Firefox Profiler's Gecko format, version 24, which it upgrades as it loads. That format has
+ * no weights, so a profile with --weight is written in the profiler's processed format, version 49.
+ * The two have nearly the same tables: the first by rows, the second by columns.
+ */
 #include "format/base/escape.h"
 #include "format/base/json.h"
+#include "format/base/pool.h"
 #include "format/io/path.h"
-#include "format/jit/file_names.h"
 #include "util/export/export.h"
-#include "util/export/sites.h"
+#include "util/stack/labels.h"
 
 #define NS_PER_MS 1000000
+#define PHASE_INTERVAL 1
+#define RESOURCE_LIBRARY 1
+#define NONE UINT64_MAX
 
-static const char *const colours[HUE_COUNT] = {
-	[HUE_NATIVE] = "blue",
-	[HUE_INLINED] = "lightblue",
-	[HUE_KERNEL] = "orange",
-	[HUE_UNKNOWN] = "grey", /* the profiler's default category is the grey one */
-	[HUE_JIT + TIER_UNKNOWN] = "yellow",
-	[HUE_JIT + TIER_INTERPRETED] = "magenta",
-	[HUE_JIT + TIER_BASELINE] = "purple",
-	[HUE_JIT + TIER_MIDDLE] = "brown",
-	[HUE_JIT + TIER_OPTIMIZED] = "green",
+/* The profiler's categories. A sample has that of its innermost frame. */
+enum shade {
+	SHADE_NATIVE,
+	SHADE_INLINED,
+	SHADE_KERNEL,
+	SHADE_UNNAMED,
+	SHADE_JIT, /* plus an enum tier */
+	SHADE_RUNTIME = SHADE_JIT + TIER_OPTIMIZED + 1,
+	SHADE_GC,
+	SHADE_COMPILER,
+	SHADE_BLOCKED,
+	SHADE_RUNNABLE,
+	SHADE_COUNT,
 };
 
-/* One event in one thread, under the last name that it had. */
+static const struct {
+	const char *name, *colour;
+} shades[SHADE_COUNT] = {
+	[SHADE_NATIVE] = { "native", "blue" },
+	[SHADE_INLINED] = { "inlined", "lightblue" },
+	[SHADE_KERNEL] = { "kernel", "orange" },
+	[SHADE_UNNAMED] = { "unnamed", "grey" }, /* the first grey one is the profiler's default */
+	[SHADE_JIT + TIER_UNKNOWN] = { "JIT", "yellow" },
+	[SHADE_JIT + TIER_INTERPRETED] = { "interpreted", "magenta" },
+	[SHADE_JIT + TIER_BASELINE] = { "baseline", "purple" },
+	[SHADE_JIT + TIER_MIDDLE] = { "mid-tier", "brown" },
+	[SHADE_JIT + TIER_OPTIMIZED] = { "optimized", "green" },
+	[SHADE_RUNTIME] = { "runtime", "darkgray" },
+	[SHADE_GC] = { "GC", "red" },
+	[SHADE_COMPILER] = { "compiler", "lightred" },
+	[SHADE_BLOCKED] = { "blocked", "transparent" },
+	[SHADE_RUNNABLE] = { "runnable", "lightgreen" },
+};
+
+/* One event in one thread of one input, under the last name that it had. */
 struct track {
 	struct track_key {
+		const char *input;
 		int32_t pid, tid;
-		uint32_t event;
+		uint64_t event;
 	} key;
 	const char *comm;
 	VECTOR(const struct moment *) moments;
 };
 
-struct number {
-	uint32_t key;
+/* A function as it is shown. */
+struct func {
+	struct func_key {
+		const char *name;
+		const char *object; /* NULL for a function of a script, which has a place */
+		struct position at;
+	} key;
+};
+
+struct frame_key {
+	uint32_t func, line, column, shade;
 };
 
 struct stack_row {
@@ -42,59 +81,174 @@ struct stack_row {
 	} key;
 };
 
-/* The format gives each track tables of its own. */
+struct number {
+	uint32_t key;
+};
+
+/* The formats give each track tables of its own. */
 struct tables {
-	TABLE(struct number) labels;
-	TABLE(struct number) sites;
+	const struct track *track;
+	VECTOR(const struct moment *) waits;
+	struct pool strings;
+	TABLE(struct number) objects; /* their strings */
+	TABLE(struct number) funcs;   /* their numbers in the whole profile */
+	TABLE(struct { struct frame_key key; }) frames;
 	TABLE(struct stack_row) stacks;
 };
 
 struct firefox {
 	struct exporter *exporter;
+	const struct code *code;
 	struct jsonw w;
-	struct sites sites;
+	bool has_weights;
 	TABLE(struct track) tracks;
-	struct pool strings;
-	VECTOR(struct label_form {
-		const char *json;
-		enum hue category;
-	}) forms;
-	VECTOR(uint32_t) row_by_entry; /* plus 1; an entry is in one track only */
-	struct numbers path;
+	struct pool names;
+	TABLE(struct func) funcs;
+	struct numbers first_funcs; /* by location: where in `source_funcs` its own begin, plus 1 */
+	struct numbers source_funcs;
+	struct numbers row_by_entry; /* plus 1; an entry is in one track only */
+	struct tables tables;
+	struct buffer text;
 };
 
-/*
- * The profiler takes "NAME (FILE:LINE:COLUMN)" for JavaScript, and "NAME (in
- * OBJECT)" for the rest.
- */
-static void format_labels(struct firefox *firefox)
+static const struct entry_key *entry_of(const struct firefox *firefox, const struct moment *moment)
 {
-	SCOPED(buffer) text = { 0 };
-	SCOPED(buffer) json = { 0 };
-	SCOPED(buffer) whole = { 0 };
+	return &profile_entries(firefox->exporter->profile).items[moment->entry].key;
+}
 
-	vector_each(label, &firefox->sites.labels) {
-		text.size = json.size = whole.size = 0;
-		label_name(label, &whole);
+/* SHADE_COUNT for a sample that is no wait. */
+static enum shade wait_of(const struct firefox *firefox, const struct entry_key *entry)
+{
+	const char *state =
+		labels_find(profile_labels(firefox->exporter->profile, entry->labels), "state");
+	enum shade shade = state ? SHADE_BLOCKED : SHADE_COUNT;
 
-		const char *name = buffer_terminated(&whole);
-		const char *place = label->key.kind == CODE_JIT ? jit_name_place(name) : NULL;
-		const char *mark = label->key.is_joined ? " [joined]" : "";
+	while (shade < SHADE_COUNT && strcmp(state, shades[shade].name) != 0)
+		shade++;
+	return shade;
+}
 
-		if (place) {
-			buffer_printf(&text, "%.*s%s (%s)", (int)(place - name), name, mark,
-				      place + 1);
-		} else {
-			buffer_printf(&text, "%s%s", name, mark);
-			if (label->key.dso)
-				buffer_printf(&text, " (in %s)", short_path(label->key.dso));
-		}
-		buffer_json(&json, buffer_terminated(&text));
-		vector_push(&firefox->forms,
-			    (struct label_form){
-				    pool_string(&firefox->strings, buffer_terminated(&json)),
-				    label_hue(label) });
+static uint32_t func_of(struct firefox *firefox, uint32_t location, const struct source *source)
+{
+	const struct function_key *holder = &code_function_at(firefox->code, location)->key;
+	struct func_key key = { .object = holder->dso ? short_path(holder->dso) : NULL };
+	struct buffer *text = &firefox->text;
+
+	text->size = 0;
+	if (source->name)
+		source_put_name(firefox->code, source, text);
+	else if (source->is_inlined || !key.object)
+		buffer_text(text, source->is_inlined ? UNKNOWN_INLINED : UNKNOWN_NAME);
+	else
+		buffer_printf(text, *key.object == '[' ? "%s" : "[%s]", key.object);
+
+	const char *place =
+		holder->kind == CODE_JIT ? jit_name_place(buffer_terminated(text)) : NULL;
+	struct position home = code_definition(firefox->code, source->definition)->at;
+
+	if (place && home.file) {
+		key = (struct func_key){ .at = home };
+		text->size = place - (const char *)text->data;
 	}
+	buffer_text(text, code_location(firefox->code, location)->is_joined ? " [joined]" : "");
+	key.name = pool_string(&firefox->names, buffer_terminated(text));
+	return table_number(&firefox->funcs, key);
+}
+
+/* One for each of the location's sources. */
+static const uint32_t *funcs_at(struct firefox *firefox, uint32_t location)
+{
+	uint32_t *first = vector_slot(&firefox->first_funcs, location);
+	struct sources sources = code_sources(firefox->code, location);
+
+	if (!*first) {
+		*first = firefox->source_funcs.count + 1;
+		vector_each(source, &sources)
+			vector_push(&firefox->source_funcs, func_of(firefox, location, source));
+	}
+	return firefox->source_funcs.items + *first - 1;
+}
+
+/* As with a sample's category, the collector and the compiler get all that they call. */
+static enum shade shade_of(const struct function *function, const struct source *source,
+			   enum shade caller)
+{
+	if (function->key.kind == CODE_KERNEL)
+		return SHADE_KERNEL;
+	if (function->role == ROLE_PROGRAM)
+		return SHADE_JIT + function->tier;
+	if (caller == SHADE_GC || caller == SHADE_COMPILER)
+		return caller;
+	if (function->role == ROLE_GC || function->role == ROLE_COMPILER)
+		return function->role == ROLE_GC ? SHADE_GC : SHADE_COMPILER;
+	if (function->role != ROLE_NONE)
+		return function->role == ROLE_RUNTIME ? SHADE_RUNTIME
+						      : SHADE_JIT + TIER_INTERPRETED;
+	return !source->name ? SHADE_UNNAMED : source->is_inlined ? SHADE_INLINED : SHADE_NATIVE;
+}
+
+/* The innermost frame has the sample's category, even if the frames that told it are hidden. */
+static enum shade shade_of_sample(const struct entry_key *entry, enum shade own)
+{
+	switch (entry->category) {
+	case CATEGORY_JIT:
+		return SHADE_JIT + entry->tier;
+	case CATEGORY_INTERPRETER:
+		return SHADE_JIT + TIER_INTERPRETED;
+	case CATEGORY_GC:
+		return SHADE_GC;
+	case CATEGORY_COMPILER:
+		return SHADE_COMPILER;
+	case CATEGORY_RUNTIME:
+		return SHADE_RUNTIME;
+	case CATEGORY_KERNEL:
+		return SHADE_KERNEL;
+	case CATEGORY_NATIVE:
+		return own == SHADE_INLINED || own == SHADE_UNNAMED ? own : SHADE_NATIVE;
+	default:
+		return SHADE_UNNAMED;
+	}
+}
+
+static uint32_t add_row(struct tables *tables, uint32_t prefix, struct frame_key frame)
+{
+	frame.func = table_number(&tables->funcs, frame.func);
+
+	struct stack_row_key key = { prefix, table_number(&tables->frames, frame) };
+
+	return table_number(&tables->stacks, key) + 1;
+}
+
+/* A wait ends in a frame of its own, so that the call tree tells it from running. */
+static uint32_t add_stack(struct firefox *firefox, const struct entry_key *entry)
+{
+	struct frame_list stack = profile_stack(firefox->exporter->profile, entry->stack);
+	enum shade shade = SHADE_UNNAMED, wait = wait_of(firefox, entry);
+	uint32_t row = 0;
+
+	for (size_t at = stack.count; at--;) {
+		const struct function *function = code_function_at(firefox->code, stack.items[at]);
+		struct sources sources = code_sources(firefox->code, stack.items[at]);
+		const uint32_t *funcs = funcs_at(firefox, stack.items[at]);
+
+		for (size_t i = sources.count; i--;) {
+			const struct source *source = &sources.items[i];
+
+			shade = shade_of(function, source, shade);
+			if (!at && !i && wait == SHADE_COUNT)
+				shade = shade_of_sample(entry, shade);
+			row = add_row(&firefox->tables, row,
+				      (struct frame_key){ funcs[i], source->at.line,
+							  source->at.column, shade });
+		}
+	}
+	if (wait == SHADE_COUNT)
+		return row;
+
+	struct func_key func = { .name = wait == SHADE_BLOCKED ? "[blocked]" : "[runnable]" };
+
+	return add_row(&firefox->tables, row,
+		       (struct frame_key){ table_number(&firefox->funcs, func), .shade = wait });
 }
 
 static void put_milliseconds(struct buffer *b, uint64_t nanoseconds)
@@ -104,187 +258,390 @@ static void put_milliseconds(struct buffer *b, uint64_t nanoseconds)
 	buffer_decimal(b, nanoseconds % NS_PER_MS, 6, '0');
 }
 
-/* For a number that counts from 1 here, so that 0 can be none. */
-static void put_optional(struct jsonw *w, uint32_t number, uint32_t first)
-{
-	if (number)
-		jsonw_number(w, NULL, number - 1 + first);
-	else
-		jsonw_null(w, NULL);
-}
-
-/* Opens a table's rows, after its schema. The columns end with a NULL. */
-static void begin_table(struct jsonw *w, const char *name, const char *const *columns)
-{
-	jsonw_object(w, name);
-	jsonw_object(w, "schema");
-	for (size_t i = 0; columns[i]; i++)
-		jsonw_number(w, columns[i], i);
-	jsonw_end_object(w);
-	jsonw_list(w, "data");
-}
-
-static void end_table(struct jsonw *w)
-{
-	jsonw_end_list(w);
-	jsonw_end_object(w);
-}
-
 static void put_empty_list(struct jsonw *w, const char *name)
 {
 	jsonw_list(w, name);
 	jsonw_end_list(w);
 }
 
-static uint32_t intern_stack(struct firefox *firefox, struct tables *tables, uint32_t entry)
+enum cell_kind {
+	CELL_NUMBER, /* NONE is null */
+	CELL_INDEX,  /* NONE is -1 */
+	CELL_BOOL,
+	CELL_TIME,
+	CELL_PAYLOAD, /* of a marker: a row of the table of stacks */
+};
+
+#define MOST_FIELDS 12
+
+struct table_form {
+	const char *name;
+	void (*fill)(struct firefox *firefox, size_t row, uint64_t *cells);
+	struct field {
+		const char *name;
+		enum cell_kind kind;
+	} fields[MOST_FIELDS]; /* up to one without a name */
+};
+
+static void put_cell(struct jsonw *w, enum cell_kind kind, uint64_t value)
 {
-	const struct entry_key *counted =
-		&profile_entries(firefox->exporter->profile).items[entry].key;
-	uint32_t prefix = 0;
-
-	sites_expand(&firefox->sites, firefox->sites.node_by_stack[counted->stack], &firefox->path);
-	vector_each(site, &firefox->path) {
-		const struct number *frame = table_get(&tables->sites, *site);
-		struct stack_row_key key = { prefix, frame - tables->sites.items };
-		const struct stack_row *row = table_get(&tables->stacks, key);
-
-		prefix = row - tables->stacks.items + 1;
+	if (kind == CELL_TIME) {
+		put_milliseconds(jsonw_value(w, NULL), value);
+	} else if (kind == CELL_BOOL) {
+		jsonw_bool(w, NULL, value);
+	} else if (value == NONE) {
+		buffer_text(jsonw_value(w, NULL), kind == CELL_INDEX ? "-1" : "null");
+	} else if (kind == CELL_PAYLOAD) {
+		jsonw_object(w, NULL);
+		jsonw_text(w, "type", "Wait");
+		jsonw_object(w, "cause");
+		jsonw_number(w, "stack", value);
+		jsonw_end_object(w);
+		jsonw_end_object(w);
+	} else {
+		jsonw_number(w, NULL, value);
 	}
-	return prefix;
 }
 
-static void put_samples(struct firefox *firefox, struct tables *tables, const struct track *track)
+static void put_rows(struct firefox *firefox, const struct table_form *form, size_t count)
 {
-	uint64_t start = profile_provenance(firefox->exporter->profile)->first_time, time = start;
 	struct jsonw *w = &firefox->w;
+	uint64_t cells[MOST_FIELDS];
 
-	begin_table(w, "samples", (const char *const[]){ "stack", "time", "responsiveness", NULL });
-	vector_each(moment, &track->moments) {
-		uint32_t *row = vector_slot(&firefox->row_by_entry, (*moment)->entry);
-
-		*row = *row ?: intern_stack(firefox, tables, (*moment)->entry);
-		time = max_u64(time, (*moment)->time);
+	jsonw_object(w, form->name);
+	jsonw_object(w, "schema");
+	for (size_t i = 0; form->fields[i].name; i++)
+		jsonw_number(w, form->fields[i].name, i);
+	jsonw_end_object(w);
+	jsonw_list(w, "data");
+	for (size_t row = 0; row < count; row++) {
+		form->fill(firefox, row, cells);
 		jsonw_list(w, NULL);
-		put_optional(w, *row, 0);
-		put_milliseconds(jsonw_value(w, NULL), time - start);
-		jsonw_number(w, NULL, 0);
+		for (size_t i = 0; form->fields[i].name; i++)
+			put_cell(w, form->fields[i].kind, cells[i]);
 		jsonw_end_list(w);
 		export_drain(firefox->exporter);
 	}
-	end_table(w);
+	jsonw_end_list(w);
+	jsonw_end_object(w);
 }
 
-static void put_stacks(struct firefox *firefox, const struct tables *tables)
+/* `weight_type` is for the table of samples, and else NULL. */
+static void put_columns(struct firefox *firefox, const struct table_form *form, size_t count,
+			const char *weight_type)
 {
 	struct jsonw *w = &firefox->w;
+	uint64_t cells[MOST_FIELDS];
 
-	begin_table(w, "stackTable", (const char *const[]){ "prefix", "frame", NULL });
-	vector_each(row, &tables->stacks) {
-		jsonw_list(w, NULL);
-		put_optional(w, row->key.prefix, 0);
-		jsonw_number(w, NULL, row->key.frame);
+	jsonw_object(w, form->name);
+	jsonw_number(w, "length", count);
+	jsonw_text(w, "weightType", weight_type);
+	for (size_t i = 0; form->fields[i].name; i++) {
+		jsonw_list(w, form->fields[i].name);
+		for (size_t row = 0; row < count; row++) {
+			form->fill(firefox, row, cells);
+			put_cell(w, form->fields[i].kind, cells[i]);
+			export_drain(firefox->exporter);
+		}
 		jsonw_end_list(w);
-		export_drain(firefox->exporter);
 	}
-	end_table(w);
+	jsonw_end_object(w);
 }
 
-static void put_frames(struct firefox *firefox, struct tables *tables)
+#define FILL(cells, ...) \
+	memcpy((cells), (uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ }))
+
+static uint64_t time_of(const struct firefox *firefox, const struct moment *moment)
 {
+	uint64_t start = profile_provenance(firefox->exporter->profile)->first_time;
+
+	return max_u64(moment->time, start) - start;
+}
+
+static uint64_t row_of(const struct firefox *firefox, const struct moment *moment)
+{
+	return (uint64_t)firefox->row_by_entry.items[moment->entry] - 1;
+}
+
+static uint64_t string_of(struct firefox *firefox, const char *text)
+{
+	return text ? pool_intern_string(&firefox->tables.strings, text) : NONE;
+}
+
+static const struct func_key *func_at(const struct firefox *firefox, size_t row)
+{
+	return &firefox->funcs.items[firefox->tables.funcs.items[row].key].key;
+}
+
+static void fill_sample(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	const struct moment *moment = firefox->tables.track->moments.items[row];
+
+	FILL(cells, row_of(firefox, moment), time_of(firefox, moment), 0, moment->period);
+}
+
+static void fill_marker(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	const struct moment *wait = firefox->tables.waits.items[row];
+	enum shade shade = wait_of(firefox, entry_of(firefox, wait));
+	uint64_t start = time_of(firefox, wait);
+
+	/* The markers of a transparent category could not be seen. */
+	FILL(cells, string_of(firefox, shades[shade].name), start,
+	     saturating_add(start, wait->period), PHASE_INTERVAL,
+	     shade == SHADE_BLOCKED ? SHADE_UNNAMED : shade, row_of(firefox, wait));
+}
+
+static void fill_stack(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	const struct stack_row_key *key = &firefox->tables.stacks.items[row].key;
+
+	FILL(cells, (uint64_t)key->prefix - 1, key->frame,
+	     firefox->tables.frames.items[key->frame].key.shade, 0);
+}
+
+/* The Gecko format has no table of functions, and gives each frame the string of that number. */
+static void fill_frame(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	const struct frame_key *frame = &firefox->tables.frames.items[row].key;
+
+	FILL(cells, frame->func, 0, 0, NONE, NONE, frame->line ?: NONE, frame->column ?: NONE,
+	     frame->shade, 0, NONE);
+}
+
+static void fill_func(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	const struct func_key *func = func_at(firefox, row);
+	uint64_t name = string_of(firefox, func->name), file = string_of(firefox, func->at.file);
+	uint64_t object = func->object ? table_number(&firefox->tables.objects,
+						      string_of(firefox, func->object))
+				       : NONE;
+
+	FILL(cells, name, func->at.file != NULL, false, object, file, func->at.line ?: NONE,
+	     func->at.column ?: NONE);
+}
+
+static void fill_resource(struct firefox *firefox, size_t row, uint64_t *cells)
+{
+	FILL(cells, firefox->tables.objects.items[row].key, RESOURCE_LIBRARY, NONE, NONE);
+}
+
+#define NUMBER(name)                \
+	{                           \
+		(name), CELL_NUMBER \
+	}
+#define SAMPLE_FIELDS NUMBER("stack"), { "time", CELL_TIME }, NUMBER("responsiveness")
+
+// clang-format off
+static const struct table_form
+	markers = { "markers", fill_marker, {
+		NUMBER("name"), { "startTime", CELL_TIME }, { "endTime", CELL_TIME }, NUMBER("phase"),
+		NUMBER("category"), { "data", CELL_PAYLOAD } } },
+	gecko_samples = { "samples", fill_sample, { SAMPLE_FIELDS } },
+	gecko_stacks = { "stackTable", fill_stack, { NUMBER("prefix"), NUMBER("frame") } },
+	gecko_frames = { "frameTable", fill_frame, {
+		NUMBER("location"), { "relevantForJS", CELL_BOOL }, NUMBER("innerWindowID"),
+		NUMBER("implementation"), NUMBER("optimizations"), NUMBER("line"), NUMBER("column"),
+		NUMBER("category"), NUMBER("subcategory") } },
+	timed_samples = { "samples", fill_sample, { SAMPLE_FIELDS, { "weight", CELL_TIME } } },
+	weighed_samples = { "samples", fill_sample, { SAMPLE_FIELDS, NUMBER("weight") } },
+	processed_stacks = { "stackTable", fill_stack, {
+		NUMBER("prefix"), NUMBER("frame"), NUMBER("category"), NUMBER("subcategory") } },
+	processed_frames = { "frameTable", fill_frame, {
+		NUMBER("func"), NUMBER("inlineDepth"), NUMBER("innerWindowID"), NUMBER("implementation"),
+		NUMBER("nativeSymbol"), NUMBER("line"), NUMBER("column"), NUMBER("category"),
+		NUMBER("subcategory"), { "address", CELL_INDEX } } },
+	processed_funcs = { "funcTable", fill_func, {
+		NUMBER("name"), { "isJS", CELL_BOOL }, { "relevantForJS", CELL_BOOL },
+		{ "resource", CELL_INDEX }, NUMBER("fileName"), NUMBER("lineNumber"),
+		NUMBER("columnNumber") } },
+	resources = { "resourceTable", fill_resource, {
+		NUMBER("name"), NUMBER("type"), NUMBER("lib"), NUMBER("host") } },
+	native_symbols = { "nativeSymbols", NULL, {
+		NUMBER("libIndex"), NUMBER("address"), NUMBER("name"), NUMBER("functionSize") } };
+// clang-format on
+
+static void put_gecko_tables(struct firefox *firefox)
+{
+	const struct tables *tables = &firefox->tables;
+	struct buffer *text = &firefox->text;
+
+	put_rows(firefox, &markers, 0);
+	put_rows(firefox, &gecko_samples, tables->track->moments.count);
+	put_rows(firefox, &gecko_stacks, tables->stacks.count);
+	put_rows(firefox, &gecko_frames, tables->frames.count);
+	jsonw_list(&firefox->w, "stringTable");
+	for (size_t i = 0; i < tables->funcs.count; i++) {
+		const struct func_key *func = func_at(firefox, i);
+
+		text->size = 0;
+		buffer_text(text, func->name);
+		/* The profiler takes the first form for JavaScript. */
+		if (func->at.file)
+			buffer_printf(text, " (%s:%u:%u)", func->at.file, func->at.line,
+				      func->at.column);
+		else if (func->object)
+			buffer_printf(text, " (in %s)", func->object);
+		jsonw_text(&firefox->w, NULL, buffer_terminated(text));
+	}
+	jsonw_end_list(&firefox->w);
+}
+
+static void put_processed_tables(struct firefox *firefox, const struct column *event)
+{
+	const struct tables *tables = &firefox->tables;
 	struct jsonw *w = &firefox->w;
 
-	begin_table(w, "frameTable",
-		    (const char *const[]){ "location", "relevantForJS", "innerWindowID",
-					   "implementation", "optimizations", "line", "column",
-					   "category", "subcategory", NULL });
-	vector_each(number, &tables->sites) {
-		const struct site_key *site = &firefox->sites.all.items[number->key].key;
-
-		jsonw_list(w, NULL);
-		jsonw_number(w, NULL, table_number(&tables->labels, site->label));
-		jsonw_bool(w, NULL, false);
-		jsonw_number(w, NULL, 0);
-		jsonw_null(w, NULL);
-		jsonw_null(w, NULL);
-		put_optional(w, site->line, 1);
-		jsonw_null(w, NULL);
-		jsonw_number(w, NULL, firefox->forms.items[site->label].category);
-		jsonw_number(w, NULL, 0);
-		jsonw_end_list(w);
-	}
-	end_table(w);
-	jsonw_list(w, "stringTable");
-	vector_each(label, &tables->labels)
-		buffer_text(jsonw_value(w, NULL), firefox->forms.items[label->key].json);
+	jsonw_bool(w, "isMainThread",
+		   tables->track->key.pid == tables->track->key.tid &&
+			   tables->track->key.event == firefox->exporter->columns.items[0]);
+	jsonw_number(w, "processStartupTime", 0);
+	jsonw_null(w, "processShutdownTime");
+	put_empty_list(w, "pausedRanges");
+	put_columns(firefox, &markers, tables->waits.count, NULL);
+	put_columns(firefox, event->is_time ? &timed_samples : &weighed_samples,
+		    tables->track->moments.count, event->is_time ? "tracing-ms" : "samples");
+	put_columns(firefox, &processed_stacks, tables->stacks.count, NULL);
+	put_columns(firefox, &processed_frames, tables->frames.count, NULL);
+	put_columns(firefox, &processed_funcs, tables->funcs.count, NULL);
+	put_columns(firefox, &resources, tables->objects.count, NULL);
+	put_columns(firefox, &native_symbols, 0, NULL);
+	jsonw_list(w, "stringArray");
+	vector_each(string, &tables->strings.entries)
+		jsonw_text(w, NULL, string->bytes);
 	jsonw_end_list(w);
 }
 
-static void put_track(struct firefox *firefox, const struct track *track)
+static void tables_free(struct tables *tables)
 {
-	const struct exporter *exporter = firefox->exporter;
-	const char *comm = track->comm ?: UNKNOWN_NAME;
-	SCOPED_FREE char *name = must_format(
-		"%s (%s)", comm, profile_column(exporter->profile, track->key.event)->name);
-	SCOPED_FREE char *other_tid = must_format("%d.%u", track->key.tid, track->key.event);
-	struct jsonw *w = &firefox->w;
-	struct tables tables = { 0 };
+	vector_free(&tables->waits);
+	pool_free(&tables->strings);
+	table_free(&tables->objects);
+	table_free(&tables->funcs);
+	table_free(&tables->frames);
+	table_free(&tables->stacks);
+}
 
-	jsonw_object(w, NULL);
-	jsonw_text(w, "name", exporter->columns.count > 1 ? name : comm);
-	/* The profiler knows a track by its tid. */
-	if (track->key.event == exporter->columns.items[0])
-		jsonw_signed(w, "tid", track->key.tid);
+static int compare_moments(const void *left, const void *right)
+{
+	const struct moment *const *a = left, *const *b = right;
+
+	return compare_u64((*a)->time, (*b)->time) ?: (*a > *b) - (*a < *b);
+}
+
+/* The profiler knows a track by its tid, and a process by its pid. */
+static void put_ids(struct firefox *firefox, const struct track *track)
+{
+	const struct track_key *key = &track->key;
+	const struct exporter *exporter = firefox->exporter;
+	bool is_first_input = key->input == firefox->tracks.items[0].key.input;
+	const char *input = is_first_input ? "" : key->input, *space = is_first_input ? "" : " in ";
+	SCOPED_FREE char *tid =
+		must_format("%d.%u%s%s", key->tid, (uint32_t)key->event, space, input);
+	SCOPED_FREE char *pid = must_format("%d%s%s", key->pid, space, input);
+
+	if (is_first_input && key->event == exporter->columns.items[0])
+		jsonw_signed(&firefox->w, "tid", key->tid);
 	else
-		jsonw_text(w, "tid", other_tid);
-	jsonw_signed(w, "pid", track->key.pid);
+		jsonw_text(&firefox->w, "tid", tid);
+	if (is_first_input && !firefox->has_weights)
+		jsonw_signed(&firefox->w, "pid", key->pid);
+	else
+		jsonw_text(&firefox->w, "pid", pid);
+}
+
+static void put_track(struct firefox *firefox, struct track *track)
+{
+	const struct column *event = profile_column(firefox->exporter->profile, track->key.event);
+	const char *comm = track->comm ?: UNKNOWN_NAME;
+	SCOPED_FREE char *name = must_format("%s (%s)", comm, event->name);
+	struct jsonw *w = &firefox->w;
+
+	firefox->tables = (struct tables){ .track = track };
+	vector_sort(&track->moments, compare_moments);
+	vector_each(moment, &track->moments) {
+		uint32_t *row = vector_slot(&firefox->row_by_entry, (*moment)->entry);
+
+		*row = *row ?: add_stack(firefox, entry_of(firefox, *moment));
+		if (firefox->has_weights &&
+		    wait_of(firefox, entry_of(firefox, *moment)) != SHADE_COUNT)
+			vector_push(&firefox->tables.waits, *moment);
+	}
+	jsonw_object(w, NULL);
+	jsonw_text(w, "name", firefox->exporter->columns.count > 1 ? name : comm);
+	put_ids(firefox, track);
 	jsonw_text(w, "processType", "default");
 	jsonw_number(w, "registerTime", 0);
 	jsonw_null(w, "unregisterTime");
-	begin_table(w, "markers",
-		    (const char *const[]){ "name", "startTime", "endTime", "phase", "category",
-					   "data", NULL });
-	end_table(w);
-	put_samples(firefox, &tables, track);
-	put_stacks(firefox, &tables);
-	put_frames(firefox, &tables);
+	if (firefox->has_weights)
+		put_processed_tables(firefox, event);
+	else
+		put_gecko_tables(firefox);
 	jsonw_end_object(w);
-	table_free(&tables.labels);
-	table_free(&tables.sites);
-	table_free(&tables.stacks);
+	tables_free(&firefox->tables);
 }
 
-/* What a sample stands for. Only a clock can say. */
-static uint64_t interval_of(const struct exporter *exporter)
+/* What a sample stands for. Only a clock can say, and a wait is none of its samples. */
+static uint64_t interval_of(const struct firefox *firefox)
 {
-	vector_each(number, &exporter->columns) {
-		const struct column *column = profile_column(exporter->profile, *number);
+	const struct profile *profile = firefox->exporter->profile;
+	struct entries entries = profile_entries(profile);
 
-		if (column->is_time)
-			return max_u64(column->total.period / column->total.samples, 1);
+	vector_each(number, &firefox->exporter->columns) {
+		struct total total = { 0 };
+
+		for (size_t i = 0; profile_column(profile, *number)->is_time && i < entries.count;
+		     i++) {
+			if (entries.items[i].key.column == *number &&
+			    wait_of(firefox, &entries.items[i].key) == SHADE_COUNT)
+				total_add(&total, entries.items[i].total);
+		}
+		if (total.samples)
+			return max_u64(total.period / total.samples, 1);
 	}
 	return NS_PER_MS;
 }
 
-static void put_meta(const struct exporter *exporter, struct jsonw *w)
+static void put_wait_schema(struct jsonw *w)
+{
+	static const char *const views[] = { "marker-chart", "marker-table", "timeline-overview" };
+
+	jsonw_object(w, NULL);
+	jsonw_text(w, "name", "Wait");
+	jsonw_list(w, "display");
+	for (size_t i = 0; i < ARRAY_SIZE(views); i++)
+		jsonw_text(w, NULL, views[i]);
+	jsonw_end_list(w);
+	put_empty_list(w, "data");
+	jsonw_end_object(w);
+}
+
+static void put_meta(struct firefox *firefox)
 {
 	static const char *const zeros[] = { "processType", "debug", "gcpoison", "asyncstack" };
+	struct jsonw *w = &firefox->w;
 
 	jsonw_object(w, "meta");
 	jsonw_number(w, "version", 24);
-	put_milliseconds(jsonw_value(w, "interval"), interval_of(exporter));
-	put_milliseconds(jsonw_value(w, "startTime"), export_start_time(exporter));
+	if (firefox->has_weights)
+		jsonw_number(w, "preprocessedProfileVersion", 49);
+	put_milliseconds(jsonw_value(w, "interval"), interval_of(firefox));
+	put_milliseconds(jsonw_value(w, "startTime"), export_start_time(firefox->exporter));
 	jsonw_null(w, "shutdownTime");
 	jsonw_text(w, "product", "pjit");
 	jsonw_number(w, "stackwalk", 1);
 	for (size_t i = 0; i < ARRAY_SIZE(zeros); i++)
 		jsonw_number(w, zeros[i], 0);
-	jsonw_bool(w, "presymbolicated", true);
-	put_empty_list(w, "markerSchema");
+	jsonw_bool(w, firefox->has_weights ? "symbolicated" : "presymbolicated", true);
+	jsonw_list(w, "markerSchema");
+	if (firefox->has_weights)
+		put_wait_schema(w);
+	jsonw_end_list(w);
 	jsonw_list(w, "categories");
-	for (size_t i = 0; i < HUE_COUNT; i++) {
+	for (size_t i = 0; i < SHADE_COUNT; i++) {
 		jsonw_object(w, NULL);
-		jsonw_text(w, "name", hue_names[i]);
-		jsonw_text(w, "color", colours[i]);
+		jsonw_text(w, "name", shades[i].name);
+		jsonw_text(w, "color", shades[i].colour);
 		jsonw_list(w, "subcategories");
 		jsonw_text(w, NULL, "Other");
 		jsonw_end_list(w);
@@ -294,44 +651,58 @@ static void put_meta(const struct exporter *exporter, struct jsonw *w)
 	jsonw_end_object(w);
 }
 
-static void write_firefox(struct exporter *exporter)
+static void find_tracks(struct firefox *firefox)
 {
-	const struct profile *profile = exporter->profile;
+	const struct profile *profile = firefox->exporter->profile;
 	struct moments timeline = profile_timeline(profile);
-	struct firefox firefox = { exporter,
-				   { exporter->buffer, .is_compact = true },
-				   .sites = sites_of(profile, true) };
-	struct jsonw *w = &firefox.w;
 
-	format_labels(&firefox);
 	vector_each(moment, &timeline) {
-		const struct entry *entry = &profile_entries(profile).items[moment->entry];
-		const struct profile_thread *thread = profile_thread(profile, entry->key.thread);
-		struct track *track =
-			table_get(&firefox.tracks, (struct track_key){ thread->pid, thread->tid,
-								       entry->key.column });
+		const struct entry_key *entry = entry_of(firefox, moment);
+		const struct profile_thread *thread = profile_thread(profile, entry->thread);
+		const char *input = labels_find(profile_labels(profile, entry->labels), "input");
+		struct track_key key = { input ? pool_string(&firefox->names, input) : NULL,
+					 thread->pid, thread->tid, entry->column };
+		struct track *track = table_get(&firefox->tracks, key);
 
 		track->comm = thread->comm;
 		vector_push(&track->moments, moment);
 	}
+}
+
+static void firefox_free(struct firefox *firefox)
+{
+	vector_each(track, &firefox->tracks)
+		vector_free(&track->moments);
+	table_free(&firefox->tracks);
+	pool_free(&firefox->names);
+	table_free(&firefox->funcs);
+	vector_free(&firefox->first_funcs);
+	vector_free(&firefox->source_funcs);
+	vector_free(&firefox->row_by_entry);
+	buffer_free(&firefox->text);
+}
+
+static void write_firefox(struct exporter *exporter)
+{
+	SCOPED(firefox) firefox = { exporter, profile_code(exporter->profile),
+				    .w = { exporter->buffer, .is_compact = true } };
+	struct jsonw *w = &firefox.w;
+
+	vector_each(column, &exporter->columns)
+		firefox.has_weights |=
+			strcmp(profile_column(exporter->profile, *column)->weight ?: "samples",
+			       "samples") != 0;
+	find_tracks(&firefox);
 	jsonw_object(w, NULL);
-	put_meta(exporter, w);
+	put_meta(&firefox);
 	put_empty_list(w, "libs");
 	put_empty_list(w, "processes");
 	put_empty_list(w, "pausedRanges");
 	jsonw_list(w, "threads");
-	vector_each(track, &firefox.tracks) {
+	vector_each(track, &firefox.tracks)
 		put_track(&firefox, track);
-		vector_free(&track->moments);
-	}
 	jsonw_end_list(w);
 	jsonw_end_line(w);
-	table_free(&firefox.tracks);
-	pool_free(&firefox.strings);
-	vector_free(&firefox.forms);
-	vector_free(&firefox.row_by_entry);
-	vector_free(&firefox.path);
-	sites_free(&firefox.sites);
 }
 
 const struct export_format firefox_format = {
@@ -341,4 +712,5 @@ const struct export_format firefox_format = {
 	.detail = DETAIL_LINES,
 	.has_timeline = true,
 	.has_ids = true,
+	.has_origins = true,
 };
