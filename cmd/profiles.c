@@ -68,9 +68,15 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 	if (!fetch_input(&fetched, path, err) || !check_output(path, loading->output, err) ||
 	    !plugins_start(&choices.plugins, err))
 		return NULL;
-	if (fetched.bytes.name && pprof_has_magic(&fetched.bytes))
+	if (fetched.bytes.name && pprof_has_magic(&fetched.bytes)) {
+		for (size_t i = 0; plugins_path(&choices.plugins, i); i++) {
+			if (!check_output(plugins_path(&choices.plugins, i), loading->output, err))
+				return NULL;
+		}
+		loading->has_met_profile = true;
 		return load_profile(&fetched.bytes, &fetched.options, &loading->request,
 				    &diagnostics, err);
+	}
 	fetched.options.threads = threads;
 	fetched.options.prefetch =
 		loading->request.detail != DETAIL_FUNCTION || loading->request.choose_lines
@@ -88,7 +94,8 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 static struct profile *check_labels(struct profile *profile, struct loading *loading,
 				    struct error *err)
 {
-	if (!profile || load_check_labels(profile, loading->request.keys, err))
+	if (!profile || !loading->has_met_profile ||
+	    load_settle_labels(profile, loading->request.keys, err))
 		return profile;
 	loading->is_misused = true;
 	profile_free(profile);
@@ -127,6 +134,7 @@ static bool merge_lanes(struct profile *merged, struct lane *lanes, size_t count
 			*err = lane->err;
 			loading->is_misused = lane->loading.is_misused;
 		}
+		loading->has_met_profile |= lane->loading.has_met_profile;
 		ok = ok && lane->profile &&
 		     load_merge(merged, lane->profile, &loading->request, err);
 		profile_free(lane->profile);

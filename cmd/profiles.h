@@ -11,8 +11,9 @@ extern const struct option_spec several_inputs_options[]; /* -i, --threads */
 
 struct loading {
 	struct load_request request; /* its `choices` are filled in */
-	const char *output; /* which must be none of the files that are read; may be NULL */
-	bool is_misused;    /* set if the failure is one of usage */
+	const char *output;   /* which must be none of the files that are read; may be NULL */
+	bool is_misused;      /* set if the failure is one of usage */
+	bool has_met_profile; /* set if an input is a pprof file */
 };
 
 /* Each gives NULL on failure. */

@@ -163,6 +163,9 @@ class Small(TestCase):
             self.assertIn("this is an input", self.stderr)
         self.assertEqual((self.dir / "a.pb.gz").read_bytes(), before)
 
+    def test_a_profile_is_a_baseline_for_diff(self):
+        self.assertEqual(self.pjit("diff", "--json", "a.pb.gz", "perf.data").stdout, self.pjit("diff", "--json", "perf.data", "perf.data").stdout)
+
     def test_an_empty_profile(self):
         self.pjit("export", "--pid", "99", "-o", "none.pb.gz")
         self.assertEqual(self.pjit("report", "-i", "none.pb.gz").stdout, self.pjit("report", "--pid", "99").stdout)
@@ -206,7 +209,7 @@ class Go(TestCase):
         self.assertEqual((event["event"], event["unit"], event["period"]), ("cpu", "nanoseconds", event["samples"] * 10**7))
         self.assertEqual({row["func"]: (row["self"]["samples"], row["samples"]) for row in event["rows"]},
                          {name.removesuffix(" (inline)"): counts for name, counts in top.items()})
-        self.assertEqual([row["fields"] for row in self.event("cpu", "-s", "job", "-S", "main.spin")["rows"]], [{"job": "night shift"}])
+        self.assertEqual(list(column(self.event("cpu", "-s", "job", "-S", "main.spin"), "job")), ["night shift"])
 
     def test_it_is_not_said_whether_stacks_are_whole(self):
         text = self.pjit("report", "--callchain", "-i", self.box.dir / "cpu.pprof").stdout
@@ -217,7 +220,7 @@ class Go(TestCase):
         self.assertEqual(self.event("heap")["event"], "inuse_space")
         for name, unit, value in (("alloc_space", "bytes", 40960), ("inuse_objects", "events", 10)):
             event = self.event("heap", "-e", name, "-s", "bytes", "--focus", "main.hoard")
-            self.assertEqual((event["unit"], [(row["fields"]["bytes"], row["samples"], row["period"]) for row in event["rows"]]),
+            self.assertEqual((event["unit"], [(row["bytes"], row["samples"], row["period"]) for row in event["rows"]]),
                              (unit, [("4096", 10, value)]))
 
     def test_block_and_mutex(self):

@@ -259,5 +259,4 @@ const struct export_format flamegraph_format = {
 	.extensions = { ".html", ".htm" },
 	.write = write_flamegraph,
 	.detail = DETAIL_LINES,
-	.has_ids = true,
 };

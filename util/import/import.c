@@ -321,7 +321,8 @@ static void read_sample(struct importer *im, const struct pprof_sample *from, en
 
 	*sample = (struct named_sample){ .stack = { stack->frames, .stop = STOP_UNSTATED },
 					 .weights = sample->weights,
-					 .labels = sample->labels };
+					 .labels = sample->labels,
+					 .supplier = &im->supplier };
 	stack->frames.count = sample->weights.count = sample->labels.size = 0;
 	read_weights(im, from->values, sample);
 	if (!sample->weights.count)
@@ -338,6 +339,13 @@ static void read_sample(struct importer *im, const struct pprof_sample *from, en
 		stack_judge(stack, im->code);
 }
 
+static const char *event_name(struct sample_supplier *supplier, const struct named_sample *sample)
+{
+	const struct importer *im = container_of(supplier, struct importer, supplier);
+
+	return profile_column(im->profile, sample->weights.items->column)->name;
+}
+
 struct profile *importer_finish(struct importer *im, struct stage *stages, struct error *err)
 {
 	enum stop if_uncut =
@@ -346,6 +354,7 @@ struct profile *importer_finish(struct importer *im, struct stage *stages, struc
 	SCOPED(named_sample) sample = { 0 };
 	struct profile *profile = im->profile;
 
+	im->supplier = (struct sample_supplier){ .event_name = event_name, .cpu = -1 };
 	vector_each(from, &im->file.samples) {
 		read_sample(im, from, if_uncut, &sample);
 		if (!im->is_sound)

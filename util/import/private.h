@@ -29,6 +29,7 @@ struct importer {
 	VECTOR(struct source) sources;
 	struct buffer text;
 
+	struct sample_supplier supplier;
 	uint64_t effort_left;
 	bool is_sound;
 	struct error fault;

@@ -140,12 +140,14 @@ static bool has_label(const struct profile *profile, const char *key)
 	return !entries.count;
 }
 
-bool load_check_labels(const struct profile *profile, const struct sort_keys *keys,
-		       struct error *err)
+bool load_settle_labels(const struct profile *profile, struct sort_keys *keys, struct error *err)
 {
 	for (size_t i = 0; keys && i < keys->count; i++) {
-		if (keys->items[i].kind == SORT_FIELD && !has_label(profile, keys->items[i].name))
+		if (keys->items[i].kind != SORT_FIELD)
+			continue;
+		if (!has_label(profile, keys->items[i].name))
 			return sort_keys_refuse(keys->items[i].name, err);
+		keys->items[i].kind = SORT_LABEL;
 	}
 	return true;
 }

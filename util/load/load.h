@@ -32,9 +32,9 @@ struct profile *load_profile(const struct input *input, const struct session_opt
 			     const struct load_request *request, struct diagnostics *diagnostics,
 			     struct error *err);
 
-/* Fails if a key is neither known nor a label of any sample. Of several inputs, one may have it. */
-MUST_CHECK bool load_check_labels(const struct profile *profile, const struct sort_keys *keys,
-				  struct error *err);
+/* Takes each key that is not known for a label, and fails if no sample of any input has that. */
+MUST_CHECK bool load_settle_labels(const struct profile *profile, struct sort_keys *keys,
+				   struct error *err);
 
 /* Adds `input` and `host` if they are wanted, unless an earlier merge has done so. */
 void load_add_origin(const struct load_request *request, const struct provenance *origin,

@@ -28,7 +28,7 @@ enum sort_kind {
 	SORT_STATE,
 	SORT_INPUT,
 	SORT_HOST,
-	SORT_LABEL, /* one of a plugin's */
+	SORT_LABEL, /* a plugin's, or a pprof file's */
 	SORT_TRACE,
 	SORT_FIELD, /* of a tracepoint */
 };
