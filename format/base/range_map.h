@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Disjoint address ranges with a value each. A new range replaces what it overlaps, and the parts
- * of old ones on either side survive. A copy shares its leaves until one side changes them.
+ * of old ones on either side survive. It is a tree, and a copy shares each part of that
+ * until one side changes it, so copying costs the same at any size.
  */
 #pragma once
 
@@ -13,13 +14,17 @@ struct range {
 };
 
 struct range_branch {
-	uint64_t start; /* of the leaf's first range */
-	struct range_leaf *leaf;
+	uint64_t start; /* of its first range */
+	union {
+		struct range_leaf *leaf; /* at height 0 */
+		struct range_subtree *subtree;
+	};
 };
 
 /* Starts zeroed. */
 struct range_map {
-	VECTOR(struct range_branch) branches;
+	VECTOR(struct range_branch) branches; /* none if it is empty */
+	uint32_t height;
 };
 
 /* A NULL value clears the range. */

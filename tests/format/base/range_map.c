@@ -58,3 +58,48 @@ Test(range_map, it_and_its_copies_follow_an_array)
 	for (size_t i = 0; i < COPIES; i++)
 		range_map_free(&pairs[i].map);
 }
+
+Test(range_map, a_tall_one_leaves_its_copies_as_they_were)
+{
+	enum {
+		SLOTS = 1 << 18
+	};
+	static const char values[2];
+	static const void *naive[2][SLOTS];
+	struct range_map maps[2] = { 0 };
+	uint64_t state = 1;
+
+	for (uint64_t i = 0; i < SLOTS; i++) {
+		uint64_t slot = i * 7919 % SLOTS;
+
+		range_map_set(&maps[0], slot, slot + 1, naive[0][slot] = naive[1][slot] = values);
+	}
+	cr_assert_geq(maps[0].height, 2);
+	maps[1] = range_map_copy(&maps[0]);
+	for (int step = 0; step < 4000; step++) {
+		uint64_t start = next_random(&state) % SLOTS,
+			 longest = step % 499 ? 200 : SLOTS / 2;
+		uint64_t end = min_u64(start + next_random(&state) % longest, SLOTS);
+		const void *value = step % 3 ? &values[1] : NULL;
+
+		range_map_set(&maps[step % 2], start, end, value);
+		while (start < end)
+			naive[step % 2][start++] = value;
+	}
+	for (size_t i = 0; i < 2; i++) {
+		const struct range *above = NULL;
+		size_t wrong = 0;
+
+		for (uint64_t addr = SLOTS; addr--;) {
+			above = naive[i][addr] ? range_map_up_to(&maps[i], addr) : above;
+			wrong += range_map_get(&maps[i], addr) != naive[i][addr] ||
+				 range_map_from(&maps[i], addr) != above;
+		}
+		cr_expect_eq(wrong, 0);
+		range_map_set(&maps[i], 0, SLOTS, NULL);
+		cr_expect_null(range_map_from(&maps[i], 0));
+		range_map_set(&maps[i], 1, 2, values);
+		cr_expect_eq(range_map_get(&maps[i], 1), values);
+		range_map_free(&maps[i]);
+	}
+}
