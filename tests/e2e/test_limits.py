@@ -4,7 +4,7 @@
 import resource
 import struct
 
-from support import SANITIZER, TestCase, skip_if_sanitized
+from support import SANITIZER, TestCase
 from synth import Jitdump, Recording, tracing_data
 
 JIT = 0x10000
@@ -96,8 +96,12 @@ class Limits(TestCase):
         self.assert_refused("a move is skipped", status=0)
 
     def test_loads_times_heirs(self):
-        data = self.loads(3000, time=5)
-        data.mmap(7, 2, JIT, 1 << 20, "/dev/zero")
+        """In a pid namespace, a child's load could be that of any child."""
+        dump = Jitdump(1)
+        dump.pid = 2
+        for i in range(3000):
+            dump.load(5, JIT + 16 * i, 1, "f")
+        data = self.with_dump(dump)
         for pid in range(10, 3000):
             data.fork(pid, 3, 7)
         data.sample(7, 6, JIT)
@@ -110,9 +114,10 @@ class Limits(TestCase):
             data.mmap(7, 1, 4096 * i, 4096, "")
         for pid in range(10, 50000):
             data.fork(pid, 2, 7)
+            data.mmap(pid, 3, 4096, 1 << 30, "/other")
+        data.sample(49999, 4, 8)
         data.write(self.dir / "perf.data")
-        skip_if_sanitized("runs out of memory")
-        self.assert_refused("out of memory")
+        self.limited("report", mebibytes=768)
 
     def test_loads_times_mappings(self):
         data = self.loads(3000, time=5)

@@ -4,6 +4,7 @@
 import os
 import struct
 
+from shapes import map_shared
 from synth import Jitdump, Recording
 from test_jit import CODE, PID, SECOND, JitCase, announce
 
@@ -32,6 +33,38 @@ class Processes(JitCase):
                 recording.sample(OTHER, 40, CODE)
                 recording.sample(PID, 41, CODE)
                 self.assertEqual(self.leaves(recording), ["child's", in_parent])
+
+    def test_shared_code_replaces_what_each_process_has_run_there(self):
+        dump = self.dump((10, 0, "first"), (50, 0x80, "third"))
+        dump.pid = OTHER
+        dump.load(30, CODE, 0x100, "second")
+        dump.pid = PID
+        dump.write(self.dir)
+        recording = announce(Recording())
+        map_shared(recording, PID, 6, CODE, 0x10000, "/dev/shm/code (deleted)")
+        recording.sample(PID, 15, CODE + 0x90)
+        for child in OTHER, OTHER + 1:
+            recording.fork(child, 20, PID)
+        for time in 25, 35, 55:
+            for pid in PID, OTHER + 1:
+                recording.sample(pid, time, CODE + 0x90)
+        recording.sample(OTHER, 56, CODE)
+        recording.mmap(OTHER, 60, CODE, 0x10000, "//anon")
+        recording.comm(OTHER + 1, 60, "next", is_exec=True)
+        recording.sample(OTHER + 1, 61, CODE)
+        wanted = ["first"] * 3 + ["second"] * 2 + ["third"] * 2 + ["second", None]
+        self.assertEqual(self.leaves(recording), wanted)
+
+    def test_code_lasts_while_a_thread_lives_and_a_moment_longer(self):
+        self.dump((10, 0, "live")).write(self.dir)
+        recording = announce(Recording())
+        recording._side_band(7, 0, struct.pack("<4IQ", PID, PID, OTHER, PID, 11), PID, 11)
+        recording.exit(PID, 12)
+        recording.sample(PID, 9 * SECOND, CODE)
+        recording.exit(PID, 10 * SECOND, OTHER)
+        recording.sample(PID, 10 * SECOND + 1000, CODE)
+        recording.sample(PID, 20 * SECOND, CODE)
+        self.assertEqual(self.leaves(recording), ["live", "live", None])
 
     def test_exec_and_pid_reuse_end_the_code(self):
         self.dump((10, 0, "gone")).write(self.dir)

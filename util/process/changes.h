@@ -11,10 +11,14 @@
 #define CHANGE_GRAIN_BITS 7
 #define CHANGE_SLOTS 0x8000
 
+/* No space has this version. Its changes are to memory that several may share. */
+#define SHARED_VERSION 0
+
 /* Starts zeroed. */
 struct changes {
 	uint32_t clock; /* counts the changes */
 	uint32_t versions;
+	uint32_t shared_at; /* the last change that is one for every version */
 	uint32_t changed_at[CHANGE_SLOTS];
 };
 
@@ -42,8 +46,21 @@ static inline void changes_note(struct changes *changes, uint32_t *version, uint
 		changes->changed_at[changes_slot(*version, grain)] = changes->clock;
 }
 
+static inline void changes_note_shared(struct changes *changes, uint64_t start, uint64_t end)
+{
+	uint64_t first = start >> CHANGE_GRAIN_BITS, last = (end - 1) >> CHANGE_GRAIN_BITS;
+
+	changes->shared_at = ++changes->clock;
+	for (uint64_t grain = first; grain <= last && grain - first < CHANGE_SLOTS; grain++)
+		changes->changed_at[changes_slot(SHARED_VERSION, grain)] = changes->clock;
+}
+
 static inline bool changes_none_since(const struct changes *changes, uint32_t version,
 				      uint64_t addr, uint32_t clock)
 {
-	return changes->changed_at[changes_slot(version, addr >> CHANGE_GRAIN_BITS)] <= clock;
+	uint64_t grain = addr >> CHANGE_GRAIN_BITS;
+
+	return changes->changed_at[changes_slot(version, grain)] <= clock &&
+	       (likely(changes->shared_at <= clock) ||
+		changes->changed_at[changes_slot(SHARED_VERSION, grain)] <= clock);
 }

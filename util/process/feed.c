@@ -45,7 +45,8 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 	}
 	vector_push(&machine->feeds, feed);
 	vector_push(&process->feeds, feed);
-	vector_push(&space->dumps, (struct dump_layer){ log, feed->clock, .is_own = true });
+	vector_push(&space->dumps,
+		    (struct dump_layer){ log, feed->clock, &feed->shared, .is_own = true });
 	space->layout = space->version = changes_new_version(&machine->changes);
 	process->has_had_dump = true;
 	/* The dump may tell under which pid the map was written. */
@@ -76,52 +77,70 @@ void jit_feeds_leave(struct machine *machine, struct process *process)
 		if (feed->owner == process)
 			feed->owner = NULL;
 		machine->effort += feed->heirs.count;
-		for (size_t i = feed->heirs.count; i--;) {
-			if (feed->heirs.items[i] == process)
-				feed->heirs.items[i] = feed->heirs.items[--feed->heirs.count];
+		vector_each(heir, &feed->heirs) {
+			if (*heir == process)
+				*heir = feed->heirs.items[--feed->heirs.count];
 		}
 	}
 	vector_free(&process->feeds);
 }
 
 /* A dump belongs to the process that mapped it, whatever pid it names, unless that is an heir's. */
-static const struct process *writer_of(const struct jit_feed *feed, const struct jit_code *code)
+static struct process *writer_of(const struct machine *machine, const struct jit_feed *feed,
+				 const struct jit_code *code)
 {
-	if (code->pid != feed->log->listing.pid) {
-		vector_each(heir, &feed->heirs) {
-			if ((*heir)->pid == code->pid)
-				return *heir;
-		}
+	const struct process_slot *slot = feed->heirs.count && code->pid != feed->log->listing.pid
+						  ? table_find(&machine->by_pid, code->pid)
+						  : NULL;
+
+	for (size_t i = 0; slot && slot->process && i < slot->process->feeds.count; i++) {
+		if (slot->process->feeds.items[i] == feed)
+			return slot->process;
 	}
 	return feed->owner;
 }
 
-static bool serves(const struct jit_feed *feed, const struct jit_code *code,
-		   const struct process *process)
-{
-	if (!feed->heirs.count)
-		return process == feed->owner;
-	if (!process->has_exited && space_shares_memory_at(&process->space, code->addr))
-		return true;
-	if (is_from_unknown_heir(feed->log, code))
-		return process != feed->owner && !process->has_exited;
-	/* Asking for the writer on behalf of each heir would square their number. */
-	return (process == feed->owner || process->pid == code->pid) &&
-	       process == writer_of(feed, code);
-}
-
-static void offer(struct machine *machine, const struct jit_feed *feed, const struct jit_code *code,
-		  struct process *process)
+static void give(struct machine *machine, const struct jit_code *code, struct process *process)
 {
 	struct jit_mapping mapping = { process, code, code->addr, jit_code_end(code) };
 
-	if (!serves(feed, code, process))
-		return;
 	machine->effort += MAPPING_EFFORT;
 	range_map_set(&process->space.loaded, mapping.start, mapping.end, code);
 	changes_note(&machine->changes, &process->space.version, mapping.start, mapping.end);
 	if (machine->listener)
 		machine->listener(machine->context, &mapping);
+}
+
+static void share(struct machine *machine, struct jit_feed *feed, const struct jit_code *code)
+{
+	/* From now on, what was found in their shared memory may not last. */
+	if (!feed->shared.branches.count) {
+		if (feed->owner)
+			feed->owner->space.layout = changes_new_version(&machine->changes);
+		vector_each(heir, &feed->heirs)
+			(*heir)->space.layout = changes_new_version(&machine->changes);
+	}
+	range_map_set(&feed->shared, code->addr, jit_code_end(code), code);
+	changes_note_shared(&machine->changes, code->addr, jit_code_end(code));
+}
+
+static void deliver(struct machine *machine, struct jit_feed *feed, const struct jit_code *code)
+{
+	struct process *writer = writer_of(machine, feed, code);
+	bool is_unknown = feed->heirs.count && is_from_unknown_heir(feed->log, code);
+
+	if (feed->heirs.count &&
+	    space_shares_memory_at(&(writer ?: feed->heirs.items[0])->space, code->addr)) {
+		share(machine, feed, code);
+	} else if (is_unknown) {
+		machine->effort += feed->heirs.count;
+		vector_each(heir, &feed->heirs) {
+			if (!(*heir)->has_exited)
+				give(machine, code, *heir);
+		}
+	} else if (writer) {
+		give(machine, code, writer);
+	}
 }
 
 void machine_advance(struct machine *machine, uint64_t time)
@@ -132,15 +151,12 @@ void machine_advance(struct machine *machine, uint64_t time)
 		const struct jit_code *code = &feed->log->listing.codes.items[feed->next++];
 
 		machine->now = max_u64(machine->now, feed->next_time);
-		machine->effort += feed->heirs.count;
-		if (feed->owner)
-			offer(machine, feed, code, feed->owner);
-		vector_each(heir, &feed->heirs)
-			offer(machine, feed, code, *heir);
+		deliver(machine, feed, code);
 		if (!look_ahead(machine, feed))
 			machine->waiting.items[0] =
 				machine->waiting.items[--machine->waiting.count];
 		heap_sink_first(&machine->waiting, compare_feeds);
 	}
+	machine_bury_dead(machine, time);
 	machine->now = time;
 }

@@ -2,6 +2,9 @@
 #include "format/base/limits.h"
 #include "util/process/private.h"
 
+/* A task is still sampled after its EXIT record, while the kernel takes it apart. */
+#define LONGEST_DYING NS_PER_SECOND
+
 struct machine *machine_new(struct perf_file *file, struct objects *objects,
 			    struct jit_catalog *catalog)
 {
@@ -12,6 +15,9 @@ struct machine *machine_new(struct perf_file *file, struct objects *objects,
 	machine->catalog = catalog;
 	machine->kernel_region.object = objects_kernel(objects, &machine->kernel_region.base);
 	machine->kernel_region.is_executable = true;
+	/* Summed samples come last, with the stacks of processes that may be long gone. */
+	vector_each(event, &file->events)
+		machine->keeps_the_dead |= perf_event_is_off_cpu(*event);
 	machine->kernel.elsewhere = &machine->kernel_region;
 	machine->kernel.layout = machine->kernel.version = changes_new_version(&machine->changes);
 	return machine;
@@ -74,8 +80,10 @@ void machine_free(struct machine *machine)
 {
 	if (!machine)
 		return;
-	vector_each(feed, &machine->feeds)
+	vector_each(feed, &machine->feeds) {
 		vector_free(&(*feed)->heirs);
+		range_map_free(&(*feed)->shared);
+	}
 	vector_each(process, &machine->processes) {
 		space_free(&(*process)->space);
 		vector_free(&(*process)->feeds);
@@ -86,6 +94,7 @@ void machine_free(struct machine *machine)
 	vector_free(&machine->processes);
 	vector_free(&machine->feeds);
 	vector_free(&machine->waiting);
+	vector_free(&machine->deaths);
 	pool_free(&machine->comms);
 	arena_free(&machine->arena);
 	free(machine);
@@ -128,6 +137,13 @@ const struct thread *machine_find_thread(const struct machine *machine, int32_t 
 	return slot ? slot->thread : NULL;
 }
 
+static void set_alive(struct thread *thread, bool is_alive)
+{
+	if (thread->is_alive != is_alive)
+		thread->process->live_threads += is_alive ? 1 : -1;
+	thread->is_alive = is_alive;
+}
+
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 {
 	struct thread *thread = machine->last_thread;
@@ -142,7 +158,14 @@ struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
 		slot->thread->tid = tid;
 		slot->thread->comm = tid ? NULL : pool_string(&machine->comms, "swapper");
 	}
-	slot->thread->process = machine_process(machine, pid);
+
+	struct process *process = machine_process(machine, pid);
+
+	if (slot->thread->process != process) {
+		set_alive(slot->thread, false);
+		slot->thread->process = process;
+		set_alive(slot->thread, true);
+	}
 	return machine->last_thread = slot->thread;
 }
 
@@ -162,6 +185,7 @@ static bool apply_comm(struct machine *machine, const struct perf_record *record
 		clear_memory(machine, thread->process);
 		thread->process->has_exited = false;
 		thread->process->execs++;
+		set_alive(thread, true);
 	}
 	return true;
 }
@@ -182,10 +206,40 @@ static void fork_process(struct machine *machine, const struct perf_task *task, 
 	child->comm = comm;
 	child->has_jit_images = parent->has_jit_images;
 	jit_feeds_inherit(child, parent);
-	machine->effort += sizeof(struct range_branch) *
-			   (child->space.regions.branches.count +
-			    child->space.loaded.branches.count + child->feeds.count);
+	machine->effort += sizeof(struct dump_layer) * child->feeds.count;
 	machine->last_thread = NULL;
+}
+
+static bool is_dead(const struct process *process)
+{
+	return process->has_exited && !process->live_threads;
+}
+
+static void end_thread(struct machine *machine, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	set_alive(thread, false);
+	process->has_exited |= thread->tid == process->pid;
+	if (is_dead(process) && !machine->keeps_the_dead)
+		vector_push(&machine->deaths, (struct death){ process, machine->now });
+}
+
+void machine_bury_dead(struct machine *machine, uint64_t time)
+{
+	for (; machine->buried < machine->deaths.count; machine->buried++) {
+		const struct death *death = &machine->deaths.items[machine->buried];
+		struct process *process = death->process;
+
+		if (time <= saturating_add(death->time, LONGEST_DYING))
+			break;
+		if (!is_dead(process))
+			continue;
+		space_free(&process->space);
+		jit_feeds_leave(machine, process);
+		process->space.layout = process->space.version =
+			changes_new_version(&machine->changes);
+	}
 }
 
 static bool apply_task(struct machine *machine, const struct perf_record *record)
@@ -195,9 +249,7 @@ static bool apply_task(struct machine *machine, const struct perf_record *record
 	if (!perf_task_parse(record, &task))
 		return false;
 	if (record->type == RECORD_EXIT) {
-		/* Its mappings stay: samples can follow, and other threads can live on. */
-		if (task.pid == task.tid)
-			machine_process(machine, task.pid)->has_exited = true;
+		end_thread(machine, machine_thread(machine, task.pid, task.tid));
 		return true;
 	}
 
@@ -206,7 +258,11 @@ static bool apply_task(struct machine *machine, const struct perf_record *record
 
 	if (task.pid != task.parent_pid && task.pid == task.tid)
 		fork_process(machine, &task, comm);
-	machine_thread(machine, task.pid, task.tid)->comm = comm;
+
+	struct thread *thread = machine_thread(machine, task.pid, task.tid);
+
+	thread->comm = comm;
+	set_alive(thread, true);
 	return true;
 }
 

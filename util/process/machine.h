@@ -14,13 +14,15 @@ struct process {
 	VECTOR(struct jit_feed *) feeds; /* parallel to space.dumps */
 	bool has_had_dump;		 /* unlike `feeds`, this outlasts exec */
 	bool has_jit_images;
-	bool has_exited;
+	bool has_exited; /* its first thread has */
+	uint32_t live_threads;
 };
 
 struct thread {
 	int32_t tid;
 	const char *comm; /* NULL if unknown; it lasts as long as the machine */
 	struct process *process;
+	bool is_alive;
 };
 
 /* A process comes to have code at [start, end), which may be only a part of it. */

@@ -41,9 +41,8 @@ static uint64_t end_sparing_neighbours(const struct space *space, struct object 
 }
 
 /* mprotect() announces a mapping again. Only another file means that the old code is gone. */
-static bool replaces_code(const struct space *space, const struct region *region, uint64_t start)
+static bool replaces_code(const struct region *old, const struct region *region)
 {
-	const struct region *old = range_map_get(&space->regions, start);
 
 	return !object_traits(region->object)->is_anonymous &&
 	       (!old || old->object != region->object || old->base != region->base);
@@ -143,8 +142,13 @@ bool machine_apply_mmap(struct machine *machine, const struct perf_record *recor
 	uint64_t end = traits->is_injected ? end_sparing_neighbours(space, object, &map)
 					   : perf_mmap_end(&map);
 
-	if (replaces_code(space, &region, map.start))
+	const struct region *old = range_map_get(&space->regions, map.start);
+
+	region.since = old ? old->since : 0;
+	if (replaces_code(old, &region)) {
 		range_map_set(&space->loaded, map.start, end, NULL);
+		region.since = old ? machine->now : 0;
+	}
 	if (is_blank_memory(object))
 		set_blank_region(machine, space, map.start, end, &region);
 	else

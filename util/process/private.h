@@ -14,7 +14,8 @@ struct jit_feed {
 	uint32_t sequence;
 	size_t next;
 	uint64_t next_time;
-	struct process *owner;		/* NULL once it has called exec */
+	struct range_map shared;	/* see struct dump_layer */
+	struct process *owner;		/* NULL once it has called exec, or is gone */
 	VECTOR(struct process *) heirs; /* forked from it, and so still writing to the dump */
 };
 
@@ -26,6 +27,11 @@ struct thread_slot {
 struct process_slot {
 	int32_t key;
 	struct process *process;
+};
+
+struct death {
+	struct process *process;
+	uint64_t time;
 };
 
 struct machine {
@@ -41,6 +47,9 @@ struct machine {
 	TABLE(struct process_slot) by_pid;
 	VECTOR(struct process *) processes;
 	struct thread *last_thread;
+	VECTOR(struct death) deaths; /* in order of time */
+	size_t buried;
+	bool keeps_the_dead;
 	struct space kernel;	     /* its regions are modules and generated code */
 	struct region kernel_region; /* every other kernel address */
 	VECTOR(struct jit_feed *) feeds;
@@ -54,6 +63,9 @@ struct machine {
 /* machine.c. Gives the space a new search for its perf map. */
 void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
 		       struct map_layer *inherited);
+
+/* Frees the memory of processes that ended well before `time`. */
+void machine_bury_dead(struct machine *machine, uint64_t time);
 
 /* mapping.c */
 MUST_CHECK bool machine_apply_mmap(struct machine *machine, const struct perf_record *record);

@@ -57,13 +57,13 @@ static void find_late_load(const struct snapshot *snapshot, uint64_t addr, struc
 		if (!code || code->is_reused || !is_meant_for(snapshot->space, dump, code))
 			continue;
 
-		uint64_t load_time = jit_clock_convert(snapshot->file, dump->clock, code->time);
+		uint64_t due = jit_clock_convert(snapshot->file, dump->clock, code->time);
 
-		if (load_time - snapshot->time <= LONGEST_LEAD) {
+		if (due - snapshot->time <= LONGEST_LEAD) {
 			found->code = code;
 			return;
 		}
-		found->may_change |= load_time > snapshot->time;
+		found->may_change |= due > snapshot->time;
 	}
 }
 
@@ -82,11 +82,50 @@ static const struct jit_code *find_in_maps(const struct snapshot *snapshot, uint
 	return code;
 }
 
+static uint64_t load_time(const struct snapshot *snapshot, const struct jit_code *code)
+{
+	vector_each(dump, &snapshot->space->dumps) {
+		if (&dump->log->listing == code->listing)
+			return jit_clock_convert(snapshot->file, dump->clock, code->time);
+	}
+	return 0;
+}
+
+/* A listing is in order of time, even if its clock is unknown. */
+static bool is_later(const struct snapshot *snapshot, const struct jit_code *a,
+		     const struct jit_code *b)
+{
+	return a->listing == b->listing ? a > b : load_time(snapshot, a) > load_time(snapshot, b);
+}
+
+static void find_shared(const struct snapshot *snapshot, uint64_t addr, struct occupant *found)
+{
+	vector_each(dump, &snapshot->space->dumps) {
+		const struct region *region =
+			dump->shared->branches.count
+				? range_map_get(&snapshot->space->regions, addr)
+				: NULL;
+
+		if (!region || !region->is_shared)
+			continue;
+
+		const struct jit_code *code = range_map_get(dump->shared, addr);
+
+		if (code && (!region->since || load_time(snapshot, code) >= region->since) &&
+		    (!found->code || is_later(snapshot, code, found->code)))
+			found->code = code;
+		/* Even the process's own code can be replaced here, and no listener hears of it. */
+		found->is_borrowed = found->code;
+	}
+}
+
 struct occupant snapshot_find(const struct snapshot *snapshot, uint64_t addr)
 {
 	const struct space *space = snapshot->space;
 	struct occupant found = { .code = space ? range_map_get(&space->loaded, addr) : NULL };
 
+	if (space)
+		find_shared(snapshot, addr, &found);
 	if (!space || found.code)
 		return found;
 
@@ -122,5 +161,7 @@ struct range snapshot_borrowed_range(const struct snapshot *snapshot, const stru
 	clip(&span, jit_log_coverage(jit_log_of(code)), addr);
 	clip(&span, &snapshot->space->regions, addr);
 	clip(&span, &snapshot->space->loaded, addr);
+	vector_each(dump, &snapshot->space->dumps)
+		clip(&span, dump->shared, addr);
 	return span;
 }

@@ -13,7 +13,8 @@
 /* One mapping. It never changes, so forked children can share it. */
 struct region {
 	struct object *object;
-	uint64_t base; /* a run-time address less this is an offset in the object */
+	uint64_t base;	/* a run-time address less this is an offset in the object */
+	uint64_t since; /* code that was loaded before this time is gone from it */
 	bool is_executable;
 	bool is_shared;
 };
@@ -22,6 +23,11 @@ struct region {
 struct dump_layer {
 	struct jit_log *log;
 	enum jit_clock clock;
+	/*
+	 * Of struct jit_code: what any of its writers has loaded into memory that they share. There
+	 * is one for them all, which a copy of a space does not freeze.
+	 */
+	const struct range_map *shared;
 	bool is_own;
 	bool has_heirs; /* its owner has forked */
 };
@@ -68,13 +74,14 @@ struct snapshot {
 struct occupant {
 	const struct jit_code *code;
 	const struct region *region;
-	bool is_borrowed; /* the code is from a perf map, or its load is still to come */
+	bool is_borrowed; /* the code is from a perf map, in shared memory, or still to be loaded */
 	bool may_change;  /* by time alone, as a load comes near */
 };
 
 /*
- * Asks the layers in this order: code that has been loaded; a load that is about to be logged;
- * the perf map of the process, then of its ancestors; the mappings.
+ * Asks the layers in this order: code that has been loaded, by the process or by one that shares
+ * the memory; a load that is about to be logged; the perf map of the process, then of its
+ * ancestors; the mappings.
  */
 struct occupant snapshot_find(const struct snapshot *snapshot, uint64_t addr);
 
