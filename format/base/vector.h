@@ -61,6 +61,12 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_
 #define vector_sort(v, compare) \
 	((v)->count > 1 ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
 
+/* For one that is complete, and of which there may be very many. */
+#define vector_shrink(v)                                                                       \
+	((v)->count ? (void)((v)->items = must_realloc((v)->items, (v)->capacity = (v)->count, \
+						       sizeof(*(v)->items)))                   \
+		    : (void)0)
+
 #define vector_free(v) (free((v)->items), (v)->items = NULL, (v)->count = (v)->capacity = 0)
 
 /* In a vector sorted by the integer `member`: how many items have one of at most `key`. */

@@ -9,7 +9,7 @@
 
 #include "format/io/temporary.h"
 
-#define SMALLEST_HOLE 0x10000
+#define SMALLEST_HOLE 0x4000
 
 bool write_all(int fd, const void *bytes, size_t size)
 {

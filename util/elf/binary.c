@@ -47,7 +47,7 @@ bool binary_open(struct binary *file, struct locator *locator, const char *path,
 	/* Read it whole at once: libelf leaks any section that it has read before that. */
 	else if (status.st_size < SMALLEST_MAPPED)
 		elf_rawfile(elf, NULL);
-	*file = (struct binary){ .elf = elf, .status = status, .fd = fd };
+	*file = (struct binary){ .elf = elf, .key = { status.st_dev, status.st_ino }, .fd = fd };
 	/* libelf keeps quiet if mmap() fails, and each section would later seem damaged. */
 	if (status.st_size >= SMALLEST_MAPPED && (!elf || !elf_rawfile(elf, NULL)) &&
 	    errno == ENOMEM) {

@@ -5,6 +5,7 @@
 #include <gelf.h>
 
 #include "format/io/input.h"
+#include "format/io/path.h"
 #include "format/perf/build_id.h"
 #include "util/locate/locator.h"
 
@@ -12,7 +13,7 @@
 struct binary {
 	Elf *elf;
 	GElf_Ehdr header;
-	struct stat status;
+	struct file_key key;
 	int fd;	     /* open until binary_detach() */
 	void *image; /* owned bytes, if it is not a file */
 };

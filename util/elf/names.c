@@ -97,8 +97,32 @@ void names_finish(struct names *names)
 	binary_detach(&names->debug);
 }
 
+void names_close_files(struct names *names)
+{
+	struct names kept = { .table = names->table, .is_stripped = names->is_stripped };
+	size_t size = 0;
+
+	vector_each(symbol, &kept.table)
+		size += strlen(symbol->name ?: "") + 1;
+
+	char *next = kept.copies = must_alloc(size);
+
+	vector_each(symbol, &kept.table) {
+		char *copy = next;
+
+		next = stpcpy(copy, symbol->name ?: "") + 1;
+		symbol->name = symbol->name ? copy : NULL;
+		symbol->may_be_folded = false;
+	}
+	vector_shrink(&kept.table);
+	names->table = (struct symbols){ 0 };
+	names_free(names);
+	*names = kept;
+}
+
 void names_free(struct names *names)
 {
+	free(names->copies);
 	vector_free(&names->table);
 	vector_free(&names->folded);
 	overloads_free(&names->overloads);

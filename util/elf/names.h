@@ -21,12 +21,16 @@ struct names {
 	bool is_stripped;   /* only the exported functions are named */
 	bool lacks_statics; /* that, or the symbol table has been thinned out */
 	struct arena text;
+	char *copies; /* see names_close_files() */
 };
 
 /* Fills `table`, with aliases and labels still in it. */
 void names_read(struct names *names);
 /* Makes `table` ready for symbols_find(), and closes the files' descriptors. */
 void names_finish(struct names *names);
+/* Keeps only `table`, with copies of its names, in as little memory as can be. */
+void names_close_files(struct names *names);
+
 void names_free(struct names *names);
 
 /*

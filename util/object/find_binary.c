@@ -109,7 +109,7 @@ static bool has_mapped_inode(const struct object *object, const struct binary *e
 	const struct file_identity *was = &object->mapping.file;
 	unsigned long generation = 0;
 
-	return was->inode == elf->status.st_ino &&
+	return was->inode == elf->key.inode &&
 	       (!was->generation || ioctl(elf->fd, FS_IOC_GETVERSION, &generation) ||
 		(uint32_t)generation == (uint32_t)was->generation);
 }
@@ -129,7 +129,7 @@ static bool is_replaced(const struct object *object, const struct binary *elf, c
 	if (*object->objects->search->symfs || strcmp(path, recorded) != 0)
 		return false;
 	return ends_with(object->path, DELETED_MARK) ||
-	       (was->inode && makedev(was->major, was->minor) == elf->status.st_dev &&
+	       (was->inode && makedev(was->major, was->minor) == elf->key.device &&
 		!has_mapped_inode(object, elf));
 }
 
@@ -141,6 +141,7 @@ static void adopt(struct object_file *file, const struct binary *elf, const char
 	file->id_text = note_text(binary_build_id_note(elf));
 	file->has_dwarf = binary_has_dwarf(elf);
 	read_layout(file, elf);
+	vector_shrink(&file->segments);
 	read_debuglink(file, elf);
 }
 

@@ -4,6 +4,8 @@
 #include "format/io/path.h"
 #include "util/object/find_binary.h"
 
+#define MOST_IN_SMALL_IMAGE 32
+
 /* An injected recording and its images may have moved together. */
 static void add_moved_images(const struct object *object, struct strings *paths)
 {
@@ -30,11 +32,51 @@ static void find(struct object *object)
 	try_binaries(object, &candidates);
 }
 
+static bool has_few_symbols(const struct object *image)
+{
+	return image->file.path && image->symbols.names.table.count <= MOST_IN_SMALL_IMAGE;
+}
+
+bool is_small_image(struct object *object)
+{
+	return object->kind == &image_kind && object_symbols(object) && has_few_symbols(object);
+}
+
+struct debug_info *image_debug_info(struct object *image, struct source_reader *reader)
+{
+	struct open_image *open = &reader->open_images[image->number % OPEN_SMALL_IMAGES];
+	struct debug_context context = object_debug_context(image);
+
+	if (!is_small_image(image))
+		return object_debug_info(image);
+	if (open->image != image) {
+		debug_info_free(open->debug);
+		*open = (struct open_image){ image,
+					     image->file.has_dwarf
+						     ? debug_info_open(&context, image->file.path)
+						     : NULL };
+	}
+	return open->debug;
+}
+
 static void load_symbols(struct object *object)
 {
 	native_read_symbols(object);
 	native_finish_symbols(object);
 	native_explain_missing(object);
+	if (has_few_symbols(object))
+		names_close_files(&object->symbols.names);
+}
+
+static void look_up(struct object *object, struct source_reader *reader, uint64_t offset,
+		    bool with_lines, struct source_frames *frames)
+{
+	uint64_t elf_addr;
+
+	if (!is_small_image(object))
+		native_sources(object, reader, offset, with_lines, frames);
+	else if (object_elf_addr(object, offset, &elf_addr) && image_debug_info(object, reader))
+		debug_info_lookup(image_debug_info(object, reader), elf_addr, with_lines, frames);
 }
 
 static void sources(struct object *object, struct source_reader *reader, uint64_t offset,
@@ -42,8 +84,8 @@ static void sources(struct object *object, struct source_reader *reader, uint64_
 {
 	size_t first = frames->count;
 
-	if (!perf_image_sources(object, &reader->biases, offset, frames))
-		native_sources(object, reader, offset, with_lines, frames);
+	if (!perf_image_sources(object, reader, offset, frames))
+		look_up(object, reader, offset, with_lines, frames);
 	for (size_t i = first; i < frames->count; i++) {
 		struct source_frame *frame = &frames->items[i];
 
@@ -57,6 +99,19 @@ static void sources(struct object *object, struct source_reader *reader, uint64_
 	}
 }
 
+static struct unwind_rule *rule(struct object *object, const struct rule_request *request)
+{
+	struct unwind_rule *found = native_eh_frame_rule(object, request);
+
+	if (is_small_image(object)) {
+		pthread_mutex_lock(&object->cfi_lock);
+		native_cfi_free(object->cfi);
+		object->cfi = NULL;
+		pthread_mutex_unlock(&object->cfi_lock);
+	}
+	return found;
+}
+
 const struct object_kind image_kind = {
 	.traits = { CODE_JIT, .is_injected = true },
 	.find = find,
@@ -66,6 +121,6 @@ const struct object_kind image_kind = {
 	.why_unnamed = native_why_unnamed,
 	.sources = sources,
 	.read = native_read,
-	.rule = native_eh_frame_rule,
+	.rule = rule,
 	.id_to_record = native_id,
 };

@@ -52,7 +52,7 @@ static void load_debug_info(struct task *task)
 	const struct object_file *file = object_file(object);
 	struct debug_context context = object_debug_context(object);
 
-	if (!object->kind->has_dwarf)
+	if (!object->kind->has_dwarf || is_small_image(object))
 		return;
 	if (file->has_dwarf)
 		object->debug = debug_info_open(&context, file->path);
@@ -202,6 +202,8 @@ void source_reader_free(struct source_reader *reader)
 	jit_reader_free(&reader->jit);
 	window_set_free(&reader->windows);
 	perf_image_biases_free(&reader->biases);
+	for (size_t i = 0; i < OPEN_SMALL_IMAGES; i++)
+		debug_info_free(reader->open_images[i].debug);
 	free(reader);
 }
 

@@ -23,9 +23,9 @@ static bool get_row(struct debug_info *debug, uint64_t text, size_t index, struc
 	return true;
 }
 
-static void vote(struct object *object, struct bias_votes *votes)
+static void vote(struct object *object, struct source_reader *reader, struct bias_votes *votes)
 {
-	struct debug_info *debug = object_debug_info(object);
+	struct debug_info *debug = image_debug_info(object, reader);
 	int64_t first = INT64_MAX, last = INT64_MIN;
 	struct line_row row;
 
@@ -39,8 +39,9 @@ static void vote(struct object *object, struct bias_votes *votes)
 }
 
 /* One function seldom shows the bias, so the other images of its dump are asked too. */
-static uint32_t bias_of(struct perf_image_biases *biases, const struct object *image)
+static uint32_t bias_of(struct source_reader *reader, const struct object *image)
 {
+	struct perf_image_biases *biases = &reader->biases;
 	const struct perf_file *file = image->objects->file;
 	size_t length = strrchr(image->path, '-') + 1 - image->path;
 	uint32_t dump = pool_intern(&biases->dumps, image->path, length);
@@ -53,7 +54,7 @@ static uint32_t bias_of(struct perf_image_biases *biases, const struct object *i
 		const struct perf_mmap *map = &file->mmaps.items[i].map;
 
 		if (map->cpumode == CPUMODE_USER && !strncmp(map->path, image->path, length))
-			vote(objects_for_mapping(image->objects, map), &votes);
+			vote(objects_for_mapping(image->objects, map), reader, &votes);
 	}
 	vector_push(&biases->by_dump, bias_votes_say_biased(&votes) ? JIT_LINE_BIAS : 0);
 	return biases->by_dump.items[dump];
@@ -90,14 +91,14 @@ static void find_line(struct debug_info *debug, uint64_t text, int64_t wanted,
 	}
 }
 
-bool perf_image_sources(struct object *image, struct perf_image_biases *biases, uint64_t offset,
+bool perf_image_sources(struct object *image, struct source_reader *reader, uint64_t offset,
 			struct source_frames *frames)
 {
 	struct source_frame frame = { 0 };
 	int32_t given = image->objects->line_bias;
 	uint64_t elf_addr;
 	struct debug_info *debug =
-		object_elf_addr(image, offset, &elf_addr) ? object_debug_info(image) : NULL;
+		object_elf_addr(image, offset, &elf_addr) ? image_debug_info(image, reader) : NULL;
 
 	if (!debug || !is_written_by_perf(debug))
 		return false;
@@ -108,8 +109,10 @@ bool perf_image_sources(struct object *image, struct perf_image_biases *biases, 
 					     : ENTRIES_START;
 
 	if (meaning != ENTRIES_UNPLACED) {
-		uint32_t bias = given == JIT_BIAS_DETECT ? bias_of(biases, image) : (uint32_t)given;
+		uint32_t bias = given == JIT_BIAS_DETECT ? bias_of(reader, image) : (uint32_t)given;
 		uint64_t text = image->file.text.elf_addr;
+
+		debug = image_debug_info(image, reader); /* the poll may have closed it */
 
 		pthread_mutex_lock(&image->debug_lock);
 		find_line(debug, text, (int64_t)(elf_addr - text + bias), meaning, &frame);

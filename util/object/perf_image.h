@@ -15,6 +15,6 @@ struct perf_image_biases {
 };
 
 /* Appends the frame at an offset. False if perf did not write this image. */
-bool perf_image_sources(struct object *image, struct perf_image_biases *biases, uint64_t offset,
+bool perf_image_sources(struct object *image, struct source_reader *reader, uint64_t offset,
 			struct source_frames *frames);
 void perf_image_biases_free(struct perf_image_biases *biases);

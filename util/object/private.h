@@ -116,10 +116,16 @@ struct objects {
 	struct identities identities;
 };
 
+#define OPEN_SMALL_IMAGES 64
+
 struct source_reader {
 	struct jit_reader jit;
 	struct window_set windows; /* of the dumps */
 	struct perf_image_biases biases;
+	struct open_image {
+		const struct object *image;
+		struct debug_info *debug; /* may be NULL */
+	} open_images[OPEN_SMALL_IMAGES]; /* see image_debug_info() */
 };
 
 /* object.c */
@@ -133,6 +139,13 @@ const struct object_file *object_file(struct object *object);
 const struct object_symbols *object_symbols(struct object *object);
 bool object_is_unreadable(struct object *object);	     /* rather than found or missing */
 struct debug_info *object_debug_info(struct object *object); /* NULL if there is none */
+
+/*
+ * image.c. A recording can have more small images than may be open at once, so those keep only
+ * their symbols. A reader keeps the DWARF of a few, each until it is asked about another image.
+ */
+bool is_small_image(struct object *object);
+struct debug_info *image_debug_info(struct object *image, struct source_reader *reader);
 
 /* data.c */
 void load_data_symbols(struct task *task);
