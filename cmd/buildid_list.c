@@ -41,7 +41,7 @@ static bool list_ids(const struct perf_file *file, struct error *err)
 
 static enum exit_status run(void)
 {
-	SCOPED(perf_file) file = { 0 };
+	SCOPED(perf_file) file = { .lends_records = true };
 	struct error err;
 
 	return conclude(open_perf_file(&file, &err) && list_ids(&file, &err), &err);

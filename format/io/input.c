@@ -59,7 +59,7 @@ bool input_map(struct input *input, const char *name, int fd, uint64_t size, str
 		}
 		size = got;
 	}
-	*input = (struct input){ must_strdup(name), data, size, mapped };
+	*input = (struct input){ must_strdup(name), data, size, .mapped = mapped };
 	return true;
 }
 
@@ -120,7 +120,7 @@ void input_from_bytes(struct input *input, const char *name, const void *bytes, 
 
 	if (size)
 		memcpy(copy, bytes, size);
-	*input = (struct input){ must_strdup(name), copy, size, false };
+	*input = (struct input){ must_strdup(name), copy, size, .mapped = false };
 }
 
 void input_free(struct input *input)

@@ -13,6 +13,7 @@ struct input {
 	const uint8_t *data;
 	size_t size;
 	bool mapped;
+	uint64_t origin; /* of a copy of a part, where in the whole it begins */
 };
 
 /*
@@ -40,11 +41,15 @@ static inline struct cursor input_cursor(const struct input *input, bool swap)
 
 static inline struct place input_place(const struct input *input, const void *at)
 {
-	return (struct place){ input->name, (const uint8_t *)at - input->data };
+	return (struct place){ input->name, input->origin + ((const uint8_t *)at - input->data) };
 }
 
 /* The least that the kernel maps at a fault. */
 #define WINDOW_STEP 0x10000
+
+/* The most: it maps a large page of its cache whole. */
+#define FAULT_SIZE (2 * MIB)
+#define WINDOW_SIZE (24 * MIB)
 
 /* One reader's account of the pages that it has made resident. Starts zeroed. */
 struct window {
@@ -74,8 +79,33 @@ struct window_set {
 	size_t resident;
 };
 
+void window_set_release(struct window_set *set);
 void window_set_touch(struct window_set *set, size_t number, const struct input *input,
 		      const void *at, size_t size);
+
+/* For a reader that knows better what a read adds to its memory. */
+static inline void window_set_charge(struct window_set *set, size_t number,
+				     const struct input *input, const void *at, size_t size,
+				     size_t cost)
+{
+	struct window *window = vector_slot(&set->windows, number);
+	size_t offset = (const uint8_t *)at - input->data;
+
+	window->low = window->input ? min_u64(window->low, offset) : offset;
+	window->high = max_u64(window->high, offset + size + WINDOW_STEP);
+	window->input = input;
+	set->resident += cost;
+	if (unlikely(set->resident > WINDOW_SIZE))
+		window_set_release(set);
+}
+
+/* Gives back the pages around bytes that were read only to be copied. */
+static inline void input_release(const struct input *input, const void *at, size_t size)
+{
+	size_t offset = (const uint8_t *)at - input->data;
+
+	window_release(&(struct window){ input, offset, .high = offset + size });
+}
 
 /* Before the inputs are freed. */
 void window_set_free(struct window_set *set);

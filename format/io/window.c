@@ -3,10 +3,6 @@
 
 #include "format/io/input.h"
 
-#define WINDOW_SIZE (24 * MIB)
-/* What one page fault may map. */
-#define FAULT_SIZE (2 * MIB)
-
 void window_release(struct window *window)
 {
 	const struct input *input = window->input;
@@ -38,6 +34,13 @@ void window_move(struct window *window, const struct input *input, size_t offset
 	window->last = offset + size;
 }
 
+void window_set_release(struct window_set *set)
+{
+	vector_each(window, &set->windows)
+		window_release(window);
+	set->resident = 0;
+}
+
 void window_set_touch(struct window_set *set, size_t number, const struct input *input,
 		      const void *at, size_t size)
 {
@@ -46,16 +49,12 @@ void window_set_touch(struct window_set *set, size_t number, const struct input 
 
 	window_touch(window, input, at, size);
 	set->resident += window->resident - before;
-	if (set->resident <= 2 * WINDOW_SIZE)
-		return;
-	vector_each(each, &set->windows)
-		window_release(each);
-	set->resident = 0;
+	if (set->resident > 2 * WINDOW_SIZE)
+		window_set_release(set);
 }
 
 void window_set_free(struct window_set *set)
 {
-	vector_each(window, &set->windows)
-		window_release(window);
+	window_set_release(set);
 	vector_free(&set->windows);
 }

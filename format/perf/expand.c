@@ -12,8 +12,8 @@
 struct expansion {
 	ZSTD_DStream *stream;  /* one for the whole file: its frame never ends */
 	struct buffer pending; /* decoded, and starting at a record */
-	struct spool spool;
-	uint64_t compressed_size;
+	struct record_sink *sink;
+	uint64_t compressed_size, expanded_size;
 	const char *damage;
 };
 
@@ -21,7 +21,6 @@ static void expansion_free(struct expansion *x)
 {
 	ZSTD_freeDStream(x->stream);
 	buffer_free(&x->pending);
-	spool_free(&x->spool);
 }
 
 void diagnose_leftover(struct diagnostics *diagnostics, const struct input *input,
@@ -49,12 +48,13 @@ static bool move_whole_records(struct expansion *x, struct error *err)
 	struct perf_record record;
 	enum framing framing;
 
-	while ((framing = record_frame(&rest, &record)) == FRAMING_OK)
-		continue;
+	while ((framing = record_frame(&rest, &record)) == FRAMING_OK) {
+		x->expanded_size += record.size;
+		if (!x->sink->take(x->sink, &record, err))
+			return false;
+	}
 	if (framing == FRAMING_TOO_SMALL || rest.left >= CHUNK_SIZE)
 		x->damage = "it does not hold records";
-	if (!spool_write(&x->spool, x->pending.data, x->pending.size - rest.left, err))
-		return false;
 	memmove(x->pending.data, rest.data, rest.left);
 	x->pending.size = rest.left;
 	return true;
@@ -81,7 +81,7 @@ static bool expand_record(struct expansion *x, const struct perf_record *record,
 			x->damage = ZSTD_getErrorName(result);
 		if (!move_whole_records(x, err))
 			return false;
-		if (x->spool.size > limit_expansion(x->compressed_size))
+		if (x->expanded_size > limit_expansion(x->compressed_size))
 			return fail_at(err, FINDING_LIMIT, record_place(record),
 				       "compressed data expands more than %d times",
 				       LIMIT_EXPANSION_RATIO);
@@ -90,11 +90,12 @@ static bool expand_record(struct expansion *x, const struct perf_record *record,
 	return true;
 }
 
-bool perf_expand(const struct input *input, struct cursor records, struct input *expanded,
-		 struct diagnostics *diagnostics, struct error *err)
+bool perf_expand_to(const struct input *input, struct cursor records, struct record_sink *sink,
+		    struct diagnostics *diagnostics, struct error *err)
 {
-	SCOPED(expansion) x = { .stream = ZSTD_createDStream(), .pending.swap = records.swap };
-	SCOPED_FREE char *name = must_format("%s (expanded)", input->name);
+	SCOPED(expansion) x = { .stream = ZSTD_createDStream(),
+				.pending.swap = records.swap,
+				.sink = sink };
 	struct perf_record record = { .input = input };
 	struct window window = { 0 };
 
@@ -103,7 +104,7 @@ bool perf_expand(const struct input *input, struct cursor records, struct input 
 	while (record_frame(&records, &record) == FRAMING_OK) {
 		window_touch(&window, input, record.bytes, record.size);
 		if (!record_is_compressed(&record)) {
-			if (!spool_write(&x.spool, record.bytes, record.size, err))
+			if (!sink->take(sink, &record, err))
 				return false;
 			continue;
 		}
@@ -118,5 +119,43 @@ bool perf_expand(const struct input *input, struct cursor records, struct input 
 	if (x.pending.size && !x.damage)
 		diagnose(diagnostics, FINDING_PERF_CUT, whole_file(input->name),
 			 "the last compressed record is cut short");
-	return spool_finish(&x.spool, name, expanded, err);
+	return true;
+}
+
+struct spooler {
+	struct record_sink sink;
+	struct buffer gathered;
+	struct spool spool;
+};
+
+static void spooler_free(struct spooler *spooler)
+{
+	buffer_free(&spooler->gathered);
+	spool_free(&spooler->spool);
+}
+
+static bool spool_gathered(struct spooler *spooler, struct error *err)
+{
+	size_t size = spooler->gathered.size;
+
+	spooler->gathered.size = 0;
+	return spool_write(&spooler->spool, spooler->gathered.data, size, err);
+}
+
+static bool gather(struct record_sink *sink, const struct perf_record *record, struct error *err)
+{
+	struct spooler *spooler = container_of(sink, struct spooler, sink);
+
+	buffer_bytes(&spooler->gathered, record->bytes, record->size);
+	return spooler->gathered.size < CHUNK_SIZE / 4 || spool_gathered(spooler, err);
+}
+
+bool perf_expand(const struct input *input, struct cursor records, struct input *expanded,
+		 struct diagnostics *diagnostics, struct error *err)
+{
+	SCOPED(spooler) spooler = { .sink.take = gather };
+	SCOPED_FREE char *name = must_format("%s" EXPANDED_MARK, input->name);
+
+	return perf_expand_to(input, records, &spooler.sink, diagnostics, err) &&
+	       spool_gathered(&spooler, err) && spool_finish(&spooler.spool, name, expanded, err);
 }

@@ -10,7 +10,19 @@ static inline bool record_is_compressed(const struct perf_record *record)
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
 }
 
-/* Copies `records` to a new input, with compressed ones replaced by the records they hold. */
+/* What is added to the name of an input, for what it expands to. */
+#define EXPANDED_MARK " (expanded)"
+
+struct record_sink {
+	bool (*take)(struct record_sink *sink, const struct perf_record *record, struct error *err);
+};
+
+/* Hands on `records`, with compressed ones replaced by the records they hold. */
+MUST_CHECK bool perf_expand_to(const struct input *input, struct cursor records,
+			       struct record_sink *sink, struct diagnostics *diagnostics,
+			       struct error *err);
+
+/* The same, into a new input. */
 MUST_CHECK bool perf_expand(const struct input *input, struct cursor records,
 			    struct input *expanded, struct diagnostics *diagnostics,
 			    struct error *err);

@@ -160,7 +160,7 @@ static bool read_inputs(struct perf_file *file, struct diagnostics *diagnostics,
 			       "the recording describes no event");
 	perf_file_sort_deferred(file);
 	perf_features_name_events(file);
-	return true;
+	return blocks_finish(&file->blocks, err);
 }
 
 bool perf_file_adopt(struct perf_file *file, struct input *input, struct diagnostics *diagnostics,
@@ -257,6 +257,9 @@ void perf_file_free(struct perf_file *file)
 	vector_free(&file->events);
 	vector_free(&file->ids);
 	vector_free(&file->runs);
+	blocks_free(&file->blocks);
+	pool_free(&file->paths);
+	arena_free(&file->kept);
 	vector_free(&file->build_ids);
 	vector_free(&file->mmaps);
 	vector_free(&file->births);

@@ -7,6 +7,8 @@
 #pragma once
 
 #include "format/base/diagnostics.h"
+#include "format/base/pool.h"
+#include "format/perf/blocks.h"
 #include "format/perf/sample.h"
 #include "format/perf/side_band.h"
 
@@ -18,17 +20,17 @@ struct perf_feature {
 
 /* Records that lie one after another and whose times never decrease. */
 struct perf_run {
-	const struct input *input;
-	struct cursor records;
-	uint64_t time; /* of the first */
+	const struct input *input; /* NULL if they are in a block */
+	uint64_t offset, size;	   /* in either */
+	uint64_t time;		   /* of the first */
 	uint32_t sequence;
-	uint32_t input_number; /* the same for all runs of an input, and small */
+	uint32_t input_number; /* the same for all runs of an input, and small; or the block's */
 };
 
 struct timed_mmap {
 	struct perf_mmap map;
 	uint64_t time;
-	const uint8_t *record;
+	struct record_key record;
 };
 
 /* A pid begins to run something else: by a fork, or by an exec. */
@@ -46,14 +48,22 @@ struct event_id {
 struct perf_file {
 	const char *name;
 	VECTOR(struct input *) inputs; /* the file, then a directory's parts and expansions */
-	size_t stored_inputs;	       /* how many of them are files */
+	uint32_t inputs_scanned;
+	size_t stored_inputs; /* how many of them are files */
 	struct diagnostics *diagnostics;
 	/* Told of each of `mmaps` during the scan, so that work on it can begin. May be NULL. */
 	void (*on_mmap)(void *context, const struct perf_mmap *map);
 	void *context;
+	/*
+	 * Set by a reader that is done with each record when it asks for the next. Memory and
+	 * TMPDIR then need not hold all that is compressed, or all that many CPUs wrote at one
+	 * time.
+	 */
+	bool lends_records;
 	bool swap;
 	bool is_pipe;
 	bool is_directory;
+	bool is_compressed;
 
 	VECTOR(struct perf_event *) events; /* at least one */
 	VECTOR(struct event_id) ids;	    /* sorted, unless ids_changed */
@@ -62,6 +72,9 @@ struct perf_file {
 
 	/* What the scan found. */
 	VECTOR(struct perf_run) runs;
+	struct blocks blocks;
+	struct pool paths; /* of the mappings */
+	struct arena kept; /* those records of the blocks that the lists below refer to */
 	VECTOR(struct build_id_entry) build_ids; /* in file order; for a path the last wins */
 	VECTOR(struct timed_mmap) mmaps;	 /* of code, and of any file */
 	VECTOR(struct perf_birth) births;
@@ -83,7 +96,8 @@ static inline uint64_t perf_file_lost_samples(const struct perf_file *file)
 	return max_u64(file->lost_in_buffer, file->lost_by_event);
 }
 
-/* `file` starts zeroed but for `on_mmap`, and needs perf_file_free() even after a failure. */
+/* `file` starts zeroed but for `on_mmap` and `lends_records`, and needs perf_file_free() even after
+ * a failure. */
 MUST_CHECK bool perf_file_open(struct perf_file *file, const char *path,
 			       struct diagnostics *diagnostics, struct error *err);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Records in time order, ties in file order. Each round of perf record is a few sorted runs, one
- * for each buffer, so this merges runs in place: memory follows their number, not the records'.
+ * for each buffer, so this merges runs: memory follows their number, not the records'.
  */
 #pragma once
 
@@ -10,12 +10,20 @@
 struct perf_order {
 	struct perf_file *file;
 	size_t next_run;
-	VECTOR(struct perf_run) heap; /* the runs that have begun */
+	VECTOR(struct queued_run)
+	heap;		  /* the runs that have begun; the first gave the last record */
+	size_t footprint; /* what they could make resident, if read in place */
+	uint64_t last_start;
 	struct window_set windows;
+	struct block_reader blocks;
 };
 
 void perf_order_init(struct perf_order *order, struct perf_file *file);
 
-/* False at the end. *time never decreases; a record without one has its predecessor's. */
+/*
+ * False at the end. *time never decreases; a record without one has its predecessor's. If the file
+ * lends its records, this one lasts until the next call.
+ */
 bool perf_order_next(struct perf_order *order, struct perf_record *record, uint64_t *time);
+
 void perf_order_free(struct perf_order *order);

@@ -67,6 +67,18 @@ static inline struct place record_place(const struct perf_record *record)
 	return input_place(record->input, record->bytes);
 }
 
+/* What tells a record of a file from all others, wherever its bytes are now. */
+struct record_key {
+	uint64_t input, offset;
+};
+
+static inline struct record_key record_key_of(const struct perf_record *record)
+{
+	struct place place = record->input ? record_place(record) : whole_file(NULL);
+
+	return (struct record_key){ (uintptr_t)place.file, place.offset };
+}
+
 /* NULL for a type that pjit does not know. */
 const char *record_type_name(uint32_t type);
 

@@ -113,6 +113,7 @@ bool perf_sample_parse(const struct perf_event *event, const struct perf_record 
 	const struct cursor none = cursor_take(&c, 0);
 	uint64_t type = event->sample_type;
 
+	sample->key = record_key_of(record);
 	sample->cpumode = record->misc & MISC_CPUMODE;
 	sample->has_exact_ip = record->misc & MISC_EXACT_IP;
 	sample->is_summed = false;

@@ -12,6 +12,7 @@ struct perf_regs {
 };
 
 struct perf_sample {
+	struct record_key key;
 	uint64_t ip;
 	int32_t pid, tid; /* -1 if not recorded */
 	uint64_t time;

@@ -13,6 +13,7 @@ struct scan {
 	struct perf_file *file;
 	uint32_t input_number;
 	bool has_run;
+	bool is_in_block; /* the records do not stay where they are */
 	unsigned late_events;
 	uint64_t time;		 /* of the open run's last record */
 	uint64_t latest_time;	 /* of any record so far */
@@ -56,7 +57,7 @@ static void note_feature(struct perf_file *file, const struct perf_record *recor
 
 static void note_mmap(struct perf_file *file, const struct perf_record *record, uint64_t time)
 {
-	struct timed_mmap timed = { .time = time, .record = record->bytes };
+	struct timed_mmap timed = { .time = time, .record = record_key_of(record) };
 
 	if (!perf_mmap_parse(record, &timed.map))
 		return;
@@ -72,6 +73,7 @@ static void note_mmap(struct perf_file *file, const struct perf_record *record, 
 				       timed.map.stated_id_size);
 	if (timed.map.prot & MMAP_PROT_EXEC ||
 	    (timed.map.path[0] == '/' && timed.map.path[1] != '/')) {
+		timed.map.path = pool_string(&file->paths, timed.map.path);
 		vector_push(&file->mmaps, timed);
 		if (file->on_mmap)
 			file->on_mmap(file->context, &timed.map);
@@ -194,6 +196,27 @@ static bool note_record(struct scan *scan, const struct perf_record *record, uin
 	return true;
 }
 
+/* Whether note_record() keeps pointers into it. */
+static bool must_stay(uint32_t type)
+{
+	return type == RECORD_CALLCHAIN_DEFERRED || type == RECORD_HEADER_ATTR ||
+	       type == RECORD_HEADER_TRACING_DATA || type == RECORD_HEADER_FEATURE ||
+	       type == RECORD_HEADER_BUILD_ID;
+}
+
+static bool note_copy(struct scan *scan, const struct perf_record *record, uint64_t time,
+		      struct error *err)
+{
+	struct input view = { record->input->name,
+			      arena_copy(&scan->file->kept, record->bytes, record->size),
+			      record->size, .origin = record_place(record).offset };
+	struct cursor bytes = input_cursor(&view, scan->file->swap);
+	struct perf_record copy = { .input = &view };
+
+	record_frame(&bytes, &copy);
+	return note_record(scan, &copy, time, err);
+}
+
 static bool describes_task(uint32_t type)
 {
 	return type == RECORD_MMAP || type == RECORD_MMAP2 || type == RECORD_COMM ||
@@ -210,13 +233,12 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 
 	if (!time)
 		time = describes_task(record->type) ? scan->round_times[0] : scan->time;
-	if (!scan->has_run || time < scan->time) {
-		struct cursor empty = cursor_over(record->bytes, 0, file->swap);
-
-		vector_push(&file->runs, (struct perf_run){ record->input, empty, time,
-							    file->runs.count, scan->input_number });
-	}
-	vector_last(&file->runs)->records.left += record->size;
+	if (!scan->has_run || time < scan->time)
+		vector_push(&file->runs,
+			    (struct perf_run){ scan->is_in_block ? NULL : record->input,
+					       record->bytes - record->input->data, 0, time,
+					       file->runs.count, scan->input_number });
+	vector_last(&file->runs)->size += record->size;
 	scan->has_run = true;
 	scan->time = time;
 	if (time < SUMMED_SAMPLE_TIME)
@@ -242,7 +264,7 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 	bool ok = true;
 
 	scan->input_number =
-		scan->file->runs.count ? vector_last(&scan->file->runs)->input_number + 1 : 0;
+		scan->is_in_block ? scan->file->blocks.all.count : scan->file->inputs_scanned++;
 	scan->has_run = false;
 	for (struct cursor rest = *records; ok && record_frame(&rest, &record) == FRAMING_OK;
 	     *records = rest) {
@@ -256,8 +278,11 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 		count_record(scan->file, &record, time);
 		add_to_run(scan, &record, time);
 		if (record.type != RECORD_SAMPLE) {
-			ok = note_record(scan, &record, time, err);
-			progress_post("scanning", record.bytes - input->data, input->size);
+			ok = (scan->is_in_block && must_stay(record.type)
+				      ? note_copy
+				      : note_record)(scan, &record, time, err);
+			if (!scan->is_in_block)
+				progress_post("scanning", record.bytes - input->data, input->size);
 		} else {
 			measure_sample(scan->file, &record);
 		}
@@ -266,29 +291,91 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 	return ok;
 }
 
-static bool scan_all(struct scan *scan, const struct input *input, struct cursor records,
-		     bool may_be_compressed, struct error *err)
+static bool scan_expanded(struct scan *scan, const struct input *input, struct error *err)
+{
+	struct cursor records = input_cursor(input, scan->file->swap);
+
+	return scan_plain(scan, input, &records, err) &&
+	       (!records.left ||
+		fail_at(err, FINDING_PERF_COMPRESSION, input_place(input, records.data),
+			"compressed data holds a compressed record"));
+}
+
+struct block_maker {
+	struct record_sink sink;
+	struct scan *scan;
+	struct buffer block;
+	struct input view; /* of the last block */
+};
+
+static bool end_block(struct block_maker *maker, struct error *err)
+{
+	struct perf_file *file = maker->scan->file;
+	struct input *view = &maker->view;
+	size_t runs = file->runs.count;
+
+	view->origin += view->size;
+	view->data = maker->block.data;
+	view->size = maker->block.size;
+	maker->block.size = 0;
+	return !view->size || (scan_expanded(maker->scan, view, err) &&
+			       blocks_add(&file->blocks, view, file->runs.count - runs, err));
+}
+
+static bool add_to_block(struct record_sink *sink, const struct perf_record *record,
+			 struct error *err)
+{
+	struct block_maker *maker = container_of(sink, struct block_maker, sink);
+
+	buffer_bytes(&maker->block, record->bytes, record->size);
+	return maker->block.size < BLOCK_SIZE_WANTED || end_block(maker, err);
+}
+
+static bool scan_in_blocks(struct scan *scan, const struct input *input, struct cursor records,
+			   struct error *err)
 {
 	struct perf_file *file = scan->file;
+	SCOPED_FREE char *name = must_format("%s" EXPANDED_MARK, input->name);
+	struct block_maker maker = { .sink.take = add_to_block,
+				     .scan = scan,
+				     .view.name = arena_string(&file->kept, name, strlen(name)) };
+
+	scan->is_in_block = true;
+
+	bool ok = perf_expand_to(input, records, &maker.sink, file->diagnostics, err) &&
+		  end_block(&maker, err);
+
+	buffer_free(&maker.block);
+	return ok;
+}
+
+static bool scan_compressed(struct scan *scan, const struct input *input, struct cursor records,
+			    struct error *err)
+{
+	struct perf_file *file = scan->file;
+	struct input whole;
+
+	file->is_compressed = true;
+	if (file->lends_records)
+		return scan_in_blocks(scan, input, records, err);
+	return perf_expand(input, records, &whole, file->diagnostics, err) &&
+	       scan_expanded(scan, perf_file_add_input(file, &whole), err);
+}
+
+static bool scan_all(struct scan *scan, const struct input *input, struct cursor records,
+		     struct error *err)
+{
 	struct perf_record record;
-	struct input expanded;
 
 	if (!scan_plain(scan, input, &records, err))
 		return false;
 
 	struct cursor rest = records;
 
-	if (record_frame(&rest, &record) != FRAMING_OK) {
-		diagnose_leftover(file->diagnostics, input, records);
-		return true;
-	}
-	if (!may_be_compressed)
-		return fail_at(err, FINDING_PERF_COMPRESSION, input_place(input, records.data),
-			       "compressed data holds a compressed record");
-	if (!perf_expand(input, records, &expanded, file->diagnostics, err))
-		return false;
-	input = perf_file_add_input(file, &expanded);
-	return scan_all(scan, input, input_cursor(input, file->swap), false, err);
+	if (record_frame(&rest, &record) == FRAMING_OK)
+		return scan_compressed(scan, input, records, err);
+	diagnose_leftover(scan->file->diagnostics, input, records);
+	return true;
 }
 
 bool perf_scan(struct perf_file *file, const struct input *input, struct cursor records,
@@ -296,7 +383,7 @@ bool perf_scan(struct perf_file *file, const struct input *input, struct cursor 
 {
 	struct scan scan = { .file = file };
 
-	if (!scan_all(&scan, input, records, true, err))
+	if (!scan_all(&scan, input, records, err))
 		return false;
 	file->last_time = max_u64(file->last_time, scan.latest_time);
 	return true;

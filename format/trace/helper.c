@@ -178,7 +178,7 @@ static void print_sample(struct tep_handle *tep, const struct perf_sample *sampl
 	if (text->state != TRACE_SEQ__GOOD || text->len > LIMIT_TRACE_TEXT)
 		leave();
 
-	struct trace_message message = { .subject = (uintptr_t)raw.data, .size = text->len };
+	struct trace_message message = { .sample = sample->key, .size = text->len };
 
 	buffer_bytes(&pending, &message, sizeof(message));
 	buffer_bytes(&pending, text->buffer, text->len);

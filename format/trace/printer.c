@@ -64,7 +64,7 @@ static bool take_message(struct trace_printer *printer)
 		return false;
 	if (message.is_question)
 		return answer(printer, message.subject);
-	printer->sample = message.subject;
+	printer->sample = message.sample;
 	printer->text.size = 0;
 	return fread(buffer_extend(&printer->text, message.size), 1, message.size,
 		     printer->stream) == message.size;
@@ -75,7 +75,8 @@ bool trace_printer_print(struct trace_printer *printer, const struct perf_sample
 {
 	if (!printer->helper)
 		start(printer);
-	while (printer->stream && printer->sample != (uintptr_t)sample->raw.data) {
+	while (printer->stream &&
+	       memcmp(&printer->sample, &sample->key, sizeof(sample->key)) != 0) {
 		if (!take_message(printer)) {
 			fclose(printer->stream);
 			printer->stream = NULL;

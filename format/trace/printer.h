@@ -22,9 +22,9 @@ struct trace_printer {
 	kernel_namer *namer;
 	void *context;
 
-	pid_t helper;	 /* -1 if it could not start */
-	FILE *stream;	 /* NULL once it has failed */
-	uint64_t sample; /* the one that `text` is of */
+	pid_t helper;		  /* -1 if it could not start */
+	FILE *stream;		  /* NULL once it has failed */
+	struct record_key sample; /* the one that `text` is of */
 	struct buffer text;
 };
 
@@ -35,7 +35,8 @@ void trace_printer_free(struct trace_printer *printer);
 
 /* Between the two processes. A text, or the name that answers a question, follows its header. */
 struct trace_message {
-	uint64_t subject; /* where a sample's raw bytes are; or a kernel address */
+	struct record_key sample; /* of a text */
+	uint64_t subject;	  /* of a question or its answer: a kernel address */
 	uint32_t size;
 	uint32_t is_question;
 };

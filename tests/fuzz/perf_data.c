@@ -89,7 +89,7 @@ static void check_copy(const struct perf_file *source)
 void fuzz_perf_data(const uint8_t *data, size_t size)
 {
 	SCOPED(diagnostics) diagnostics = DIAGNOSTICS_INIT;
-	SCOPED(perf_file) file = { 0 };
+	SCOPED(perf_file) file = { .lends_records = size % 4 < 2 };
 	SCOPED(perf_order) order = { 0 };
 	SCOPED(output) out = { 0 };
 	SCOPED(perf_writer) writer = { .source = &file, .out = &out };

@@ -375,7 +375,7 @@ struct jit_markers jit_catalog_markers(const struct jit_catalog *catalog)
 const struct jit_marker *jit_catalog_marker(const struct jit_catalog *catalog,
 					    const struct perf_record *record)
 {
-	return table_find(&catalog->markers, record->bytes);
+	return table_find(&catalog->markers, record_key_of(record));
 }
 
 struct jit_log *jit_catalog_log(const struct jit_catalog *catalog, size_t id)
@@ -407,14 +407,14 @@ void jit_catalog_free(struct jit_catalog *catalog)
 struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 				     const struct perf_record *record)
 {
-	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
+	const struct jit_marker *marker = table_find(&catalog->markers, record_key_of(record));
 
 	return marker && marker->log && marker->log->is_usable ? marker->log : NULL;
 }
 
 bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record)
 {
-	const struct jit_marker *marker = table_find(&catalog->markers, record->bytes);
+	const struct jit_marker *marker = table_find(&catalog->markers, record_key_of(record));
 
 	return marker && (marker->log ? marker->log->is_usable : marker->candidates.count);
 }

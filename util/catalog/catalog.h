@@ -7,7 +7,7 @@
 
 /* The mapping by which a process announces its dump. */
 struct jit_marker {
-	const uint8_t *key; /* its record */
+	struct record_key key;
 	const struct timed_mmap *mmap;
 	uint64_t life;		   /* of its pid; see lives.h */
 	struct strings candidates; /* files that exist, best first */

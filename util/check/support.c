@@ -79,7 +79,7 @@ static void check_compression(struct session *session, uint32_t perf_version)
 	uint64_t offset =
 		file->is_pipe ? PERF_PIPE_HEADER_SIZE : cursor_u64_at(whole, HEADER_AT_DATA);
 
-	if (file->inputs.count == file->stored_inputs)
+	if (!file->is_compressed)
 		return;
 	for (size_t i = 0; i < file->stored_inputs; i++) {
 		struct perf_record record = { .input = file->inputs.items[i] };

@@ -46,13 +46,21 @@ static bool may_be_program(const char *path)
 	return starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/");
 }
 
+/* Its record does not last. The kernel's is from the scan, and names more than its path. */
+static void adopt_mapping(struct object *object, const struct perf_mmap *map)
+{
+	object->mapping = *map;
+	if (object->kind != &kernel_kind)
+		object->mapping.path = object->path;
+}
+
 static struct object *add_object(struct objects *objects, const struct object_kind *kind,
 				 const char *path, const struct perf_mmap *map,
 				 const struct identity *identity)
 {
 	struct object *object = object_new(objects, kind, path);
 
-	object->mapping = *map;
+	adopt_mapping(object, map);
 	object->recorded_id = identity->id;
 	object->shares_id = identity->shares_id;
 	object->shares_path = identity->shares_path;
@@ -93,7 +101,7 @@ static struct object *object_for(struct objects *objects, const struct object_ki
 	/* Once it has begun to load, other threads may be reading this. */
 	if (!(object->mapping.prot & MMAP_PROT_EXEC) && object->file_task.state == TASK_IDLE &&
 	    object->symbols_task.state == TASK_IDLE)
-		object->mapping = *map;
+		adopt_mapping(object, map);
 	return object;
 }
 
