@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import resource
 import shlex
 import shutil
 import statistics
@@ -26,11 +27,17 @@ class Timing:
     mib: float
     runs: int = 1
     stopped: bool = False  # at the time limit, so `seconds` is a lower bound
+    cpu_seconds: float = 0  # user and system
 
     def cells(self) -> list[str]:
         if self.stopped:
             return [f"> {self.seconds:.0f} s", "", "1"]
         return [f"{self.seconds:.2f} s", f"{self.mib:.0f} MiB", str(self.runs)]
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def program(name: str) -> str:
@@ -91,7 +98,7 @@ class Bench:
             open(log, "wb") as stderr,
             subprocess.Popen(["cat", pipe or os.devnull], stdout=subprocess.PIPE) as feeder,
         ):
-            started = time.perf_counter()
+            started, used = time.perf_counter(), children_cpu_seconds()
             child = subprocess.Popen(
                 command, cwd=self.scratch, env=self.env, stdin=feeder.stdout, stdout=stdout, stderr=stderr
             )
@@ -99,13 +106,13 @@ class Bench:
                 status = child.wait()
             finally:
                 child.terminate()
-            seconds = time.perf_counter() - started
+            seconds, used = time.perf_counter() - started, children_cpu_seconds() - used
         if status == TIMED_OUT or seconds >= self.args.limit:
             return Timing(self.args.limit, 0, stopped=True)
         if status:
             message = log.read_text(errors="replace")[-2000:]
             sys.exit(f"{shlex.join(map(str, words))}: exit status {status}\n{message}")
-        return Timing(seconds, int((self.scratch / "rss").read_text()) / 1024)
+        return Timing(seconds, int((self.scratch / "rss").read_text()) / 1024, cpu_seconds=used)
 
     def pjit(self, command: str, data: Path, pipe: bool = False) -> "Series":
         words = [self.args.pjit, *command.split(), "-i", "-" if pipe else str(data)]
@@ -148,11 +155,13 @@ class Series:
         return self.runs[-1]
 
     def median(self) -> Timing:
-        """The median wall time and the highest peak RSS."""
+        """The median times and the highest peak RSS."""
         take_turns([self])
         if self.runs[-1].stopped:
             return self.runs[-1]
-        return Timing(statistics.median(r.seconds for r in self.runs), max(r.mib for r in self.runs), len(self.runs))
+        seconds = statistics.median(run.seconds for run in self.runs)
+        cpu_seconds = statistics.median(run.cpu_seconds for run in self.runs)
+        return Timing(seconds, max(run.mib for run in self.runs), len(self.runs), cpu_seconds=cpu_seconds)
 
 
 def take_turns(all_series: Sequence[Series]) -> None:

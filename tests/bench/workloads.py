@@ -12,6 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "e2e"))
 
+import shapes
 from synth import Jitdump, Recording
 
 FINISHED_ROUND = 68
@@ -69,6 +70,14 @@ def churn(folder: Path, loads: int = 200_000, processes: int = 1) -> None:
     recording.write(folder / UNFINISHED)
 
 
+def shape(maker: Callable[..., object], *sizes: int, **options: bool) -> Callable[[Path], None]:
+    def make(folder: Path) -> None:
+        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+        maker(folder, UNFINISHED, *sizes, **options)
+
+    return make
+
+
 MAKERS: dict[str, Callable[[Path], None]] = {
     "tsc": tsc,
     "tsc-x10": partial(tsc, times=10),
@@ -80,11 +89,19 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "churn-x10": partial(churn, loads=2_000_000),
     "processes": partial(churn, loads=200, processes=100),
     "processes-x10": partial(churn, loads=200, processes=1000),
+    **{f"busy_cpus-{size}": shape(shapes.busy_cpus, size) for size in (4, 256)},
+    "busy_cpus-z": shape(shapes.busy_cpus, 256, compress=True),
+    "busy_cpus-parts": shape(shapes.busy_cpus, 256, parts=True),
+    "busy_cpus-parts-z": shape(shapes.busy_cpus, 256, parts=True, compress=True),
+    **{f"brief_children-{size}": shape(shapes.brief_children, size) for size in (2000, 20000)},
+    **{f"shared_code-{size}": shape(shapes.shared_code, size) for size in (100, 1000)},
+    **{f"reused_slots-{size}": shape(shapes.reused_slots, size) for size in (700, 7000, 70000)},
 }
 
 
 def inputs(folder: Path) -> list[Path]:
-    return [folder / "perf.data", *sorted(folder.glob("jit-*.dump"))]
+    data = folder / "perf.data"
+    return [*(sorted(data.iterdir()) if data.is_dir() else [data]), *sorted(folder.glob("jit-*.dump"))]
 
 
 def ensure(top: Path, name: str) -> Path:
@@ -92,7 +109,7 @@ def ensure(top: Path, name: str) -> Path:
     if not (folder / "perf.data").exists():
         print(f"making the {name} recording in {folder}", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in inputs(folder)[1:]:
+        for stale in folder.glob("jit-*.dump"):
             stale.unlink()
         MAKERS[name](folder)
         (folder / UNFINISHED).rename(folder / "perf.data")

@@ -12,12 +12,17 @@ from support import PJIT, SANITIZER, TestCase
 
 
 class LargeMachines(TestCase):
+    def assert_same(self, found, wanted):
+        """assertEqual() would take minutes to describe how long lists differ."""
+        self.assertEqual(len(found), len(wanted), self.stderr)
+        self.assertIsNone(next((pair for pair in zip(found, wanted) if pair[0] != pair[1]), None))
+
     def assert_leaves(self, data, wanted, mebibytes, **options):
         self.require("/usr/bin/time")
         words = PJIT, "script", "-F", "sym", "-G", "-i", data
         found = self.command("/usr/bin/time", "-f%M", "-orss", *words, **options).stdout.split()
         self.assertEqual(self.stderr, "")
-        self.assertTrue(found == wanted, f"{len(found)} names begin with {found[:5]}")
+        self.assert_same(found, wanted)
         if not SANITIZER:
             self.assertLess(int((self.dir / "rss").read_text()) >> 10, mebibytes)
 
@@ -42,10 +47,10 @@ class LargeMachines(TestCase):
         recording, count = native.Recording(), 20000
         for number in range(count):
             recording.time = 1 + number * 7919 % count
-            recording.add(1, [native.CONTEXT_DEFERRED, recording.time + 1])
+            recording.add(2**63, [native.CONTEXT_KERNEL, 2**63, native.CONTEXT_DEFERRED, recording.time + 1], kernel=True)
             recording._side_band(22, 2, struct.pack("<3Q", recording.time, 1, 8 * recording.time), native.PID, count + 9)
         recording.records = [shapes.compressed(b"".join(recording.records))]
-        self.assertEqual([sample["frames"][-1]["addr"] for sample in self.samples(recording)], list(range(16, 8 * count + 16, 8)))
+        self.assert_same([sample["frames"][-1]["addr"] for sample in self.samples(recording)], list(range(16, 8 * count + 16, 8)))
 
     def test_tracepoints_across_blocks(self):
         """The helper that prints them makes a pass of its own, and a filter makes pjit skip some."""
@@ -58,7 +63,7 @@ class LargeMachines(TestCase):
         head = b"PERFILE2" + struct.pack("<Q", 16) + attr + struct.pack("<IHHII", 66, 0, 16, len(formats), 0) + formats
         self.write("perf.data", head + shapes.compressed(samples))
         lines = self.pjit("script", "-F", "trace", "--pid", 2).stdout.splitlines()
-        self.assertEqual([line.strip() for line in lines], [f"is {n}" for n in range(14000, count)])
+        self.assert_same([line.strip() for line in lines], [f"is {n}" for n in range(14000, count)])
 
     def test_children_that_come_and_go(self):
         self.assert_also_injected(shapes.brief_children(self.dir, "perf.data", 10000), 100)
@@ -67,8 +72,8 @@ class LargeMachines(TestCase):
         wanted = shapes.shared_code(self.dir, "perf.data", 1000, 5000)
         self.assert_also_injected(wanted, 64)
         self.assertLessEqual(self.pjit("dump", "-i", "injected").stdout.count('"MMAP2"'), 1 + 2 * len(wanted))
-        self.assertEqual(self.perf("script", "-F", "ip,sym", "-G", "-i", "injected").stdout.split()[1::2], wanted)
+        self.assert_same(self.perf("script", "-F", "ip,sym", "-G", "-i", "injected").stdout.split()[1::2], wanted)
 
     def test_more_images_than_may_be_open(self):
         self.assert_also_injected(shapes.reused_slots(self.dir, "perf.data", 2000), 64)
-        self.assertEqual(self.stacks("injected"), [[f"scan{query}", f"sort{query}"] for query in range(2000)])
+        self.assert_same(self.stacks("injected"), [[f"scan{query}", f"sort{query}"] for query in range(2000)])
