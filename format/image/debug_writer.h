@@ -13,7 +13,6 @@ struct inlined_stretch {
 	uint32_t origin; /* the offset of that function's entry in the unit */
 };
 
-/* Starts zeroed, but for `target`. */
 struct debug_writer {
 	struct image_target target;
 	struct buffer info, line, aranges, strings;
@@ -31,6 +30,11 @@ struct debug_writer {
 	size_t function_count;
 	uint64_t start, end;
 };
+
+static inline struct debug_writer debug_writer_for(struct image_target target)
+{
+	return (struct debug_writer){ .target = target };
+}
 
 /* In order of address. `lines` has at least one row. */
 void debug_writer_add_function(struct debug_writer *dwarf, const struct jit_code *code,

@@ -35,9 +35,9 @@ static struct builder builder_for(struct image_target target, uint64_t tail_offs
 				  uint64_t tables_addr)
 {
 	return (struct builder){
-		.elf = { .target = target, .tail_offset = tail_offset },
-		.tables = { .addr = tables_addr, .frame.swap = target.swap },
-		.dwarf.target = target,
+		.elf = image_writer_for(target, tail_offset),
+		.tables = eh_frame_writer_at(tables_addr, target.swap),
+		.dwarf = debug_writer_for(target),
 		.symbols.swap = target.swap,
 	};
 }
@@ -65,7 +65,8 @@ static void add_fdes(struct builder *builder, const struct jit_placement *placem
 		eh_frame_add(&builder->tables, fde, placement->elf_addr);
 }
 
-/* They come first in the tail. Without a header, perf does not even try the frame pointer. */
+/* The unwind tables come first after the code. Without .eh_frame_hdr, perf does not even try the
+ * frame pointer. */
 static void add_table_sections(struct builder *builder)
 {
 	SCOPED(buffer) header = { .swap = builder->elf.target.swap };
@@ -205,10 +206,8 @@ void jit_image_write(struct jit_image *image, struct output *out)
 	output_skip(out, tables_offset - output_position(out));
 	add_table_sections(&builder);
 
-	/*
-	 * A segment that reached out to distant tables would cover other
-	 * objects in libdw's eyes.
-	 */
+	/* The segment leaves out tables that lie far from the code, or libdw would take the objects
+	 * in between for a part of this one. */
 	uint64_t segment_size = tables_offset + (image->tables_addr ? 0 : builder.elf.tail.size);
 
 	add_symbol_sections(&builder);

@@ -33,6 +33,7 @@ uint64_t jit_image_tables_size(const struct jit_image *image); /* 0 if they hold
 
 void jit_image_write(struct jit_image *image, struct output *out);
 
-/* An ELF file that holds only these FDEs, for code at IMAGE_TEXT_START: libdw takes no less. */
+/* An ELF file that holds only these FDEs, for code at IMAGE_TEXT_START. libdw reads unwind tables
+ * only from an ELF file. */
 void jit_image_of_fdes(struct image_target target, const struct jit_fdes *fdes,
 		       struct buffer *file);

@@ -26,13 +26,18 @@ struct image_section {
 	uint64_t offset, size;
 };
 
-/* A file is the head, the text up to `tail_offset`, and the tail. The rest starts zeroed. */
+/* A file is the head, the text up to `tail_offset`, and the tail. */
 struct image_writer {
 	struct image_target target;
 	uint64_t tail_offset;
 	struct buffer head, tail;
 	VECTOR(struct image_section) sections;
 };
+
+static inline struct image_writer image_writer_for(struct image_target target, uint64_t tail_offset)
+{
+	return (struct image_writer){ .target = target, .tail_offset = tail_offset };
+}
 
 /* Appends `content` to the tail, or, if it is NULL, trusts the section's offset and size. */
 uint32_t image_add_section(struct image_writer *elf, struct image_section section,

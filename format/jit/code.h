@@ -66,7 +66,8 @@ static inline struct place jit_place(const struct jit_listing *listing, const vo
 	return input_place(&listing->input, at);
 }
 
-/* Once `names` has stopped growing. It holds one for each code that is no move, in their order. */
+/* Points each code to its name, so `names` must not grow afterwards. That buffer has one name for
+ * each code that is no move, in their order. */
 static inline void jit_listing_adopt_names(struct jit_listing *listing)
 {
 	struct cursor names = cursor_over(listing->names.data, listing->names.size, false);

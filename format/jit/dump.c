@@ -23,8 +23,8 @@ struct reader {
 	struct jit_listing *listing;
 	struct pending_lines lines[MOST_PENDING];
 	size_t line_count;
-	/* Older ones with no load between them: LLVM's ORC writes all those of an object at once.
-	 */
+	/* Earlier debug records that still wait for their loads: LLVM's ORC writes those of a whole
+	 * object file first, and then the loads. */
 	VECTOR(struct pending_lines) batch;
 	bool is_batch_sorted;
 	const uint8_t *unwinding;
@@ -155,7 +155,8 @@ static const uint8_t *claim_from_batch(struct reader *reader, const struct jit_c
 	return record;
 }
 
-/* What a batch leaves over must not go to later code at the same address. */
+/* A debug record of such a batch that no load has used must not go to later code at the same
+ * address. */
 static void end_batch(struct reader *reader)
 {
 	vector_each(lines, &reader->batch) {

@@ -14,8 +14,6 @@ bool jit_dump_path_pid(const char *path, int64_t *pid);
 MUST_CHECK bool jit_dump_read_header(struct jit_listing *listing, struct cursor *records,
 				     struct error *err);
 
-/*
- * Reads listing->input, with listing->diagnostics set and the rest zeroed. Only a bad header is a
- * failure. Lines and unwinding data are decoded when they are asked for.
- */
+/* Fills an empty listing from its `input`, and reports to its `diagnostics`. Only a bad header is a
+ * failure. Lines and unwinding data are decoded when they are asked for. */
 MUST_CHECK bool jit_dump_read(struct jit_listing *listing, int32_t line_bias, struct error *err);

@@ -6,7 +6,8 @@
 #define POINTER_FORMAT 0x0f
 #define POINTER_ORIGIN 0x70
 #define RELATIVE_32 (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
-/* Each FDE may get its own copy of its CIE, so a huge one could multiply. */
+/* Each FDE may get its own copy of its CIE, so a huge CIE could make the output many times as large
+ * as the input. */
 #define LONGEST_CIE 1024
 #define OBJECT_HEADER_SIZE 12
 /* A function has one FDE. Without a bound, many loads could each repeat a whole object's. */

@@ -43,7 +43,6 @@ struct eh_frame_entry {
 	uint64_t code_addr, fde_addr;
 };
 
-/* Starts zeroed, but for `addr` and the byte order of `frame`. */
 struct eh_frame_writer {
 	uint64_t addr;
 	struct buffer frame;
@@ -51,6 +50,12 @@ struct eh_frame_writer {
 	struct jit_cie cie;
 	size_t cie_offset;
 };
+
+/* For an .eh_frame at this ELF address. `swap` if its byte order is not the host's. */
+static inline struct eh_frame_writer eh_frame_writer_at(uint64_t addr, bool swap)
+{
+	return (struct eh_frame_writer){ .addr = addr, .frame.swap = swap };
+}
 
 /* In order of address. */
 void eh_frame_add(struct eh_frame_writer *writer, const struct jit_fde *fde, uint64_t code_addr);

@@ -144,7 +144,8 @@ static struct jit_file_name restore(const struct jit_code *code, struct cursor n
 
 static bool find_length(struct cursor c, const struct jit_code *code, bool is_last, size_t *length)
 {
-	/* Junk can end in zeros that pass for padding, so the last name's length is a hint. */
+	/* The bytes that V8 overwrote can end in zeros, which look like padding. So the length of
+	 * the previous name is used as a hint. */
 	if (*length && name_fits(c, *length, code, is_last) &&
 	    (is_last || *length <= JUNK_SIZE || c.data[*length - 1]))
 		return true;

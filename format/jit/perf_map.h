@@ -4,5 +4,5 @@
 
 #include "format/jit/code.h"
 
-/* Reads listing->input, with listing->diagnostics set and the rest zeroed. */
+/* Fills an empty listing from its `input`, and reports to its `diagnostics`. */
 void perf_map_read(struct jit_listing *listing);

@@ -217,7 +217,8 @@ void downgrade_list_losses(const struct downgrade *d, struct strings *phrases)
 			strings_add(phrases, "%s (%" PRIu64 ")", names[loss], d->losses[loss]);
 	}
 	for (uint32_t type = 0; type <= RECORD_TYPE_END; type++) {
-		/* A deferred chain lives on in its samples, and the other only marks a place. */
+		/* Dropping these loses nothing: a deferred chain is copied into its samples, and
+		 * the other record only marks a place. */
 		if (d->dropped_records[type] && type != RECORD_CALLCHAIN_DEFERRED &&
 		    type != RECORD_FINISHED_INIT)
 			strings_add(phrases, "%s records (%" PRIu64 ")",

@@ -17,7 +17,7 @@ enum loss {
 	LOSS_COUNT,
 };
 
-/* Starts zeroed but for `version`. */
+/* Starts zeroed, which asks for no change. */
 struct downgrade {
 	uint32_t version;
 	VECTOR(struct perf_event) events; /* by index, with the layout that samples come in */

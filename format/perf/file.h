@@ -96,8 +96,8 @@ static inline uint64_t perf_file_lost_samples(const struct perf_file *file)
 	return max_u64(file->lost_in_buffer, file->lost_by_event);
 }
 
-/* `file` starts zeroed but for `on_mmap` and `lends_records`, and needs perf_file_free() even after
- * a failure. */
+/* `file` starts zeroed; its `on_mmap` is optional. It needs perf_file_free() even after a failure.
+ */
 MUST_CHECK bool perf_file_open(struct perf_file *file, const char *path,
 			       struct diagnostics *diagnostics, struct error *err);
 

@@ -203,7 +203,8 @@ void perf_writer_build_id(struct perf_writer *writer, const struct build_id_entr
 		build_id_entry_write(&writer->build_ids, 0, entry);
 }
 
-/* Readers tell the size of the bitmap's words by the host name's bit, which this would pass for. */
+/* Readers look for the host name's bit to tell whether the feature bitmap has words of 32 or 64
+ * bits. With swapped bytes, this feature's bit could be mistaken for it. */
 static bool needs_host_name(const struct perf_writer *writer)
 {
 	return writer->source->swap != HOST_IS_BIG_ENDIAN &&

@@ -15,6 +15,8 @@ typedef void attr_editor(struct buffer *b, size_t offset, size_t size);
 struct perf_writer {
 	const struct perf_file *source;
 	struct output *out;
+
+	/* Options, which may be set until perf_writer_begin(). */
 	attr_editor *edit_attr;	   /* may be NULL */
 	bool is_compressed;	   /* the caller gives compressed records, as the source had */
 	struct downgrade for_perf; /* its `version` is ANY_PERF, or the one that must read this */
@@ -25,7 +27,12 @@ struct perf_writer {
 	uint64_t round_start;
 };
 
-/* Call with the first five fields set and the rest zeroed. */
+static inline struct perf_writer perf_writer_for(const struct perf_file *source, struct output *out)
+{
+	return (struct perf_writer){ .source = source, .out = out };
+}
+
+/* The output must be open by now. */
 MUST_CHECK bool perf_writer_begin(struct perf_writer *writer, struct error *err);
 
 /*

@@ -9,7 +9,6 @@
 #include "format/sourcemap/head.h"
 #include "format/sourcemap/map.h"
 
-/* Start it zeroed, but for the first two. */
 struct namer {
 	const struct source_map *map;
 	const struct script_text *script;
@@ -22,6 +21,11 @@ struct namer {
 	struct tokens tokens;
 	VECTOR(struct script_text) sources;
 };
+
+static inline struct namer namer_for(const struct source_map *map, const struct script_text *script)
+{
+	return (struct namer){ .map = map, .script = script };
+}
 
 /*
  * Adds the name of the function that V8 places at `offset`, or nothing if it has none or there is a

@@ -9,7 +9,8 @@ void dump_add_event(struct dumper *d, const struct perf_event *event)
 {
 	struct error ignored;
 
-	/* Past the limit an event's records are printed as the first event's, and lose nothing. */
+	/* Events past the limit are not looked up. Their records are printed with the first event's
+	 * layout, which still keeps every byte. */
 	if (!perf_file_add_event(&d->events, event, whole_file(""), &ignored))
 		return;
 }

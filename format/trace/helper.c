@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The process in which libtraceevent reads formats and samples; see trace_printer.h. */
+/* The process in which libtraceevent reads formats and samples; see printer.h. */
 #include <search.h>
 #include <signal.h>
 #include <sys/prctl.h>

@@ -15,7 +15,6 @@
 /* Names a kernel address for %pS and its like. Returns NULL, or the name and where it starts. */
 typedef const char *kernel_namer(void *context, uint64_t addr, uint64_t *start);
 
-/* Starts zeroed, but for the first four fields. */
 struct trace_printer {
 	const struct perf_file *file;
 	const struct trace_formats *formats;
@@ -27,6 +26,14 @@ struct trace_printer {
 	struct record_key sample; /* the one that `text` is of */
 	struct buffer text;
 };
+
+/* The helper process starts at the first sample. `context` is passed to `namer`. */
+static inline struct trace_printer trace_printer_for(const struct perf_file *file,
+						     const struct trace_formats *formats,
+						     kernel_namer *namer, void *context)
+{
+	return (struct trace_printer){ file, formats, namer, .context = context };
+}
 
 /* Samples must fit their formats, and come in time order. After one failure, all fail. */
 MUST_CHECK bool trace_printer_print(struct trace_printer *printer, const struct perf_sample *sample,

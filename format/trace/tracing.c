@@ -17,8 +17,7 @@ struct tracing *tracing_load(const struct perf_file *file, kernel_namer *namer, 
 
 	struct tracing *tracing = must_calloc(1, sizeof(*tracing));
 
-	tracing->printer =
-		(struct trace_printer){ file, &tracing->formats, namer, .context = context };
+	tracing->printer = trace_printer_for(file, &tracing->formats, namer, context);
 	if (!trace_formats_read(&tracing->formats, file))
 		diagnose(file->diagnostics, FINDING_TRACING_DATA, feature->place,
 			 "the tracing data is damaged");

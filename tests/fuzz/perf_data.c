@@ -92,7 +92,7 @@ void fuzz_perf_data(const uint8_t *data, size_t size)
 	SCOPED(perf_file) file = { .lends_records = size % 4 < 2 };
 	SCOPED(perf_order) order = { 0 };
 	SCOPED(output) out = { 0 };
-	SCOPED(perf_writer) writer = { .source = &file, .out = &out };
+	SCOPED(perf_writer) writer = perf_writer_for(&file, &out);
 	struct perf_record record;
 	struct input input;
 	struct error err;

@@ -6,7 +6,7 @@
 
 static void ask_everywhere(const struct mapped_script *script)
 {
-	SCOPED(namer) namer = { .map = &script->map, .script = &script->text };
+	SCOPED(namer) namer = namer_for(&script->map, &script->text);
 	SCOPED(buffer) name = { 0 };
 
 	vector_each(landmark, &script->text.landmarks) {

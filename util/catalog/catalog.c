@@ -147,7 +147,8 @@ static bool maps_a_dump(const struct jit_catalog *catalog, struct sniffed *sniff
 	enum verdict *verdict =
 		vector_slot(&sniffed->verdicts, pool_intern_string(&sniffed->paths, map->path));
 
-	/* Each process has places of its own. */
+	/* A file that was not found may still be found for another process, as the search depends
+	 * on the pid. */
 	if (*verdict == NOT_LOOKED_AT || (*verdict == NOT_FOUND && map->size <= largest_page)) {
 		SCOPED_FREE char *path = path_without_deleted_mark(map->path);
 		SCOPED(strings) candidates = { 0 };
@@ -249,7 +250,8 @@ static uint64_t time_to_first_load(const struct jit_marker *marker)
 {
 	const struct jit_listing *listing = &marker->log->listing;
 
-	/* It wraps for a load before the marker, which fits worst. */
+	/* For a load before the marker this wraps to a huge number, and so counts as the worst fit.
+	 */
 	return listing->codes.count ? listing->codes.items[0].time - marker->mmap->time : 0;
 }
 
@@ -431,7 +433,7 @@ static bool is_older_than(const struct jit_catalog *catalog, const struct jit_lo
 	       (uint64_t)status.st_mtime * NS_PER_SECOND + slack < life + offset;
 }
 
-/* False if the map is most likely that of a later life. */
+/* False if the map was most likely written by another process that had the same pid. */
 static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log *log, int32_t pid,
 			uint64_t time)
 {

@@ -10,7 +10,7 @@ bool jit_map_is_snapshot(const struct jit_listing *map)
 	return false;
 }
 
-/* The interpreter and the stubs stay for good. */
+/* Only a method's code can have been replaced: the JVM never frees its interpreter and stubs. */
 static bool is_java_method(const char *name)
 {
 	return strpbrk(name, ".;");

@@ -123,7 +123,7 @@ static void check_binaries(const struct session *session)
 struct announcement {
 	struct announcement_key {
 		int32_t pid;
-		uint32_t source;
+		uint32_t log_id;
 	} key;
 	uint64_t count;
 };
@@ -135,14 +135,14 @@ static void check_markers(struct session *session)
 	TABLE(struct announcement) seen = { 0 };
 
 	vector_each(marker, &markers) {
-		const struct jit_log *source = marker->log;
+		const struct jit_log *log = marker->log;
 		const struct perf_mmap *map = &marker->mmap->map;
 
-		if (!source || !source->is_usable)
+		if (!log || !log->is_usable)
 			continue;
 
-		struct place place = whole_file(source->path);
-		uint32_t machine = source->listing.machine;
+		struct place place = whole_file(log->path);
+		uint32_t machine = log->listing.machine;
 		int64_t named_pid;
 
 		if (!jit_dump_path_pid(map->path, &named_pid))
@@ -153,7 +153,7 @@ static void check_markers(struct session *session)
 				 "process %d mapped it under another pid, as in a container; "
 				 "once that has ended, perf 6.12 and older ignore the dump",
 				 map->pid);
-		if (table_get(&seen, (struct announcement_key){ map->pid, source->id })->count++)
+		if (table_get(&seen, (struct announcement_key){ map->pid, log->id })->count++)
 			diagnose(session_diagnostics(session), FINDING_JIT_MARKER_REPEATED, place,
 				 "process %d mapped it again, and perf injects it each time",
 				 map->pid);
@@ -173,12 +173,12 @@ static void check_dumps(struct session *session)
 	VECTOR(bool) is_done = { 0 };
 
 	vector_each(marker, &markers) {
-		struct jit_log *source = marker->log;
+		struct jit_log *log = marker->log;
 
-		if (!source || !source->is_usable || *vector_slot(&is_done, source->id))
+		if (!log || !log->is_usable || *vector_slot(&is_done, log->id))
 			continue;
-		is_done.items[source->id] = true;
-		check_dump(&source->listing);
+		is_done.items[log->id] = true;
+		check_dump(&log->listing);
 	}
 	vector_free(&is_done);
 }

@@ -10,7 +10,8 @@ struct code {
 	VECTOR(struct definition) definitions;
 	struct pool positions;
 	TABLE(struct function) functions;
-	/* By the number of its name, plus 1. Those of a dump come in their thousands, unhashed. */
+	/* The number plus 1 of each JIT function, by the number of its name in `strings`. A dump
+	 * has thousands, and this spares them a second hash. */
 	struct numbers jit_functions;
 	const char *jit_dso;
 	VECTOR(struct location) locations;

@@ -10,7 +10,7 @@ struct slot {
 	const char *name;
 };
 
-struct namer {
+struct stub_namer {
 	const struct binary *file;
 	const struct symbols *named;
 	struct symbols *stubs;
@@ -26,7 +26,7 @@ bool is_plt_section(const char *name)
 	return !strcmp(name, ".plt") || !strcmp(name, ".iplt") || starts_with(name, ".plt.");
 }
 
-static bool is_ifunc(const struct namer *namer, const GElf_Rela *entry)
+static bool is_ifunc(const struct stub_namer *namer, const GElf_Rela *entry)
 {
 	uint16_t machine = namer->file->header.e_machine;
 
@@ -35,7 +35,7 @@ static bool is_ifunc(const struct namer *namer, const GElf_Rela *entry)
 								      : R_X86_64_IRELATIVE);
 }
 
-static const char *target_of(const struct namer *namer, const GElf_Shdr *table,
+static const char *target_of(const struct stub_namer *namer, const GElf_Shdr *table,
 			     const GElf_Rela *entry)
 {
 	Elf *elf = namer->file->elf;
@@ -71,7 +71,7 @@ static bool get_relocation(Elf_Data *data, uint32_t type, int index, GElf_Rela *
 	return true;
 }
 
-static void read_relocations(struct namer *namer, Elf_Scn *section, const GElf_Shdr *header)
+static void read_relocations(struct stub_namer *namer, Elf_Scn *section, const GElf_Shdr *header)
 {
 	bool is_for_plt = ends_with(binary_section_name(namer->file, header), "plt");
 	Elf_Data *data = elf_getdata(section, NULL);
@@ -93,7 +93,7 @@ static int compare_slots(const void *left, const void *right)
 	return compare_u64(((const struct slot *)left)->addr, ((const struct slot *)right)->addr);
 }
 
-static void add_stub(struct namer *namer, uint64_t addr, uint64_t size, uint64_t slot_addr)
+static void add_stub(struct stub_namer *namer, uint64_t addr, uint64_t size, uint64_t slot_addr)
 {
 	size_t count = vector_count_up_to(&namer->slots, addr, slot_addr);
 
@@ -111,7 +111,7 @@ static void add_stub(struct namer *namer, uint64_t addr, uint64_t size, uint64_t
 }
 
 /* The GOT slot that a stub jumps through, or 0. Linkers put a few instructions before the jump. */
-static uint64_t x86_slot(const struct namer *namer, struct cursor code, uint64_t addr)
+static uint64_t x86_slot(const struct stub_namer *namer, struct cursor code, uint64_t addr)
 {
 	bool is_64 = namer->file->header.e_machine == EM_X86_64;
 	uint64_t end = addr + code.left;
@@ -143,7 +143,7 @@ static uint64_t x86_slot(const struct namer *namer, struct cursor code, uint64_t
 	return 0;
 }
 
-static void name_x86_stubs(struct namer *namer, struct cursor code, uint64_t addr)
+static void name_x86_stubs(struct stub_namer *namer, struct cursor code, uint64_t addr)
 {
 	/* Stubs that only jump, with a two-byte nop behind, are half the size. */
 	const uint32_t nop_mask = 0xffff0000, nop = 0x90660000;
@@ -155,7 +155,7 @@ static void name_x86_stubs(struct namer *namer, struct cursor code, uint64_t add
 }
 
 /* Each has `adrp x16, page; ldr x17, [x16, offset]`, perhaps after `bti c`. */
-static void name_aarch64_stubs(struct namer *namer, struct cursor code, uint64_t addr)
+static void name_aarch64_stubs(struct stub_namer *namer, struct cursor code, uint64_t addr)
 {
 	const uint32_t bti = 0xd503245f;
 
@@ -178,7 +178,7 @@ static void name_aarch64_stubs(struct namer *namer, struct cursor code, uint64_t
 void symbols_add_plt(struct symbols *stubs, const struct binary *file, const struct symbols *named,
 		     struct arena *names)
 {
-	struct namer namer = { .file = file, .named = named, .stubs = stubs, .names = names };
+	struct stub_namer namer = { .file = file, .named = named, .stubs = stubs, .names = names };
 	uint16_t machine = file->header.e_machine;
 	GElf_Shdr header;
 	Elf_Scn *got =

@@ -6,12 +6,14 @@
 #include "util/filter/dlfilter_abi.h"
 #include "util/session/session.h"
 
-/* Starts zeroed, but for the first three fields. */
+/* Starts zeroed, which is no plugin. */
 struct dlfilter {
+	/* From the command line. */
 	const char *name;
 	struct strings arguments;
 	void (*before_loading)(void); /* may be NULL */
 
+	/* From dlfilter_start() on. */
 	struct session *session;
 	void *handle;
 	void *data; /* the plugin's own */

@@ -9,7 +9,8 @@ static struct build_id_stage *stage_of(struct tool *tool)
 	return container_of(tool, struct build_id_stage, tool);
 }
 
-/* An id from before the size byte gets one, unless zeros at its end leave its length open. */
+/* An old perf stored no length with an id. One is added here, unless the id ends in zeros that
+ * could be padding. */
 static struct build_id_entry with_size(const struct session *session, struct build_id_entry entry)
 {
 	SCOPED_FREE char *path =

@@ -12,7 +12,6 @@ enum build_id_scope {
 	BUILD_IDS_ALL,	/* of every executable mapping */
 };
 
-/* Starts zeroed, but for `writer`, `hits`, `scope` and `in_mmaps`. */
 struct build_id_stage {
 	struct tool tool;
 	struct perf_writer *writer;
@@ -25,6 +24,16 @@ struct build_id_stage {
 	struct buffer record;
 	size_t added;
 };
+
+/* With `in_mmaps` the ids go into the MMAP2 records. */
+static inline struct build_id_stage build_id_stage_for(struct perf_writer *writer,
+						       const struct hits *hits,
+						       enum build_id_scope scope, bool in_mmaps)
+{
+	return (struct build_id_stage){
+		.writer = writer, .hits = hits, .scope = scope, .in_mmaps = in_mmaps
+	};
+}
 
 struct tool *build_id_stage_tool(struct build_id_stage *stage);
 void build_id_stage_free(struct build_id_stage *stage);

@@ -6,7 +6,8 @@
 
 #define KERNEL_PAGE_SIZE 0x1000
 
-/* The borrowed code that the next tools were told of, since the process last called exec. */
+/* The borrowed code (see struct occupant) that the next tools have been given a mapping for, since
+ * the process last called exec. */
 struct announced {
 	uint32_t execs;
 	struct range_map code;
@@ -58,7 +59,8 @@ static void announce(struct hits *hits, const struct snapshot *snapshot,
 	hits->has_failed = !tool_call(hits->tool.next, jit_mapping, &mapping, hits->err);
 }
 
-/* False if the address is one to warn of, or in no code at all. */
+/* Notes the object or the borrowed code at an address, and marks it as settled so that later
+ * samples skip it. False if its name is in doubt, or if no code is there. */
 static bool settle(struct hits *hits, const struct snapshot *snapshot, uint64_t addr)
 {
 	const struct space *space = snapshot->space;
@@ -73,7 +75,7 @@ static bool settle(struct hits *hits, const struct snapshot *snapshot, uint64_t 
 		    ? jit_code_is_uncertain(found.code)
 		    : !region || !region->is_executable || object_may_hold_jit_code(region->object))
 		return false;
-	/* A load that is still to come could take the place of borrowed code. */
+	/* It stays unsettled, as a later load from a dump could take its place. */
 	if (found.is_borrowed && space->dumps.count)
 		return true;
 

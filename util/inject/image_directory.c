@@ -104,7 +104,7 @@ void image_directory_lock(struct image_directory *directory)
 	if (directory->lock || !directory->staging)
 		return;
 
-	/* The lock goes along when the staged directory takes the name. */
+	/* The lock is on the directory itself, so it still holds after the rename. */
 	DIR *staged = open_locked(directory->staging);
 
 	temporary_lock();

@@ -41,14 +41,14 @@ static struct image_target target_for(struct session *session, const struct jit_
 static void name_image(struct image_set *set, struct planned_image *planned)
 {
 	struct images *images = set->images;
-	const struct jit_log *source = set->source;
+	const struct jit_log *log = set->log;
 	const struct jit_code *first = planned->image.placements.items[0].code;
-	bool is_like_perfs = images->layout == LAYOUT_PER_FUNCTION && !source->listing.is_map;
+	bool is_like_perfs = images->layout == LAYOUT_PER_FUNCTION && !log->listing.is_map;
 	SCOPED_FREE char *stem =
 		is_like_perfs ? must_format("jitted-%" PRIu32 "-%" PRIu64, (uint32_t)first->pid,
 					    first->index)
-			      : must_format("jitted-%" PRIu32 "-%s%td", (uint32_t)source->owner_pid,
-					    source->listing.is_map ? "map" : "pack",
+			      : must_format("jitted-%" PRIu32 "-%s%td", (uint32_t)log->owner_pid,
+					    log->listing.is_map ? "map" : "pack",
 					    planned - set->plan.images.items);
 
 	planned->name = image_directory_claim(&images->directory, stem);
@@ -84,9 +84,9 @@ static void write_set(struct task *task)
 			 set);
 }
 
-struct image_set *images_of(struct images *images, const struct jit_log *source, struct error *err)
+struct image_set *images_of(struct images *images, const struct jit_log *log, struct error *err)
 {
-	struct image_set **slot = vector_slot(&images->by_source, source->id);
+	struct image_set **slot = vector_slot(&images->by_log, log->id);
 
 	if (*slot)
 		return *slot;
@@ -96,11 +96,10 @@ struct image_set *images_of(struct images *images, const struct jit_log *source,
 	struct image_set *set = *slot = must_calloc(1, sizeof(*set));
 
 	set->images = images;
-	set->source = source;
+	set->log = log;
 	set->task.run = write_set;
-	plan_images(&set->plan, source, target_for(images->session, &source->listing),
-		    source->listing.is_map ? LAYOUT_PACKED : images->layout,
-		    images->keep_distances);
+	plan_images(&set->plan, log, target_for(images->session, &log->listing),
+		    log->listing.is_map ? LAYOUT_PACKED : images->layout, images->keep_distances);
 	vector_each(planned, &set->plan.images) {
 		name_image(set, planned);
 		if (images->keep_distances)
@@ -124,7 +123,7 @@ bool image_set_wait(struct image_set *set, struct error *err)
 
 void images_free(struct images *images)
 {
-	vector_each(entry, &images->by_source) {
+	vector_each(entry, &images->by_log) {
 		struct image_set *set = *entry;
 
 		if (!set)
@@ -134,7 +133,7 @@ void images_free(struct images *images)
 		image_plan_free(&set->plan);
 		free(set);
 	}
-	vector_free(&images->by_source);
+	vector_free(&images->by_log);
 	range_map_free(&images->taken);
 	range_map_free(&images->tables);
 	image_directory_free(&images->directory);

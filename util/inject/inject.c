@@ -101,16 +101,14 @@ static bool run_stages(struct session *session, struct tool *filter, struct hits
 {
 	SCOPED(output) out = { 0 };
 	SCOPED(write_stage) last = { .tool.ops = &write_ops,
-				     .writer = { .source = session_file(session), .out = &out } };
+				     .writer = perf_writer_for(session_file(session), &out) };
 	SCOPED(callchain_stage) callchains = { 0 };
 
-	SCOPED(build_id_stage) ids = { .writer = &last.writer,
-				       .hits = hits,
-				       .scope = options->build_ids,
-				       .in_mmaps = options->ids_in_mmaps };
-	SCOPED(jit_stage) jit = { .writer = &last.writer,
-				  .ids_in_mmaps = options->ids_in_mmaps,
-				  .images.layout = options->layout };
+	SCOPED(build_id_stage) ids =
+		build_id_stage_for(&last.writer, hits, options->build_ids, options->ids_in_mmaps);
+	SCOPED(jit_stage) jit =
+		jit_stage_for(&last.writer, options->ids_in_mmaps,
+			      images_for(session, options->layout, options->convert_callchain));
 	struct tool *chain = &last.tool;
 
 	last.writer.for_perf.version = options->for_perf;
@@ -120,7 +118,6 @@ static bool run_stages(struct session *session, struct tool *filter, struct hits
 	if (options->jit)
 		chain = tool_chain(jit_stage_tool(&jit), chain);
 	chain = tool_chain(hits_tool(hits), chain);
-	jit.images.needs_no_unwinding = options->convert_callchain;
 
 	if (!session_check_output(session, options->output, err) ||
 	    !output_open(&out, options->output, MODE_PRIVATE, err) ||
@@ -132,7 +129,7 @@ static bool run_stages(struct session *session, struct tool *filter, struct hits
 	*summary = (struct inject_summary){ .jit_mappings = jit.mapping_count,
 					    .build_ids = ids.added,
 					    .bytes = output_position(&out) };
-	vector_each(set, &jit.images.by_source)
+	vector_each(set, &jit.images.by_log)
 		summary->images += *set ? (*set)->plan.images.count : 0;
 	return commit(&out, &jit.images.directory, options->jit && !options->image_directory, err);
 }

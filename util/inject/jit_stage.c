@@ -220,7 +220,6 @@ static bool begin(struct tool *tool, struct error *err)
 
 	(void)err;
 	stage->record.swap = session_file(tool->session)->swap;
-	stage->images.session = tool->session;
 	images_start(&stage->images);
 	return true;
 }
@@ -229,7 +228,7 @@ static bool finish(struct tool *tool, struct error *err)
 {
 	struct jit_stage *stage = stage_of(tool);
 
-	vector_each(set, &stage->images.by_source) {
+	vector_each(set, &stage->images.by_log) {
 		if (*set && !complete_set(stage, *set, err))
 			return false;
 	}

@@ -16,7 +16,6 @@ struct announced_tables {
 	} key;
 };
 
-/* Starts zeroed, but for `writer`, `ids_in_mmaps` and the options in `images`. */
 struct jit_stage {
 	struct tool tool;
 	struct perf_writer *writer;
@@ -26,6 +25,15 @@ struct jit_stage {
 	struct buffer record;
 	uint64_t mapping_count;
 };
+
+/* Takes over `images`, which is fresh from images_for(). */
+static inline struct jit_stage jit_stage_for(struct perf_writer *writer, bool ids_in_mmaps,
+					     struct images images)
+{
+	return (struct jit_stage){ .writer = writer,
+				   .ids_in_mmaps = ids_in_mmaps,
+				   .images = images };
+}
 
 struct tool *jit_stage_tool(struct jit_stage *stage);
 void jit_stage_free(struct jit_stage *stage);

@@ -107,12 +107,12 @@ static void plan_per_function(struct planner *planner)
 	table_free(&loads);
 }
 
-void plan_images(struct image_plan *plan, const struct jit_log *source, struct image_target target,
+void plan_images(struct image_plan *plan, const struct jit_log *log, struct image_target target,
 		 enum jit_layout layout, bool keep_distances)
 {
-	struct planner planner = { plan, &source->listing, target };
+	struct planner planner = { plan, &log->listing, target };
 
-	plan->slots = must_calloc(source->listing.codes.count, sizeof(*plan->slots));
+	plan->slots = must_calloc(log->listing.codes.count, sizeof(*plan->slots));
 	if (layout == LAYOUT_PER_FUNCTION)
 		plan_per_function(&planner);
 	else if (keep_distances)
@@ -132,7 +132,8 @@ void plan_tables(struct planned_image *planned, struct range_map *taken)
 		start = planned->base + align_up(range->end - planned->base, 8);
 	if (!size || start - planned->base >= INT32_MAX - size || start + size < start)
 		return;
-	/* One range for all that was stepped over spares the next search the steps. */
+	/* Marks all that was stepped over as one range, so that the next search passes it in one
+	 * step. */
 	range_map_set(taken, lowest, start + size, planned);
 	planned->image.tables_addr = start - planned->base;
 	planned->tables_size = size;

@@ -30,10 +30,10 @@ struct code_slot {
 /* Starts zeroed. */
 struct image_plan {
 	VECTOR(struct planned_image) images;
-	struct code_slot *slots; /* parallel to the source's codes */
+	struct code_slot *slots; /* parallel to the log's codes */
 };
 
-void plan_images(struct image_plan *plan, const struct jit_log *source, struct image_target target,
+void plan_images(struct image_plan *plan, const struct jit_log *log, struct image_target target,
 		 enum jit_layout layout, bool keep_distances);
 
 /* Finds the image's tables a place above its code that is not in `taken`, and adds it there. */

@@ -17,6 +17,7 @@ void settled_mark(struct settled *settled, uint32_t layout, uint64_t addr,
 		  const struct range *range);
 bool settled_has(const struct settled *settled, uint32_t layout, uint64_t addr);
 
-/* How many bytes of return addresses, in the host's byte order, are settled from the first on. */
+/* `entries` are return addresses in the host's byte order. Returns the size in bytes of those that
+ * come before the first unsettled one. */
 size_t settled_callers(const struct settled *settled, uint32_t layout, const uint8_t *entries,
 		       size_t size);

@@ -156,7 +156,8 @@ struct object *objects_for_jit_code(struct objects *objects, const struct jit_co
 	struct object *object = *vector_slot(&objects->by_log, log);
 
 	if (!object) {
-		/* Its key only keeps `all` and `keys` in step. */
+		/* This key is never looked up. It keeps the numbers in `keys` equal to those in
+		 * `all`. */
 		pool_intern(&objects->keys, &log, sizeof(log));
 		object = objects->by_log.items[log] = object_new(objects, &jit_kind, JIT_DSO);
 		object->listing = code->listing;

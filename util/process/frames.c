@@ -196,8 +196,8 @@ void frames_resolve_callers(struct frames *frames, const struct snapshot *snapsh
 
 	uint32_t version = snapshot->space->version;
 
-	/* The innermost frames are the least likely to be cached, and can be waited for all at
-	 * once. */
+	/* The innermost frames are the likeliest to miss the processor's cache. Fetching their
+	 * slots together makes the misses overlap. */
 	for (int i = 0; i < FRAMES_LOOKED_AHEAD && ahead.left; i++)
 		__builtin_prefetch(slot_of(frames, version, cursor_u64(&ahead), true));
 	vector_reserve(out, out->count + rest.left / sizeof(uint64_t));

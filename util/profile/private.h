@@ -14,7 +14,7 @@ struct profile {
 	struct pool labels;
 	struct pool stacks;
 	struct numbers
-		first_entries; /* by stack, plus 1: most have only one, which so needs no hash */
+		first_entries; /* each stack's first entry, plus 1; only the others are hashed */
 	TABLE(struct entry) entries;
 	bool keeps_timeline;
 	VECTOR(struct moment) timeline;

@@ -225,9 +225,8 @@ static bool write_recording(struct candidate *k, struct error *err)
 		scrub_events(k);
 	if (c->form.is_compressed && !(k->compressor = ZSTD_createCCtx()))
 		memory_exhausted();
-	k->writer = (struct perf_writer){ .source = &k->view,
-					  .out = &k->out,
-					  .is_compressed = c->form.is_compressed };
+	k->writer = perf_writer_for(&k->view, &k->out);
+	k->writer.is_compressed = c->form.is_compressed;
 	/* To the writer a created file is a stream, which gets the pipe format. */
 	if (!(c->file->is_pipe ? output_create(&k->out, path, err)
 			       : output_open(&k->out, path, MODE_PRIVATE, err)) ||

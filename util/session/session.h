@@ -56,7 +56,8 @@ struct raw_stack session_examined_stack(struct session *session, struct sample *
 uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,
 		       uint64_t addr);
 
-/* For a tool that needs a name at once, and so cannot wait for a stream: a table of its own. */
+/* For a tool that needs a name at once, and so cannot wait for a stream. session_locate() gives a
+ * frame's location in this table, which is the session's own. */
 const struct code *session_code(const struct session *session);
 uint32_t session_locate(struct session *session, uint32_t frame, enum detail detail);
 

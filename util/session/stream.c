@@ -29,7 +29,8 @@ struct stream {
 
 	char apart[CACHE_LINE_SIZE];
 
-	/* The far side's, which share no cache line with those. */
+	/* Used only on the far side. The padding above keeps the two threads off each other's cache
+	 * lines. */
 	struct symbolizer *symbolizer;
 	struct named_sample sample;
 	const char *last_comm, *last_comm_copy;

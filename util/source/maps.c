@@ -86,8 +86,7 @@ static struct known_script *load_script(struct source_maps *maps, const char *na
 		known_script_free(script);
 		return NULL;
 	}
-	script->namer =
-		(struct namer){ .map = &script->mapped.map, .script = &script->mapped.text };
+	script->namer = namer_for(&script->mapped.map, &script->mapped.text);
 	return script;
 }
 

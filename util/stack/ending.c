@@ -13,7 +13,8 @@ static bool reaches_root(const struct stack *stack, size_t count, const struct c
 
 		if (function->is_root)
 			return true;
-		/* A named caller shows that this was no root after all; but kthread has two. */
+		/* A root has no named caller, so the search ends at the first name. The kernel's
+		 * kthread is the exception, with two. */
 		if (function->key.name && function->key.kind != CODE_KERNEL)
 			break;
 		past += function->key.dso != NULL;

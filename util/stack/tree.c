@@ -42,8 +42,8 @@ uint32_t *stack_tree_ranks(const struct stack_tree *tree)
 {
 	const struct stack_node *nodes = tree->nodes.items;
 	uint32_t *ranks = must_calloc(tree->nodes.count + 1, sizeof(*ranks));
-	/* First how many nodes lie below each; then, from its own turn on, the last rank given
-	 * there. */
+	/* The first loop counts the nodes below each. The second reuses the array: once a node has
+	 * its rank, its item is the highest rank given out in its subtree. */
 	SCOPED_FREE uint32_t *below = must_calloc(tree->nodes.count + 1, sizeof(*below));
 
 	for (size_t node = tree->nodes.count; node-- > 1;)

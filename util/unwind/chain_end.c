@@ -15,7 +15,8 @@ static bool is_round(uint32_t depth)
 	       (!(depth & (depth - 1)) || !(depth & (depth + 1)) || depth % 50 == 0);
 }
 
-/* Then the kernel would have found its caller, had it been allowed one more frame. */
+/* If the outermost function has a frame, only the limit can have kept the kernel from finding its
+ * caller. */
 static bool last_surely_has_frame(const struct stack_draft *draft)
 {
 	if (!draft->arch || !draft->chained)
@@ -26,7 +27,8 @@ static bool last_surely_has_frame(const struct stack_draft *draft)
 	return !rule_is_guess(rule) && rule->cfa_register == draft->arch->fp;
 }
 
-/* The sysctl is not recorded. No chain is longer, but the longest need not have met it. */
+/* kernel.perf_event_max_stack is not recorded, so it is inferred: the longest chain is taken to
+ * have met it if its length is round, or if it could have gone on. */
 static bool is_at_limit(const struct perf_file *file, const struct stack_draft *draft)
 {
 	uint32_t depth = draft->depth;

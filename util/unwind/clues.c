@@ -62,8 +62,8 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 	prologue->allocation =
 		first_of(cursor_slice(code, 0, min_u64(code.left, prologue->frame_setup)),
 			 marks->allocations);
-	/* A JIT's frame is often built by a stub, or by the tier before; a cold part's by the hot.
-	 */
+	/* A function may run in a frame that it did not build: JIT code in one from a stub or a
+	 * lower tier, and a ".cold" part in that of its main part. */
 	if (traits->code == CODE_JIT || traits->is_injected)
 		prologue->may_borrow_frame =
 			prologue->frame_setup > LONGEST_JIT_PRELUDE && !marks->is_plain_leaf(code);

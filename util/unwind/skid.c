@@ -53,7 +53,8 @@ static void replace_top(struct stack_draft *draft, size_t dropped, const uint32_
 	draft->gap = draft->gap >= dropped + !dropped ? draft->gap - dropped + count : 0;
 }
 
-/* The frame at `index` is about to be replaced, but what it did to the chain remains. */
+/* The frame at `index` is about to be replaced. If its function had set no frame pointer, the chain
+ * still lacks that one's caller. */
 static void keep_gap(struct stack_draft *draft, size_t index)
 {
 	if (draft->arch && index >= draft->list.count - draft->chained &&
@@ -69,7 +70,8 @@ void skid_undo(struct skid_memory *memory, struct stack_draft *draft,
 	size_t end = is_in_kernel ? draft->kernel_count : draft->list.count;
 	uint32_t top[] = { sampled, 0 };
 
-	/* The chain has only the other side of a system call, which did not move. */
+	/* The sampled address is the kernel's and the chain has only the user's frames, or the
+	 * reverse. Skid has not changed those. */
 	if (first == end) {
 		replace_top(draft, first, top, 1, is_in_kernel);
 		return;

@@ -88,7 +88,7 @@ Test(perf_properties, time_order_is_that_of_a_stable_sort)
 static void copy_recording(struct perf_file *file, const char *path)
 {
 	SCOPED(output) out = { 0 };
-	SCOPED(perf_writer) writer = { .source = file, .out = &out };
+	SCOPED(perf_writer) writer = perf_writer_for(file, &out);
 	SCOPED(perf_order) order;
 	struct perf_record record;
 	struct error err;
