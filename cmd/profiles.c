@@ -7,6 +7,8 @@
 
 /* One pass over a recording keeps so many threads busy. */
 #define THREADS_PER_INPUT 2
+/* Each input that is open takes its own memory, so only --threads asks for more. */
+#define USUAL_WIDTH 2
 
 struct strings input_paths;
 
@@ -145,10 +147,10 @@ static bool merge_lanes(struct profile *merged, struct lane *lanes, size_t count
 static struct profile *load_several(struct loading *loading, struct error *err)
 {
 	unsigned threads = workers_default_count(session_options.threads);
-	size_t width =
-		filters_have_plugin() || choices.plugins.count
-			? 1
-			: max_u64(min_u64(threads / THREADS_PER_INPUT, input_paths.count), 1);
+	size_t most = session_options.threads ? input_paths.count : USUAL_WIDTH;
+	size_t width = filters_have_plugin() || choices.plugins.count
+			       ? 1
+			       : max_u64(min_u64(threads / THREADS_PER_INPUT, most), 1);
 	SCOPED_FREE struct lane *lanes = must_calloc(width, sizeof(*lanes));
 	struct profile *merged = profile_new(loading->request.keeps_timeline);
 	struct loading each = *loading;

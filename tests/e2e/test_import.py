@@ -2,7 +2,9 @@
 """A pprof file as an input: pjit's own gives what its recording gives, and Go's what Go says."""
 
 import gzip
+import platform
 
+import test_join_stacks
 from profiles import HOSTILE, LEAF, MAIN, NativeTest, column, hostile_recording, report, small_recording
 from shop import Shop
 from support import TestCase
@@ -102,8 +104,18 @@ class Lossless(NativeTest):
             self.assertEqual(event["unfiltered"], {"samples": whole["samples"], "period": whole["period"]})
 
     def test_cut_and_joined_stacks(self):
-        self.record("--call-graph", "dwarf,256", "--", self.app, frequency=199)
-        check_lossless(self, "perf.data", "--join-stacks")
+        if platform.machine() != "x86_64":
+            self.skipTest("needs an x86-64 host")
+        test_join_stacks.Rules.setUp(self)
+        ladder = test_join_stacks.LADDER
+        for callers, kept in ((ladder, 99), (ladder, 10), (["other", "other"], 1)):
+            test_join_stacks.Rules.add(self, *callers, kept=kept)
+        check_lossless(self, self.recording.write(self.dir / "perf.data"), "--join-stacks")
+        pprof(self, "-proto", "-output=rewritten.pb.gz", "own.pb.gz")
+        for name in ("own.pb.gz", "rewritten.pb.gz"):
+            (event,) = report(self, "-i", name, "--callchain", "--all")
+            self.assertEqual((event["joined_stacks"], [cut["reason"] for cut in event["cut_stacks"]]), (1, ["stack-copy"]))
+            self.assertEqual(self.pjit("export", "-f", "folded", "-i", name).stdout.count("(joined)"), 11)
 
     def test_names_that_pprof_cannot_hold(self):
         check_lossless(self, hostile_recording(self))
@@ -138,6 +150,16 @@ class Small(TestCase):
         self.assertEqual([(row["func"], row["tier"], row["samples"]) for row in event["rows"]],
                          [("leaf", "optimized", 8), ("leaf", "baseline", 2), ("main", "interpreted", 2)])
         self.assertEqual(column(report(self, "-i", "twice.pb.gz", "-s", "sym", "--tid", "8")[0]), {"stub 12": 6, LEAF: 2})
+
+    def test_without_labels_the_names_tell_category_and_tier(self):
+        pprof(self, "-proto", "-taghide=category|tier", "-output=bare.pb.gz", "a.pb.gz")
+        self.assertNotIn("category", pprof(self, "-raw", "bare.pb.gz"))
+        bare, recorded = (report(self, "-i", name, "-s", "category,tier,func")[0] for name in ("bare.pb.gz", "perf.data"))
+        self.assertEqual(bare["rows"], recorded["rows"])
+
+    def test_a_misspelt_symbol_gets_a_hint(self):
+        self.pjit("report", "-i", "a.pb.gz", "-S", "laef,leef")
+        self.assertIn("a.pb.gz: no sample was taken in a function named 'leef'; the nearest is 'leaf'", self.stderr)
 
     def test_commands_that_need_records_say_so(self):
         for words in (["script"], ["inject", "-o", "x"], ["check"], ["dump"], ["archive", "-o", "x"], ["buildid-list"],

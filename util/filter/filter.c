@@ -215,7 +215,8 @@ static bool choose_sample(struct tool *tool, struct sample *sample, struct error
 	return !keep || tool_call(tool->next, sample, sample, err);
 }
 
-static void suggest_symbols(const struct filter *filter, struct session *session)
+static void suggest_symbols(const struct filter *filter, const struct code *code,
+			    struct diagnostics *diagnostics, const char *input)
 {
 	const struct strings *symbols = &filter->criteria->symbols;
 	SCOPED(buffer) hint = { 0 };
@@ -227,9 +228,8 @@ static void suggest_symbols(const struct filter *filter, struct session *session
 	}
 	if (!filter->symbol_was_seen.count)
 		return;
-	code_put_nearest_names(session_code(session), *vector_last(symbols), &hint);
-	diagnose(session_diagnostics(session), FINDING_NO_MATCH,
-		 whole_file(session_file(session)->name),
+	code_put_nearest_names(code, *vector_last(symbols), &hint);
+	diagnose(diagnostics, FINDING_NO_MATCH, whole_file(input),
 		 "no sample was taken in a function named '%s'%s", *vector_last(symbols),
 		 buffer_terminated(&hint));
 }
@@ -238,7 +238,8 @@ static bool finish(struct tool *tool, struct error *err)
 {
 	struct filter *filter = filter_of(tool);
 
-	suggest_symbols(filter, tool->session);
+	suggest_symbols(filter, session_code(tool->session), session_diagnostics(tool->session),
+			session_file(tool->session)->name);
 	return !filter->criteria->plugin.name || dlfilter_stop(&filter->criteria->plugin, err);
 }
 
@@ -303,6 +304,13 @@ bool filter_stage(struct filter *filter, const struct profile *profile, struct s
 	for (size_t i = 0; i < profile_column_count(profile); i++)
 		strings_add(&events, "%s", profile_column(profile, i)->name);
 	return choose_events(filter, &events, input, err);
+}
+
+void filter_finish_profile(const struct filter *filter, const struct profile *profile,
+			   struct diagnostics *diagnostics, const char *input)
+{
+	if (filter)
+		suggest_symbols(filter, profile_code(profile), diagnostics, input);
 }
 
 void filter_free(struct filter *filter)

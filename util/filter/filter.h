@@ -49,6 +49,11 @@ void filter_free(struct filter *filter); /* accepts NULL */
 /* For a recording. NULL for NULL. */
 struct tool *filter_tool(struct filter *filter);
 
-/* For merging a profile into an empty one. Fails for criteria that need records. */
+/* For the samples of a pprof file, once its columns are known. Fails for criteria that need
+ * records. */
 MUST_CHECK bool filter_stage(struct filter *filter, const struct profile *profile,
 			     struct stage **stage, struct error *err);
+
+/* After that stage's last sample: warns if no symbol has matched. Accepts a NULL filter. */
+void filter_finish_profile(const struct filter *filter, const struct profile *profile,
+			   struct diagnostics *diagnostics, const char *input);

@@ -156,6 +156,8 @@ struct profile *load_profile(const struct input *input, const struct session_opt
 					  ? take_samples(importer, request, &chosen, err)
 					  : NULL;
 
+	if (profile)
+		filter_finish_profile(chosen.filter, profile, diagnostics, input->name);
 	importer_free(importer);
 	return profile;
 }
