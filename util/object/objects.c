@@ -46,21 +46,16 @@ static bool may_be_program(const char *path)
 	return starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/");
 }
 
-/* Its record does not last. The kernel's is from the scan, and names more than its path. */
-static void adopt_mapping(struct object *object, const struct perf_mmap *map)
-{
-	object->mapping = *map;
-	if (object->kind != &kernel_kind)
-		object->mapping.path = object->path;
-}
-
 static struct object *add_object(struct objects *objects, const struct object_kind *kind,
 				 const char *path, const struct perf_mmap *map,
 				 const struct identity *identity)
 {
 	struct object *object = object_new(objects, kind, path);
 
-	adopt_mapping(object, map);
+	object->mapping = *map;
+	/* Its record does not last. The kernel's is from the scan, and names more than its path. */
+	if (kind != &kernel_kind)
+		object->mapping.path = path;
 	object->recorded_id = identity->id;
 	object->shares_id = identity->shares_id;
 	object->shares_path = identity->shares_path;
@@ -92,17 +87,11 @@ static struct object *object_for(struct objects *objects, const struct object_ki
 	}
 
 	uint32_t number = pool_intern(&objects->keys, key.data, key.size);
-	struct object *object =
-		number < objects->all.count
-			? objects->all.items[number]
-			: add_object(objects, kind, pool_text(&objects->keys, number), map,
-				     &identity);
 
-	/* Once it has begun to load, other threads may be reading this. */
-	if (!(object->mapping.prot & MMAP_PROT_EXEC) && object->file_task.state == TASK_IDLE &&
-	    object->symbols_task.state == TASK_IDLE)
-		adopt_mapping(object, map);
-	return object;
+	return number < objects->all.count
+		       ? objects->all.items[number]
+		       : add_object(objects, kind, pool_text(&objects->keys, number), map,
+				    &identity);
 }
 
 static struct object *get(struct objects *objects, const struct object_kind *kind, const char *path,
@@ -218,6 +207,12 @@ struct objects *objects_new(const struct perf_file *file, struct locator *locato
 	};
 	identities_read(&objects->identities, file);
 	add_kernel(objects);
+	/* An object keeps the mapping that it was made for, and one of code must win over one of
+	 * data. */
+	vector_each(timed, &file->mmaps) {
+		if (timed->map.prot & MMAP_PROT_EXEC)
+			objects_for_mapping(objects, &timed->map);
+	}
 	return objects;
 }
 

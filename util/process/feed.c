@@ -55,11 +55,15 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 		heap_push(&machine->waiting, compare_feeds, feed);
 }
 
-void jit_feeds_inherit(struct process *child, struct process *parent)
+void jit_feeds_inherit(struct machine *machine, struct process *child, struct process *parent)
 {
 	for (size_t i = 0; i < parent->feeds.count; i++) {
 		struct jit_feed *feed = parent->feeds.items[i];
 
+		/* Until now every coming load was the parent's, and may be cached as such. */
+		if (!parent->space.dumps.items[i].has_heirs)
+			parent->space.layout = parent->space.version =
+				changes_new_version(&machine->changes);
 		child->has_had_dump = true;
 		child->space.dumps.items[i].is_own = false;
 		child->space.dumps.items[i].has_heirs = parent->space.dumps.items[i].has_heirs =

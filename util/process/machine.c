@@ -61,9 +61,7 @@ bool machine_is_overworked(struct machine *machine)
 void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
 		       struct map_layer *inherited)
 {
-	struct jit_log *found = dump ? space->map->log : NULL;
-	struct map_layer layer = { space->pid, machine->now,	      dump,
-				   inherited,  .has_searched = found, .log = found };
+	struct map_layer layer = { space->pid, machine->now, dump, .inherited = inherited };
 
 	space->map = arena_copy(&machine->arena, &layer, sizeof(layer));
 }
@@ -205,7 +203,7 @@ static void fork_process(struct machine *machine, const struct perf_task *task, 
 
 	child->comm = comm;
 	child->has_jit_images = parent->has_jit_images;
-	jit_feeds_inherit(child, parent);
+	jit_feeds_inherit(machine, child, parent);
 	machine->effort += sizeof(struct dump_layer) * child->feeds.count;
 	machine->last_thread = NULL;
 }

@@ -73,5 +73,5 @@ MUST_CHECK bool machine_apply_ksymbol(struct machine *machine, const struct perf
 
 /* feed.c */
 void jit_feed_attach(struct machine *machine, struct process *process, struct jit_log *log);
-void jit_feeds_inherit(struct process *child, struct process *parent);
+void jit_feeds_inherit(struct machine *machine, struct process *child, struct process *parent);
 void jit_feeds_leave(struct machine *machine, struct process *process);
