@@ -8,6 +8,9 @@
 #define ATTR_AT_AUX_ACTION 116
 #define FIRST_WITH_AUX_ACTION PERF_VERSION(6, 13)
 #define FIRST_WITH_CPU_RANGES PERF_VERSION(6, 1)
+#define FIRST_WITH_KERNEL_MMAP2 PERF_VERSION(5, 12)
+#define MMAP_FIELDS_SIZE 32
+#define MMAP2_FIELDS_SIZE 64
 #define EVENT_UPDATE_CPUS 3
 #define PAGE_SIZES (SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE)
 
@@ -169,6 +172,20 @@ static bool is_readable(const struct downgrade *d, const struct perf_record *rec
 	       (!lists_cpus || d->version >= FIRST_WITH_CPU_RANGES);
 }
 
+/* Old perfs read it as an MMAP anyway, and then find no kernel. */
+static void rewrite_kernel_mmap(struct downgrade *d, struct perf_record *record)
+{
+	struct cursor rest = cursor_from(record->body, MMAP2_FIELDS_SIZE);
+
+	if (rest.overrun)
+		return;
+	record_begin(&d->record, RECORD_MMAP, record->misc & ~MISC_MMAP_BUILD_ID);
+	buffer_bytes(&d->record, record->body.data, MMAP_FIELDS_SIZE);
+	buffer_bytes(&d->record, rest.data, rest.left);
+	record_end(&d->record, 0);
+	*record = record_in_buffer(&d->record);
+}
+
 bool downgrade_record(struct downgrade *d, const struct perf_file *source,
 		      struct perf_record *record)
 {
@@ -176,6 +193,11 @@ bool downgrade_record(struct downgrade *d, const struct perf_file *source,
 		d->dropped_records[min_u64(record->type, RECORD_TYPE_END)]++;
 		return false;
 	}
+	d->record.size = 0;
+	d->record.swap = source->swap;
+	if (record->type == RECORD_MMAP2 && (record->misc & MISC_CPUMODE) == CPUMODE_KERNEL &&
+	    d->version < FIRST_WITH_KERNEL_MMAP2)
+		rewrite_kernel_mmap(d, record);
 	if (record->type != RECORD_SAMPLE && record->type != RECORD_READ)
 		return true;
 
@@ -185,8 +207,6 @@ bool downgrade_record(struct downgrade *d, const struct perf_file *source,
 
 	if (!event || event->index >= d->events.count)
 		return true;
-	d->record.size = 0;
-	d->record.swap = source->swap;
 	record_begin(&d->record, record->type, record->misc);
 	if (record->type == RECORD_SAMPLE)
 		rewrite_sample(&k, source, &d->events.items[event->index], record);

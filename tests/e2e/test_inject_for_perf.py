@@ -67,6 +67,13 @@ class ForPerf(TestCase):
                 self.assertEqual([counter["value"] for counter in sample["read"]["values"]], [5, 6])
                 self.assertNotRegex(json.dumps(sample), "lost|counters|page_size|extra")
 
+    def test_the_kernel_gets_the_old_kind_of_mapping(self):
+        kernel = {"start": KERNEL, "len": 4096, "pgoff": KERNEL, "filename": "[kernel.kallsyms]_text"}
+        self.build({"record": "event"}, {"record": "MMAP2", "misc": "KERNEL|MMAP_BUILD_ID", "pid": -1, "build_id": "aa", **kernel})
+        self.pjit("inject", "--for-perf", "5.10", "-o", "old.data")
+        (mapping,) = self.lines("old.data", "MMAP")
+        self.assertEqual([mapping[key] for key in ("start", "pgoff", "filename")], [KERNEL, KERNEL, kernel["filename"]])
+
     def test_refusals(self):
         for version in ("6", "4.19"):
             self.pjit("inject", "--for-perf", version, "-o", "old.data", status=2)
