@@ -128,8 +128,9 @@ static void say_gaps(const struct comparison *comparison)
 
 		if (tally->without_lines || tally->not_reached)
 			say("perf %s did not get through: %" PRIu64 " samples are compared without "
-			    "lines, and %" PRIu64 " not at all; see --timeout",
-			    perfs.items[i].version, tally->without_lines, tally->not_reached);
+			    "lines, and %" PRIu64 " not at all%s",
+			    perfs.items[i].version, tally->without_lines, tally->not_reached,
+			    tally->has[KIND_CRASH] ? "" : "; see --timeout");
 	}
 }
 

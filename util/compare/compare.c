@@ -129,7 +129,7 @@ static void match_sample(struct match *m, size_t index, const struct reading *pj
 	}
 	tally->without_lines += !has_lines;
 	m->judge.lacks_jit = run->failure.is_inject;
-	m->judge.lacks_lines = !has_lines;
+	m->judge.lacks_lines = !has_lines || m->comparison->fields.omits_lines;
 	judge_sample(&m->judge, &m->printed, pjit);
 	for (enum kind kind = 0; m->judge.count && kind < KIND_COUNT; kind++) {
 		if (m->judge.found[kind].is_found)
@@ -206,6 +206,7 @@ bool compare(struct comparison *comparison, struct session *session,
 	comparison->options = options;
 	comparison->session = session;
 	comparison->fields = perf_fields_for(session_file(session));
+	comparison->fields.omits_lines = options->omits_lines;
 	comparison->code = code_new();
 
 	bool ok = directory && run_perfs(&m, directory, err);

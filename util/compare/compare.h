@@ -12,6 +12,7 @@ struct compare_options {
 	size_t perf_count;
 	double time_limit; /* for each run of a perf, in seconds */
 	const atomic_bool *stop;
+	bool omits_lines; /* and inlined frames */
 
 	/* Where a reduced case lies, whose paths are relative already; or NULL. */
 	const char *case_directory;

@@ -65,7 +65,8 @@ static bool judge_name(const struct pair *pair)
 		    ? perf->name == pjit->name
 		    : is_same_name(perf->name, pjit->name) || is_alias(pair, perf, pjit))
 		return true;
-	if (pjit->ends_function && !pair->is_one_lower && (!perf->name || !perf->offset))
+	if (pjit->ends_function && !pjit->is_foreign && !pair->is_one_lower &&
+	    (!perf->name || !perf->offset))
 		kind = KIND_CALLER_NAME;
 	if (!pjit->is_private && !(pjit->code && pair->judge->lacks_jit) &&
 	    !(pjit->has_rare_tables && !perf->name))

@@ -98,7 +98,7 @@ static bool run_script(struct perf_result *run, const struct perf_program *perf,
 	SCOPED(strings) words = { 0 };
 	SCOPED(buffer) list = { 0 };
 
-	fields.omits_lines = printout == &run->plain;
+	fields.omits_lines |= printout == &run->plain;
 	buffer_perf_fields(&list, fields);
 	add_words(&words,
 		  (const char *[]){ perf->path, "script", "-f", "-i", input, "-F",

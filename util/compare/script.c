@@ -150,7 +150,9 @@ void put_script_check(struct buffer *b, const struct comparison *comparison, enu
 	}
 	buffer_printf(b, "perf %s%s >out || cannot 'perf script fails'\ncat out\n",
 		      buffer_terminated(&script),
-		      subject == SUBJECT_SAMPLES ? "event" : "ip,sym,symoff,srcline");
+		      subject == SUBJECT_SAMPLES       ? "event"
+		      : comparison->fields.omits_lines ? "ip,sym,symoff --no-inline"
+						       : "ip,sym,symoff,srcline");
 	if (subject == SUBJECT_SAMPLES) {
 		buffer_text(b, "got=\"$(grep -c . out) samples\"\n");
 		buffer_printf(&q.answer, "%" PRIu64 " samples", comparison->samples);

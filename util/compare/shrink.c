@@ -41,6 +41,7 @@ static bool rerun(struct rerun *r, const struct kind_test *test, const char *dir
 		  double time_limit, struct error *err)
 {
 	const struct comparison *original = test->original;
+	enum subject subject = kinds[test->kind].subject;
 	struct error ignored;
 
 	r->recording = path_join(directory, "perf.data");
@@ -54,6 +55,8 @@ static bool rerun(struct rerun *r, const struct kind_test *test, const char *dir
 	r->options.perf_count = 1;
 	r->options.time_limit = time_limit;
 	r->options.case_directory = directory;
+	/* Where they do not matter, lines would only bring in addr2line, and its mishaps. */
+	r->options.omits_lines = subject > SUBJECT_RUN && subject < SUBJECT_INLINING;
 	r->session = session_open(&r->session_options, &r->diagnostics, &ignored);
 	return !r->session || compare(&r->comparison, r->session, &r->options, err);
 }
