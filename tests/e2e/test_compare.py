@@ -44,8 +44,7 @@ for (let i = 0; i < 3000; i++) NAME(i);
 
 class Base(TestCase):
     def compare(self, *words, perfs=(PERF,), status=3, **options):
-        for perf in perfs:
-            perf_version(perf)
+        perf_version()
         before = set(self.dir.rglob("*"))
         done = self.pjit("compare", "--json", *(f"--perf={perf}" for perf in perfs), *words, status=status, timeout=1500, **options)
         self.said = self.stderr
@@ -94,6 +93,14 @@ class Live(Base):
         self.assertEqual(int(found["pjit"].split()[0], 16) - int(found["perf"].split()[0], 16) & 0xFFF, 1)
         self.shell("rm app app.c")
         self.assert_fit_to_send(found, all_perfs())
+
+    def test_a_case_of_a_short_stack_gives_perf_all_it_needs(self):
+        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM), frequency=49)
+        self.write("short", f'#!/bin/sh\nexec {PERF} $(echo "$@" | sed s/8192/1/)\n').chmod(0o755)
+        found = self.compare("-o", "cases", "--kind", "shorter-stack", perfs=["./short"])["shorter-stack"]
+        self.shell("rm app")
+        for perf, status in [("./short", 1)] + [(perf, 0) for perf in all_perfs()]:
+            self.command(f"{found['directory']}/repro.sh", env={"PERF": perf}, status=status)
 
     def test_the_lines_of_node(self):
         require("node", "addr2line")

@@ -70,7 +70,8 @@ void comparison_free(struct comparison *comparison);
 /* How many kinds were found. */
 size_t comparison_count(const struct comparison *comparison);
 
-/* Gives each example its known cause, and whatever evidence there is. */
+/* The first gives each example its known cause; the second also whatever evidence there is. */
+MUST_CHECK bool comparison_find_causes(struct comparison *comparison, struct error *err);
 MUST_CHECK bool comparison_explain(struct comparison *comparison, struct error *err);
 
 /* The frames at which an example's readings differ; NULL for one that has ended. */

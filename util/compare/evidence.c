@@ -210,12 +210,10 @@ static void hear(struct hearing *h)
 	}
 }
 
-static void explain(struct comparison *comparison, enum kind kind)
+static void find_cause(struct comparison *comparison, enum kind kind)
 {
 	struct example *example = &comparison->examples[kind];
-	SCOPED(hearing) h = { comparison, kind, example, example_perf_frame(example),
-			      .pjit = example_pjit_frame(example) };
-
+	const struct seen_frame *perf = example_perf_frame(example);
 	const struct seen_frame *next = frame_or_null(&example->perf, example->at.perf_frame + 1);
 
 	example->cause = known_cause(&(struct circumstances){
@@ -224,11 +222,19 @@ static void explain(struct comparison *comparison, enum kind kind)
 		.is_inject = kinds[kind].subject == SUBJECT_RUN && example->failure.is_inject,
 		.is_unwound = example->pjit.stack_copy.left,
 		.is_sigpipe = example->failure.status == TRIAL_SIGNAL_STATUS + SIGPIPE,
-		.has_inlined = h.perf && next && next->addr == h.perf->addr,
-		.perf = h.perf,
-		.pjit = h.pjit,
+		.has_inlined = perf && next && next->addr == perf->addr,
+		.perf = perf,
+		.pjit = example_pjit_frame(example),
 		.callee = frame_or_null(&example->pjit, example->at.pjit_frame - 1),
 	});
+}
+
+static void find_evidence(struct comparison *comparison, enum kind kind)
+{
+	struct example *example = &comparison->examples[kind];
+	SCOPED(hearing) h = { comparison, kind, example, example_perf_frame(example),
+			      .pjit = example_pjit_frame(example) };
+
 	hear(&h);
 	if (h.text.size)
 		example->evidence =
@@ -237,7 +243,7 @@ static void explain(struct comparison *comparison, enum kind kind)
 		example->supported = h.supports[SIDE_PERF] ? SIDE_PERF : SIDE_PJIT;
 }
 
-bool comparison_explain(struct comparison *comparison, struct error *err)
+bool comparison_find_causes(struct comparison *comparison, struct error *err)
 {
 	const struct example *refusal = &comparison->examples[KIND_REFUSED];
 	const struct perf_program *perf = &comparison->options->perfs[refusal->perf_index];
@@ -252,7 +258,18 @@ bool comparison_explain(struct comparison *comparison, struct error *err)
 		return false;
 	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
 		if (comparison->examples[kind].is_found)
-			explain(comparison, kind);
+			find_cause(comparison, kind);
+	}
+	return true;
+}
+
+bool comparison_explain(struct comparison *comparison, struct error *err)
+{
+	if (!comparison_find_causes(comparison, err))
+		return false;
+	for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+		if (comparison->examples[kind].is_found)
+			find_evidence(comparison, kind);
 	}
 	return true;
 }

@@ -32,37 +32,36 @@ const struct kind_text kinds[KIND_COUNT] = {
 
 /* These kinds are told by their cause. */
 static const struct cause sure_causes[KIND_COUNT] = {
-	[KIND_CALLER_ADDRESS] = { "the unwinder looks a caller up at its return address less one, and perf prints that", "caller-address" },
-	[KIND_CALLER_LINE] = { "a call chain holds return addresses, and perf looks them up as they are", "caller-line" },
-	[KIND_CALLER_NAME] = { "a call chain holds return addresses, and perf looks them up as they are", "caller-line" },
-	[KIND_JIT_LINE_BIAS] = { "the runtime adds 0x40 to each line's address, as perf before 6.0 needed", "jit-line-bias" },
-	[KIND_JIT_LAST_LINE] = { "perf inject ends the line table at the last entry, not at the end of the code", "jit-last-line" },
-	[KIND_FILE_URL] = { "perf splits FILE:LINE at the first colon", "file-url" },
-	[KIND_INLINED_MARK] = { "perf takes a function for inlined if DWARF and the symbol table spell its name differently", NULL },
+	[KIND_CALLER_ADDRESS] = { "the unwinder looks a caller up at its return address less one, and perf prints that", "caller-address", FINDING_NONE },
+	[KIND_CALLER_LINE] = { "a call chain holds return addresses, and perf looks them up as they are", "caller-line", FINDING_NONE },
+	[KIND_CALLER_NAME] = { "a call chain holds return addresses, and perf looks them up as they are", "caller-line", FINDING_NONE },
+	[KIND_JIT_LINE_BIAS] = { "the runtime adds 0x40 to each line's address, as perf before 6.0 needed", "jit-line-bias", FINDING_NONE },
+	[KIND_JIT_LAST_LINE] = { "perf inject ends the line table at the last entry, not at the end of the code", "jit-last-line", FINDING_NONE },
+	[KIND_FILE_URL] = { "perf splits FILE:LINE at the first colon", "file-url", FINDING_NONE },
+	[KIND_INLINED_MARK] = { "perf takes a function for inlined if DWARF and the symbol table spell its name differently", NULL, FINDING_NONE },
 };
 
 /* These are likely if `pjit check` has the finding, and the frame is of the right sort. */
 static const struct likely_cause {
 	enum subject subject;
-	enum finding_id finding;
 	bool is_jit;
 	struct cause cause;
 } likely_causes[] = {
-	{ SUBJECT_RUN, FINDING_OLD_PERF_ATTR, false, { "the recording's attrs are larger than this perf's; see `pjit inject --for-perf`", NULL } },
-	{ SUBJECT_RUN, FINDING_OLD_PERF_RECORD, false, { "the recording has records that are newer than this perf; see `pjit inject --for-perf`", NULL } },
-	{ SUBJECT_RUN, FINDING_JIT_VERSION, true, { "the dump gives its version as 2, as the specification once did", "jit-version-2" } },
-	{ SUBJECT_RUN, FINDING_JIT_CLOCK, true, { "perf inject needs a recording that was made with -k mono", NULL } },
-	{ SUBJECT_SAMPLES, FINDING_PERF_UNFINISHED, false, { "perf record was killed, and perf reads nothing of such a file", NULL } },
-	{ SUBJECT_NAME, FINDING_OLD_PERF_COMPRESSED, true, { "perf inject does not look into compressed records", NULL } },
-	{ SUBJECT_NAME, FINDING_JIT_AFTER_CLOSE, true, { "perf inject stops at a dump's first close record", "jit-close-then-load" } },
-	{ SUBJECT_NAME, FINDING_JIT_LOAD_PID, true, { "forked processes share the dump, and perf gives each function to only one of them", NULL } },
-	{ SUBJECT_NAME, FINDING_JIT_NAMESPACE, true, { "the dump's name has the pid inside a container", NULL } },
-	{ SUBJECT_NAME, FINDING_BUILD_ID_PADDED, false, { "a short build id was recorded without its size", "build-id-16-unsized" } },
-	{ SUBJECT_STACK, FINDING_JIT_UNWIND_ORDER, true, { "the dump has .eh_frame_hdr before .eh_frame", "jit-unwinding-order" } },
-	{ SUBJECT_STACK, FINDING_JIT_MAPPED_ZERO, true, { "the dump's mapped_size is 0, so perf reads none of its FDEs", "jit-mapped-size-0" } },
-	{ SUBJECT_STACK, FINDING_JIT_MAPPED_OVERLAP, true, { "perf maps a function's unwinding data where the next function lies", NULL } },
-	{ SUBJECT_LINE, FINDING_JIT_FILE_NAME, true, { "the dump's file names begin with junk, which puts perf's reader out of step", NULL } },
-	{ SUBJECT_FILE, FINDING_JIT_FILE_NAME, true, { "the dump's file names begin with junk, which puts perf's reader out of step", NULL } },
+	{ SUBJECT_RUN, false, { "the recording's attrs are larger than this perf's; see `pjit inject --for-perf`", NULL, FINDING_OLD_PERF_ATTR } },
+	{ SUBJECT_RUN, false, { "the recording has records that are newer than this perf; see `pjit inject --for-perf`", NULL, FINDING_OLD_PERF_RECORD } },
+	{ SUBJECT_RUN, true, { "the dump gives its version as 2, as the specification once did", "jit-version-2", FINDING_JIT_VERSION } },
+	{ SUBJECT_RUN, true, { "perf inject needs a recording that was made with -k mono", NULL, FINDING_JIT_CLOCK } },
+	{ SUBJECT_SAMPLES, false, { "perf record was killed, and perf reads nothing of such a file", NULL, FINDING_PERF_UNFINISHED } },
+	{ SUBJECT_NAME, true, { "perf inject does not look into compressed records", NULL, FINDING_OLD_PERF_COMPRESSED } },
+	{ SUBJECT_NAME, true, { "perf inject stops at a dump's first close record", "jit-close-then-load", FINDING_JIT_AFTER_CLOSE } },
+	{ SUBJECT_NAME, true, { "forked processes share the dump, and perf gives each function to only one of them", NULL, FINDING_JIT_LOAD_PID } },
+	{ SUBJECT_NAME, true, { "the dump's name has the pid inside a container", NULL, FINDING_JIT_NAMESPACE } },
+	{ SUBJECT_NAME, false, { "a short build id was recorded without its size", "build-id-16-unsized", FINDING_BUILD_ID_PADDED } },
+	{ SUBJECT_STACK, true, { "the dump has .eh_frame_hdr before .eh_frame", "jit-unwinding-order", FINDING_JIT_UNWIND_ORDER } },
+	{ SUBJECT_STACK, true, { "the dump's mapped_size is 0, so perf reads none of its FDEs", "jit-mapped-size-0", FINDING_JIT_MAPPED_ZERO } },
+	{ SUBJECT_STACK, true, { "perf maps a function's unwinding data where the next function lies", NULL, FINDING_JIT_MAPPED_OVERLAP } },
+	{ SUBJECT_LINE, true, { "the dump's file names begin with junk, which puts perf's reader out of step", NULL, FINDING_JIT_FILE_NAME } },
+	{ SUBJECT_FILE, true, { "the dump's file names begin with junk, which puts perf's reader out of step", NULL, FINDING_JIT_FILE_NAME } },
 };
 // clang-format on
 
@@ -72,28 +71,27 @@ static struct cause cause_by_frames(const struct circumstances *at)
 
 	if (at->kind == KIND_CRASH && at->is_sigpipe)
 		return (struct cause){
-			"perf writes to an addr2line that has exited, as for a missing file", NULL
+			.text = "perf writes to an addr2line that has exited, as for a missing file"
 		};
 	if (at->kind == KIND_EXTRA_NAME && at->pjit && at->pjit->is_foreign)
 		return (struct cause){
-			"perf takes the names of this machine's kernel or vDSO for another's", NULL
+			.text = "perf takes the names of this machine's kernel or vDSO for another's"
 		};
 	if (at->kind == KIND_SHORTER_STACK && at->is_unwound && !at->callee)
 		return (struct cause){
-			"if its unwinder cannot begin, perf leaves out even the sampled address",
-			NULL
+			.text = "if its unwinder cannot begin, perf leaves out even the sampled address"
 		};
 	if (subject >= SUBJECT_LINE && at->pjit && at->pjit->code && at->pjit->code->listing->swap)
-		return (struct cause){ "perf swaps debug entries as if all had one size",
-				       "jit-byte-order" };
+		return (struct cause){ .text = "perf swaps debug entries as if all had one size",
+				       .case_name = "jit-byte-order" };
 	if (subject == SUBJECT_STACK && at->is_unwound && at->callee && at->callee->name &&
 	    ends_with(at->callee->name, "@plt"))
-		return (struct cause){ "in a PLT entry the CFA is a DWARF expression",
-				       "plt-cfa-expression" };
+		return (struct cause){ .text = "in a PLT entry the CFA is a DWARF expression",
+				       .case_name = "plt-cfa-expression" };
 	if (at->kind == KIND_INLINED_FRAMES && !at->is_unwound && at->perf &&
 	    !at->perf->is_inlined && !at->has_inlined)
 		return (struct cause){
-			"this perf shows inlined frames only in stacks that it unwinds", NULL
+			.text = "this perf shows inlined frames only in stacks that it unwinds"
 		};
 	return (struct cause){ 0 };
 }
@@ -110,7 +108,7 @@ struct cause known_cause(const struct circumstances *at)
 		const struct likely_cause *likely = &likely_causes[i];
 
 		if (likely->subject == subject &&
-		    diagnostics_count(at->findings, likely->finding) &&
+		    diagnostics_count(at->findings, likely->cause.finding) &&
 		    (likely->is_jit == is_jit || (subject == SUBJECT_RUN && is_jit)))
 			return likely->cause;
 	}

@@ -54,7 +54,8 @@ extern const struct kind_text kinds[KIND_COUNT];
 
 struct cause {
 	const char *text;
-	const char *case_name; /* in tests/repro; may be NULL */
+	const char *case_name;	 /* in tests/repro; may be NULL */
+	enum finding_id finding; /* by which it was told, if any */
 };
 
 /* What is known about one instance of a kind. */

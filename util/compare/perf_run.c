@@ -49,22 +49,19 @@ static bool run_step(struct perf_result *run, const struct stage_setup *stage,
 		     struct strings *words, const char *output_path, bool *has_passed,
 		     struct error *err)
 {
-	SCOPED_FREE char *prefix = path_join(stage->directory, ".home");
 	SCOPED_FREE char *log_path = path_join(stage->directory, ".log");
-	char *home = temporary_directory(prefix, err);
 
 	vector_push(words, NULL);
 
 	struct trial trial = { .words = (const char *const *)words->items,
 			       .directory = stage->directory,
-			       .home = home,
+			       .home = run->home,
 			       .output_path = output_path,
 			       .log_path = log_path,
 			       .time_limit = stage->time_limit,
 			       .stop = stage->stop };
-	bool ok = home && trial_run(&trial, err) && check_room(stage, err);
+	bool ok = trial_run(&trial, err) && check_room(stage, err);
 
-	temporary_remove(home);
 	*has_passed = trial.verdict == VERDICT_PASSED;
 	if (ok && !*has_passed && run->failure.verdict == VERDICT_PASSED &&
 	    !was_still_printing(&trial)) {
@@ -123,8 +120,8 @@ static bool run_script(struct perf_result *run, const struct perf_program *perf,
 	return true;
 }
 
-bool perf_run(struct perf_result *run, const struct perf_program *perf,
-	      const struct stage_setup *stage, struct error *err)
+static bool run_steps(struct perf_result *run, const struct perf_program *perf,
+		      const struct stage_setup *stage, struct error *err)
 {
 	SCOPED_FREE char *injected = path_join(stage->directory, INJECTED);
 	SCOPED(strings) words = { 0 };
@@ -141,6 +138,20 @@ bool perf_run(struct perf_result *run, const struct perf_program *perf,
 	run->has_plain &= !stage->is_reduced && !atomic_load(stage->stop);
 	ok = ok && (!run->has_plain || run_script(run, perf, stage, input, &run->plain, err));
 	unlink(injected);
+	return ok;
+}
+
+bool perf_run(struct perf_result *run, const struct perf_program *perf,
+	      const struct stage_setup *stage, struct error *err)
+{
+	SCOPED_FREE char *prefix = path_join(stage->directory, ".home");
+
+	run->home = temporary_directory(prefix, err);
+
+	bool ok = run->home && run_steps(run, perf, stage, err);
+
+	temporary_remove(run->home);
+	run->home = NULL;
 	return ok;
 }
 

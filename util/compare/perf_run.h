@@ -64,6 +64,7 @@ struct printout {
 
 /* Starts zeroed. */
 struct perf_result {
+	char *home; /* while it runs; perf script finds there what perf inject has cached */
 	struct perf_failure failure; /* the first; a perf that is only slow has none */
 	struct printout with_lines;
 

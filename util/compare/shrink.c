@@ -37,8 +37,8 @@ static void rerun_free(struct rerun *r)
 }
 
 /* A candidate that pjit cannot open is no failure; it has no disagreements. */
-static bool rerun(struct rerun *r, const struct kind_test *test, const char *directory,
-		  double time_limit, struct error *err)
+static bool rerun(struct rerun *r, const struct kind_test *test, size_t perf_index,
+		  const char *directory, double time_limit, struct error *err)
 {
 	const struct comparison *original = test->original;
 	enum subject subject = kinds[test->kind].subject;
@@ -51,7 +51,7 @@ static bool rerun(struct rerun *r, const struct kind_test *test, const char *dir
 	r->session_options.search.recording = r->recording;
 	r->session_options.search.jit_dirs = (struct strings){ 0 };
 	r->options = *original->options;
-	r->options.perfs += original->examples[test->kind].perf_index;
+	r->options.perfs += perf_index;
 	r->options.perf_count = 1;
 	r->options.time_limit = time_limit;
 	r->options.case_directory = directory;
@@ -109,20 +109,52 @@ static bool is_same_fault(enum kind kind, const struct example *was, const struc
 	return kind != KIND_FILE_URL || has_url(before) == has_url(after);
 }
 
+static bool has_same_cause(const struct example *was, struct comparison *now, enum kind kind,
+			   struct error *err)
+{
+	return !was->cause.finding || (comparison_find_causes(now, err) &&
+				       now->examples[kind].cause.finding == was->cause.finding);
+}
+
+/* A perf that read the whole recording without the fault; or SIZE_MAX. */
+static size_t find_control(const struct comparison *original, enum kind kind)
+{
+	size_t control = SIZE_MAX;
+
+	for (size_t i = 0; i < original->tallies.count; i++) {
+		const struct tally *tally = &original->tallies.items[i];
+
+		if (!tally->has[kind] && tally->printed - tally->without_lines == original->samples)
+			control = i;
+	}
+	return control;
+}
+
 static bool run(struct reduce_test *base, struct attempt *attempt, struct error *err)
 {
 	const struct kind_test *test = container_of(base, struct kind_test, test);
+	const struct example *was = &test->original->examples[test->kind];
+	size_t control = find_control(test->original, test->kind);
 	SCOPED(rerun) r = { .diagnostics = DIAGNOSTICS_INIT };
+	SCOPED(rerun) other = { .diagnostics = DIAGNOSTICS_INIT };
 	time_t started = time(NULL);
 
-	if (!rerun(&r, test, attempt->directory, attempt->time_limit, err))
+	if (!rerun(&r, test, was->perf_index, attempt->directory, attempt->time_limit, err))
 		return false;
+
+	bool shows = is_same_fault(test->kind, was, &r.comparison) &&
+		     has_same_cause(was, &r.comparison, test->kind, err);
+
+	/* The best sign that it is still the same fault: a perf that was right stays right. */
+	if (shows && control != SIZE_MAX) {
+		if (!rerun(&other, test, control, attempt->directory, attempt->time_limit, err))
+			return false;
+		shows = !other.comparison.examples[test->kind].is_found;
+	}
 	attempt->seconds = difftime(time(NULL), started);
-	attempt->verdict =
-		r.comparison.was_stopped ? VERDICT_STOPPED
-		: is_same_fault(test->kind, &test->original->examples[test->kind], &r.comparison)
-			? VERDICT_PASSED
-			: VERDICT_FAILED;
+	attempt->verdict = shows ? VERDICT_PASSED : VERDICT_FAILED;
+	if (atomic_load(attempt->stop))
+		attempt->verdict = VERDICT_STOPPED;
 	return true;
 }
 
@@ -184,7 +216,7 @@ static bool describe(struct reduce_test *base, const char *portable, const char 
 		time_limit = LONGEST_SMALL_RUN;
 	/* The files are packed before perf adds its own. */
 	if (!mail_begin_script(&script, kinds[test->kind].summary, portable, needs, err) ||
-	    !rerun(&r, test, portable, time_limit, err))
+	    !rerun(&r, test, original->examples[test->kind].perf_index, portable, time_limit, err))
 		return false;
 	if (!r.comparison.examples[test->kind].is_found)
 		return fail(err, "the reduced case no longer shows it");
@@ -212,6 +244,7 @@ bool comparison_shrink(const struct comparison *comparison, enum kind kind, cons
 		.anonymize = true,
 		.carries_binaries = true,
 		.is_for_sending = true,
+		.spares_unwinding = kinds[kind].subject == SUBJECT_STACK,
 		.likely_sample = comparison->examples[kind].pjit.record,
 		.stop = comparison->options->stop,
 	};

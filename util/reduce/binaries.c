@@ -32,8 +32,11 @@ static void add_binary(struct reduce_case *c, struct session *session, const cha
 		binary.recorded_path = must_strdup(path);
 		binary.name = must_format("binary%zu", c->binaries.count + 1);
 		binary.first_part = c->items.count;
-		for (size_t i = 0; i < binary.excerpt.parts.count; i++)
+		vector_each(part, &binary.excerpt.parts) {
 			case_add_item(c, ITEM_BINARY_PART, NO_ITEM, NULL, (struct cursor){ 0 });
+			vector_last(&c->items)->is_spared =
+				c->spares_unwinding && part->kind == PART_FDE;
+		}
 		vector_push(&c->binaries,
 			    memcpy(must_alloc(sizeof(binary)), &binary, sizeof(binary)));
 	}

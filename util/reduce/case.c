@@ -14,6 +14,8 @@ size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
 					      .size = bytes.left,
 					      .owner = owner,
 					      .kind = kind });
+	vector_last(&c->items)->is_spared =
+		c->spares_unwinding && (kind == SECRET_UNWINDING || kind == SECRET_REGISTERS);
 	return c->items.count - 1;
 }
 

@@ -66,6 +66,7 @@ struct item {
 	size_t owner; /* an item without which it goes too, or NO_ITEM */
 	enum item_kind kind;
 	bool is_dropped;
+	bool is_spared; /* it goes only with its owner */
 	bool is_damage; /* bytes of a dump that are no record */
 };
 
@@ -126,6 +127,7 @@ struct reduce_case {
 	size_t first_record, end_of_records;
 	size_t first_build_id, first_feature; /* a feature's item is first + its number */
 	struct case_form form;
+	bool spares_unwinding;
 
 	/* Secrets become items as writing comes upon them. */
 	TABLE(struct secret) secrets;
@@ -156,6 +158,12 @@ void sampled_free(struct sampled *s);
 
 /* Drops the loads of dumps in whose code no sample of the candidate has an address. */
 void case_drop_unsampled_loads(struct reduce_case *c);
+
+/* spared.c. Sets `spares_unwinding`, and marks the items that there are so far. */
+void case_spare_unwinding(struct reduce_case *c);
+
+/* The same for the stack, frame and link registers of a sample, once they are pieces. */
+void case_spare_registers(struct reduce_case *c);
 
 /* binaries.c. Adds an excerpt of each binary that the candidate's samples have addresses in. */
 void case_add_binaries(struct reduce_case *c, const struct search *search, const char *candidate);

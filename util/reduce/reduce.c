@@ -105,6 +105,8 @@ static void hide_in_pieces(struct reducer *r, enum item_kind into)
 	size_t first = r->c.items.count;
 
 	secrets_split(&r->c, into, SECRET_FIRST_BYTES, SECRET_PIECE);
+	if (r->c.spares_unwinding)
+		case_spare_registers(&r->c);
 	reducer_halve(r, into, first);
 }
 
@@ -226,6 +228,8 @@ static bool search(struct reducer *r)
 	const struct reduce_options *options = r->options;
 
 	case_load(&r->c, options->search);
+	if (options->spares_unwinding)
+		case_spare_unwinding(&r->c);
 	if (!take_first_step(r))
 		return false;
 	shrink(r);

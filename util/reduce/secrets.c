@@ -138,7 +138,8 @@ static void split_into_bytes(struct reduce_case *c, struct secret *secret)
 	for (size_t i = secret->pieces.first; i < secret->pieces.end; i++) {
 		struct item piece = c->items.items[i];
 
-		if (piece.is_dropped || !is_worth_splitting(secret->key.kind, &piece))
+		if (piece.is_dropped || piece.is_spared ||
+		    !is_worth_splitting(secret->key.kind, &piece))
 			continue;
 		for (size_t at = 0; at < piece.size; at++) {
 			if (piece.bytes[at])
@@ -154,7 +155,8 @@ void secrets_split(struct reduce_case *c, enum item_kind into, enum item_kind fi
 {
 	vector_each(secret, &c->secrets) {
 		if (secret->key.kind < first || secret->key.kind >= end ||
-		    !case_has(c, secret->item))
+		    !case_has(c, secret->item) ||
+		    (c->spares_unwinding && secret->key.kind == SECRET_UNWINDING))
 			continue;
 		if (into == SECRET_PIECE && !secret->pieces.end)
 			split_into_pieces(c, secret);
