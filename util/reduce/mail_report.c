@@ -129,16 +129,14 @@ static void put_version(struct buffer *b, const char *version, bool is_anonymize
 
 void mail_put_origin(struct buffer *b, const struct perf_file *file, bool is_anonymized)
 {
-	static const char machines[] = " x86_64 i386 i686 aarch64 armv7l ppc64le ppc64 s390x "
-				       "riscv64 loongarch64 ";
-	const char *machine = perf_feature_string(file, FEATURE_ARCH);
+	const char *machine = plain_machine_name(file);
 	SCOPED(strings) words = { 0 };
 
 	buffer_text(b, "Recorded by: perf ");
 	put_version(b, perf_feature_string(file, FEATURE_VERSION), is_anonymized);
 	buffer_text(b, "\nKernel:      Linux ");
 	put_version(b, perf_feature_string(file, FEATURE_OSRELEASE), is_anonymized);
-	if (machine && is_among(machines, machine, strlen(machine)))
+	if (machine)
 		buffer_printf(b, " on %s", machine);
 	buffer_text(b, "\nCommand:     ");
 	read_command_line(file, &words);

@@ -88,6 +88,9 @@ void reduce_status_free(struct reduce_status *status);
  */
 const char *reduce_rescue(void);
 
+/* The recording's architecture, if it is a name that everyone knows; else NULL. */
+const char *plain_machine_name(const struct perf_file *file);
+
 /* Copies the recording and its dumps into `directory`, with markers that are relative to that. */
 MUST_CHECK bool reduce_copy_whole(struct perf_file *file, const struct search *search,
 				  const char *directory, struct error *err);

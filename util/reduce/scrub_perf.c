@@ -5,6 +5,8 @@
  */
 #include "util/reduce/case.h"
 
+#include "format/perf/features.h"
+
 #define FEATURE_STRING_SIZE 64
 #define MMAP2_AT_FILE_ID 40
 #define MMAP2_FILE_ID_SIZE 24
@@ -185,25 +187,49 @@ void scrub_attr(struct reduce_case *c, const struct perf_event *event, struct bu
 			     b->data + LARGEST_KNOWN_ATTR);
 }
 
-void scrub_feature(struct reduce_case *c, unsigned feature, struct buffer *b)
+const char *plain_machine_name(const struct perf_file *file)
 {
-	struct cursor content = c->file->features[feature].content;
-	bool is_host = feature == FEATURE_HOSTNAME;
+	static const char *const machines[] = { "x86_64",  "i386",	 "i686",  "aarch64",
+						"armv7l",  "ppc64le",	 "ppc64", "s390x",
+						"riscv64", "loongarch64" };
+	const char *name = perf_feature_string(file, FEATURE_ARCH);
 
-	if ((!is_host && feature != FEATURE_CMDLINE) ||
-	    !secret_is_hidden(c, is_host ? SECRET_HOST : SECRET_COMMAND_LINE, content.data)) {
-		buffer_bytes(b, content.data, content.left);
-		secret_clear(c,
-			     feature == FEATURE_TRACING_DATA ? SECRET_TRACING_DATA : SECRET_FEATURE,
-			     content, b->data);
-		return;
+	for (size_t i = 0; name && i < ARRAY_SIZE(machines); i++) {
+		if (!strcmp(name, machines[i]))
+			return name;
 	}
-	if (!is_host)
-		buffer_u32(b, 1);
+	return NULL;
+}
+
+static void put_feature_string(struct buffer *b, const char *text)
+{
 	buffer_u32(b, FEATURE_STRING_SIZE);
 
 	size_t start = b->size;
 
-	buffer_string(b, is_host ? "host" : "perf");
+	buffer_string(b, text);
 	buffer_pad(b, start, FEATURE_STRING_SIZE);
+}
+
+void scrub_feature(struct reduce_case *c, unsigned feature, struct buffer *b)
+{
+	struct cursor content = c->file->features[feature].content;
+	const char *machine = feature == FEATURE_ARCH ? plain_machine_name(c->file) : NULL;
+
+	if (machine) {
+		put_feature_string(b, machine);
+	} else if (feature == FEATURE_HOSTNAME && secret_is_hidden(c, SECRET_HOST, content.data)) {
+		put_feature_string(b, "host");
+	} else if (feature == FEATURE_CMDLINE &&
+		   secret_is_hidden(c, SECRET_COMMAND_LINE, content.data)) {
+		buffer_u32(b, 1);
+		put_feature_string(b, "perf");
+	} else {
+		buffer_bytes(b, content.data, content.left);
+		if (feature != FEATURE_E_MACHINE || content.left != 2 * sizeof(uint32_t))
+			secret_clear(c,
+				     feature == FEATURE_TRACING_DATA ? SECRET_TRACING_DATA
+								     : SECRET_FEATURE,
+				     content, b->data);
+	}
 }
