@@ -25,6 +25,11 @@ static bool parse_ids(void *ids, const char *argument, struct error *err)
 	return filter_add_ids(ids, argument, err);
 }
 
+static bool parse_cpus(void *criteria, const char *argument, struct error *err)
+{
+	return filter_add_cpus(criteria, argument, err);
+}
+
 static bool parse_times(void *target, const char *argument, struct error *err)
 {
 	return filter_add_times(target, argument, err);
@@ -65,6 +70,7 @@ const struct option_spec filter_options[] = {
 	{ 'e', "event", "NAMES", "only samples of these events", parse_events, &choices.criteria.events },
 	{ 0, "pid", "PIDS", "only samples of these processes", parse_ids, &choices.criteria.pids },
 	{ 0, "tid", "TIDS", "only samples of these threads", parse_ids, &choices.criteria.tids },
+	{ 'C', "cpu", "CPUS", "only samples taken on these CPUs, as in 0,4-7", parse_cpus, &choices.criteria },
 	{ 'c', "comms", "NAMES", "only samples of threads with these names or globs", parse_names, &choices.criteria.comms },
 	{ 'd', "dsos", "NAMES", "only samples taken in these objects", parse_names, &choices.criteria.dsos },
 	{ 'S', "symbols", "NAMES", "only samples taken in these functions", parse_names, &choices.criteria.symbols },
@@ -131,6 +137,11 @@ static struct chosen *the_chosen(void)
 struct tool *filter_tools(void)
 {
 	return chosen_tools(the_chosen());
+}
+
+const struct weigher *filter_weigher(void)
+{
+	return the_chosen()->weigher;
 }
 
 bool filters_finish(struct error *err)

@@ -19,6 +19,7 @@ bool filters_have_plugin(void); /* one of perf's */
  */
 struct tool *filter_tools(void);
 struct stage *filter_stages(void);
+const struct weigher *filter_weigher(void);
 
 /* For any other command, after its last input and before it commits its output. */
 MUST_CHECK bool filters_finish(struct error *err);

@@ -99,7 +99,7 @@ static void parser_free(struct parser *parser)
 /* A refused option is refused by name whether or not a value follows. */
 static void add_option(struct parser *parser, const struct option_spec *spec)
 {
-	int kind = spec->parse == option_refused ? optional_argument
+	int kind = spec->parse == option_refused || option_is_optional(spec) ? optional_argument
 		   : spec->argument		 ? required_argument
 						 : no_argument;
 
@@ -133,6 +133,24 @@ static bool refuse_word(const struct parser *parser, int value, const char *word
 	return fail(err, "unknown or ambiguous option %s", word);
 }
 
+static bool parse_optional(const struct option_spec *spec, bool is_letter, char **argv,
+			   struct error *err)
+{
+	char *attached = optarg;
+
+	if (!attached)
+		return spec->parse(spec->target,
+				   argv[optind] && *argv[optind] != '-' ? argv[optind++] : NULL, err);
+	if (spec->parse(spec->target, attached + (is_letter && *attached == '='), err))
+		return true;
+	if (!is_letter || *attached == '=')
+		return false;
+	/* They are options of their own, so getopt gets them again as a word. */
+	attached[-1] = '-';
+	argv[--optind] = attached - 1;
+	return spec->parse(spec->target, NULL, err);
+}
+
 bool options_parse(const struct option_spec *const *groups, int argc, char **argv,
 		   struct strings *operands, bool *wants_help, struct error *err)
 {
@@ -156,7 +174,9 @@ bool options_parse(const struct option_spec *const *groups, int argc, char **arg
 		*wants_help = spec == &help_option;
 		if (*wants_help)
 			return true;
-		if (!spec->parse(spec->target, optarg, &cause))
+		if (option_is_optional(spec)
+			    ? !parse_optional(spec, value < FIRST_LONG_VALUE, argv, &cause)
+			    : !spec->parse(spec->target, optarg, &cause))
 			return fail(err, "--%s: %s", spec->name, cause.text);
 	}
 	while (optind < argc)
@@ -178,10 +198,14 @@ static void print_option(const struct option_spec *spec, FILE *stream)
 void options_print(const struct option_spec *const *groups, FILE *stream)
 {
 	for (; *groups; groups++) {
-		fputc('\n', stream);
+		const char *gap = "\n";
+
 		for (const struct option_spec *spec = *groups; spec->name; spec++) {
-			if (spec->help)
-				print_option(spec, stream);
+			if (!spec->help)
+				continue;
+			fputs(gap, stream);
+			gap = "";
+			print_option(spec, stream);
 		}
 	}
 	print_option(&help_option, stream);

@@ -10,11 +10,25 @@
 struct option_spec {
 	char letter;	      /* may be 0 */
 	const char *name;     /* NULL ends a table */
-	const char *argument; /* its name in --help; NULL if it takes none */
+	const char *argument; /* its name in --help; NULL if it takes none; see option_is_optional() */
 	const char *help;     /* NULL hides it */
 	bool (*parse)(void *target, const char *argument, struct error *err);
 	void *target;
 };
+
+/* One of perf's that pjit lacks. The advice may be "". */
+#define PERFS_OPTION(letter, name, advice) \
+	{ letter, name, NULL, NULL, option_refused, "pjit does not have this option of perf's" advice }
+
+/*
+ * A value in brackets, "[STYLE]", may be left out, and the parser then gets NULL. It may also be
+ * attached or be the next word. Letters that follow the option's own, as in "-gn", are a value only
+ * if the parser takes them, so it must change nothing when it fails.
+ */
+static inline bool option_is_optional(const struct option_spec *spec)
+{
+	return spec->argument && *spec->argument == '[';
+}
 
 /* Parsers, by what `target` points to. */
 bool option_flag(void *flag, const char *argument, struct error *err);	   /* bool */

@@ -12,6 +12,8 @@ void buffer_visible(struct buffer *b, const char *text);
 
 /* The same, padded with spaces to `width` columns; a negative width pads on the right. */
 void buffer_visible_padded(struct buffer *b, const char *text, int width);
+
+/* In a terminal's columns, of which a character may take two, or none. */
 size_t visible_width(const char *text);
 
 /* A quoted JSON string that is also safe in a terminal and in HTML. Invalid bytes become U+FFFD. */

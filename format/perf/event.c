@@ -72,6 +72,15 @@ char *perf_event_generic_name(const struct perf_event *event)
 	return must_format("type%" PRIu32 "/0x%" PRIx64 "%s", event->type, event->config, side);
 }
 
+const char *perf_clock_name(uint32_t clockid)
+{
+	static const char *const names[] = {
+		"realtime", "monotonic", [4] = "monotonic_raw", [7] = "boottime", [11] = "tai",
+	};
+
+	return clockid < ARRAY_SIZE(names) ? names[clockid] : NULL;
+}
+
 bool perf_event_is_clock(const struct perf_event *event)
 {
 	return (event->type == EVENT_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK) ||

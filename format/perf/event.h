@@ -71,6 +71,9 @@ bool perf_event_has_stacks(const struct perf_event *event);
 /* Whether a sample's ip is from the hardware, and so from a moment before its call chain. */
 bool perf_event_is_precise(const struct perf_event *event);
 
+/* As perf calls it, such as "monotonic". NULL for one that perf cannot record with. */
+const char *perf_clock_name(uint32_t clockid);
+
 /* Whether periods are nanoseconds. */
 bool perf_event_is_clock(const struct perf_event *event);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/perf/features.h"
 
-static const char *take_string(struct cursor *c)
+const char *perf_feature_take_string(struct cursor *c)
 {
 	struct cursor padded = cursor_take(c, cursor_u32(c));
 	const char *text = cursor_string(&padded);
@@ -13,14 +13,14 @@ const char *perf_feature_string(const struct perf_file *file, enum feature featu
 {
 	struct cursor content = file->features[feature].content;
 
-	return take_string(&content);
+	return perf_feature_take_string(&content);
 }
 
 bool perf_feature_asks_for_dwarf(const struct perf_file *file)
 {
 	struct cursor c = cursor_from(file->features[FEATURE_CMDLINE].content, sizeof(uint32_t));
 
-	for (const char *word, *before = ""; (word = take_string(&c)) && strcmp(word, "--") != 0;
+	for (const char *word, *before = ""; (word = perf_feature_take_string(&c)) && strcmp(word, "--") != 0;
 	     before = word) {
 		if (starts_with(word, "--call-graph=dwarf") ||
 		    (starts_with(word, "dwarf") && !strcmp(before, "--call-graph")))
@@ -62,7 +62,7 @@ bool event_descriptions_next(struct event_descriptions *all, struct event_descri
 
 	uint32_t id_count = cursor_u32(c);
 
-	one->name = take_string(c);
+	one->name = perf_feature_take_string(c);
 	one->first_id = cursor_u64_at(cursor_take_array(c, id_count, sizeof(uint64_t)), 0);
 	return !c->overrun;
 }
@@ -132,7 +132,7 @@ static void spread_branch_counters(struct perf_file *file)
 	size_t done = 0;
 
 	for (uint32_t groups = cursor_u32(&c); groups && !c.overrun; groups--) {
-		take_string(&c);
+		perf_feature_take_string(&c);
 
 		uint64_t leader = cursor_u32(&c);
 		size_t end = min_u64(leader + cursor_u32(&c), file->events.count);

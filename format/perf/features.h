@@ -4,6 +4,9 @@
 
 #include "format/perf/file.h"
 
+/* A string as all features hold one. NULL if it is damaged. */
+const char *perf_feature_take_string(struct cursor *c);
+
 /* For the single-string features, such as FEATURE_ARCH. NULL if absent or damaged. */
 const char *perf_feature_string(const struct perf_file *file, enum feature feature);
 

@@ -49,6 +49,34 @@ static ALWAYS_INLINE struct cursor take_branches(struct cursor *c, const struct 
 	return branches;
 }
 
+/* A big-endian compiler fills bit fields from the top. */
+static unsigned bit_field(const struct cursor *c, uint64_t word, unsigned first, unsigned size)
+{
+	return word >> (cursor_is_big_endian(c) ? 64 - first - size : first) & ((1U << size) - 1);
+}
+
+bool perf_sample_next_branch(struct cursor *branches, struct perf_branch *branch)
+{
+	const unsigned extended_type = 15;
+	uint64_t from = cursor_u64(branches), to = cursor_u64(branches);
+	uint64_t flags = cursor_u64(branches);
+	unsigned type = bit_field(branches, flags, 20, 4);
+
+	*branch = (struct perf_branch){
+		from,
+		to,
+		.is_mispredicted = bit_field(branches, flags, 0, 1),
+		.is_predicted = bit_field(branches, flags, 1, 1),
+		.is_in_transaction = bit_field(branches, flags, 2, 1),
+		.is_abort = bit_field(branches, flags, 3, 1),
+		.is_not_taken = bit_field(branches, flags, 33, 1),
+		.cycles = bit_field(branches, flags, 4, 16),
+		.type = type + (type == extended_type ? bit_field(branches, flags, 26, 4) : 0),
+		.speculation = bit_field(branches, flags, 24, 2),
+	};
+	return !branches->overrun;
+}
+
 static ALWAYS_INLINE struct perf_regs take_regs(struct cursor *c, uint64_t mask)
 {
 	uint64_t abi = cursor_u64(c);

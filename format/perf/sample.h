@@ -43,6 +43,33 @@ struct perf_sample {
 MUST_CHECK bool perf_sample_parse(const struct perf_event *event, const struct perf_record *record,
 				  struct perf_sample *sample);
 
+/* With SAMPLE_WEIGHT_STRUCT the field holds three. They are 0 where they were not recorded. */
+struct perf_weights {
+	uint64_t weight;
+	uint16_t instruction_latency, retire_latency;
+};
+
+static inline struct perf_weights perf_sample_weights(const struct perf_event *event,
+						      const struct perf_sample *sample)
+{
+	uint64_t all = sample->weight;
+
+	if (!(event->sample_type & SAMPLE_WEIGHT_STRUCT))
+		return (struct perf_weights){ .weight = all };
+	return (struct perf_weights){ (uint32_t)all, (uint16_t)(all >> 32), (uint16_t)(all >> 48) };
+}
+
+struct perf_branch {
+	uint64_t from, to;
+	bool is_mispredicted, is_predicted, is_in_transaction, is_abort, is_not_taken;
+	uint16_t cycles;
+	uint8_t type; /* the kernel's PERF_BR_*; from 15 on, that plus its PERF_BR_NEW_* */
+	uint8_t speculation;
+};
+
+/* Steps through a copy of sample->branches, latest first. */
+bool perf_sample_next_branch(struct cursor *branches, struct perf_branch *branch);
+
 struct perf_counter {
 	uint64_t value; /* the total so far */
 	uint64_t id;

@@ -15,6 +15,7 @@
 #include "util/query/sort_labels.h"
 #include "util/reduce/mail.h"
 #include "util/report/report.h"
+#include "util/script/header.h"
 #include "util/script/script.h"
 #include "util/session/collect.h"
 
@@ -137,8 +138,17 @@ static bool print_report(struct run *run, struct output *out)
 static bool print_samples(struct run *run, struct output *out)
 {
 	struct script_options options = { .json = run->choices & 2,
-					  .added = run->choices & 4 ? FIELD_SRCLINE : 0,
-					  .hide_callchain = run->choices & 8 };
+					  .hide_callchain = run->choices & 8,
+					  .times_from_previous = run->choices & 64 };
+	static const char *const fields[] = { "-state", "+misc,+dsoff,+insn", "+addr,+data_src,+weight",
+					      "+brstacksym" };
+
+	promise(fields_parse(&options.fields, fields[run->choices >> 4 & 3], &run->err));
+	if (run->choices & 4)
+		promise(fields_parse(&options.fields, "+srcline", &run->err));
+	for (size_t family = FAMILY_NONE + 1; !options.json && family < FAMILY_COUNT; family++)
+		options.shows_records[family] = true;
+	script_put_header(session_file(run->session), &out->buffer);
 
 	return script_print(run->session, NULL, NULL, &options, out, &run->err);
 }

@@ -88,6 +88,15 @@ static struct time_range absolute_range(const struct perf_file *file, struct tim
 	return range;
 }
 
+static bool records_cpus(const struct perf_file *file)
+{
+	vector_each(event, &file->events) {
+		if ((*event)->sample_type & SAMPLE_CPU && !perf_event_is_dummy(*event))
+			return true;
+	}
+	return false;
+}
+
 static bool begin(struct tool *tool, struct error *err)
 {
 	struct filter *filter = filter_of(tool);
@@ -95,6 +104,9 @@ static bool begin(struct tool *tool, struct error *err)
 	const struct perf_file *file = session_file(tool->session);
 	SCOPED(strings) events = { 0 };
 
+	if (filter->criteria->cpus.count && !records_cpus(file))
+		return fail_at(err, FINDING_NONE, whole_file(file->name),
+			       "its samples have no CPU, which --cpu needs; use: perf record --sample-cpu");
 	vector_each(range, &filter->criteria->times)
 		vector_push(&filter->times, absolute_range(file, *range));
 	vector_each(event, &file->events)
@@ -131,6 +143,15 @@ static bool thread_passes(const struct criteria *criteria, int32_t pid, int32_t 
 	return is_named && has_id(&criteria->pids, pid) && has_id(&criteria->tids, tid);
 }
 
+bool criteria_have_cpu(const struct criteria *criteria, int32_t cpu)
+{
+	vector_each(range, &criteria->cpus) {
+		if (cpu >= range->first && cpu <= range->last)
+			return true;
+	}
+	return !criteria->cpus.count;
+}
+
 static bool has_time(const struct filter *filter, uint64_t time)
 {
 	vector_each(range, &filter->times) {
@@ -157,6 +178,8 @@ static bool judge_place(struct filter *filter, const struct code *code, uint32_t
 		is_named |= matches;
 		*vector_slot(&filter->symbol_was_seen, i) |= matches;
 	}
+	if (criteria->needs_name && !code_function_at(code, location)->key.name)
+		return false;
 	return is_named && (has_name(&criteria->dsos, dso) ||
 			    (dso && has_name(&criteria->dsos, path_name(dso))));
 }
@@ -172,7 +195,7 @@ static bool place_passes(struct filter *filter, const struct code *code, uint32_
 
 static bool looks_at_place(const struct criteria *criteria)
 {
-	return criteria->dsos.count || criteria->symbols.count;
+	return criteria->dsos.count || criteria->symbols.count || criteria->needs_name;
 }
 
 static bool ip_passes(struct filter *filter, const struct sample *sample)
@@ -208,7 +231,7 @@ static bool choose_sample(struct tool *tool, struct sample *sample, struct error
 	bool keep = events_pass(filter, sample) &&
 		    thread_passes(filter->criteria, sample->fields.pid, sample->fields.tid,
 				  sample->thread->comm) &&
-		    has_time(filter, sample->fields.time) && ip_passes(filter, sample);
+		    criteria_have_cpu(filter->criteria, sample->fields.cpu) && has_time(filter, sample->fields.time) && ip_passes(filter, sample);
 
 	if (plugin->name && !dlfilter_choose(plugin, sample, &keep, err))
 		return false;
@@ -269,7 +292,7 @@ struct filter *filter_new(struct criteria *criteria)
 					     .finish = finish };
 
 	if (!criteria->events.count && !criteria->comms.count && !looks_at_place(criteria) &&
-	    !criteria->pids.count && !criteria->tids.count && !criteria->times.count &&
+	    !criteria->pids.count && !criteria->tids.count && !criteria->times.count && !criteria->cpus.count &&
 	    !criteria->plugin.name)
 		return NULL;
 
@@ -297,10 +320,10 @@ bool filter_stage(struct filter *filter, const struct profile *profile, struct s
 	*stage = filter ? &filter->stage : NULL;
 	if (!filter)
 		return true;
-	if (filter->criteria->times.count || filter->criteria->plugin.name)
+	if (filter->criteria->times.count || filter->criteria->cpus.count || filter->criteria->plugin.name)
 		return fail_at(
 			err, FINDING_NONE, whole_file(input),
-			"--time and --dlfilter need single samples, and a profile has only their sums");
+			"--time, --cpu and --dlfilter need single samples, and a profile has only their sums");
 	for (size_t i = 0; i < profile_column_count(profile); i++)
 		strings_add(&events, "%s", profile_column(profile, i)->name);
 	return choose_events(filter, &events, input, err);
@@ -332,6 +355,7 @@ void criteria_free(struct criteria *criteria)
 	strings_free(&criteria->symbols);
 	vector_free(&criteria->pids);
 	vector_free(&criteria->tids);
+	vector_free(&criteria->cpus);
 	vector_free(&criteria->times);
 	dlfilter_free(&criteria->plugin);
 }

@@ -22,11 +22,17 @@ struct time_range {
 	enum time_base base;
 };
 
+struct cpu_range {
+	int32_t first, last;
+};
+
 /* Starts zeroed. An empty list lets everything pass. */
 struct criteria {
 	struct strings events, comms, dsos, symbols;
 	struct id_list pids, tids;
+	VECTOR(struct cpu_range) cpus;
 	VECTOR(struct time_range) times;
+	bool needs_name; /* of the sampled address */
 	struct dlfilter plugin;
 };
 
@@ -35,7 +41,10 @@ MUST_CHECK bool filter_add_names(struct strings *names, const char *list, struct
 MUST_CHECK bool filter_add_events(struct strings *names, const char *list, struct error *err);
 MUST_CHECK bool filter_add_ids(struct id_list *ids, const char *list, struct error *err);
 MUST_CHECK bool filter_add_times(struct criteria *criteria, const char *ranges, struct error *err);
+MUST_CHECK bool filter_add_cpus(struct criteria *criteria, const char *list, struct error *err);
 void criteria_free(struct criteria *criteria);
+
+bool criteria_have_cpu(const struct criteria *criteria, int32_t cpu);
 
 /* "cycles" also names "cycles:u", "cycles/period=1/" and "cpu_core/cycles/". */
 bool names_event(const char *given, const char *event);

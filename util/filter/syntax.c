@@ -97,6 +97,34 @@ bool filter_add_ids(struct id_list *ids, const char *list, struct error *err)
 	}
 }
 
+static bool take_cpu(const char **text, int32_t *cpu)
+{
+	const char *digits = *text + strspn(*text, " \t");
+	char *end;
+	long long value = strtoll(digits, &end, 10);
+
+	*cpu = (int32_t)value;
+	*text = end + strspn(end, " \t");
+	return isdigit((unsigned char)*digits) && value <= INT32_MAX;
+}
+
+bool filter_add_cpus(struct criteria *criteria, const char *list, struct error *err)
+{
+	struct cpu_range range;
+
+	for (const char *text = list; take_cpu(&text, &range.first); text++) {
+		range.last = range.first;
+		if (*text == '-' && (text++, !take_cpu(&text, &range.last)))
+			break;
+		if (range.last < range.first || (*text && *text != ','))
+			break;
+		vector_push(&criteria->cpus, range);
+		if (!*text)
+			return true;
+	}
+	return fail(err, "'%s' is not a list of CPUs, such as 0,4-7", list);
+}
+
 /* A decimal number in billionths, exactly: a double would lose nanoseconds. */
 static bool take_decimal(const char **text, uint64_t *value)
 {

@@ -86,7 +86,7 @@ static bool try_file(struct kallsyms *kallsyms, const char *path, bool may_be_st
 	return true;
 }
 
-static struct build_id running_kernel_id(void)
+struct build_id running_kernel_id(void)
 {
 	SCOPED(input) notes = { 0 };
 	struct error err;

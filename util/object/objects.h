@@ -16,6 +16,9 @@ struct objects *objects_new(const struct perf_file *file, struct locator *locato
 /* Every task must have ended. Accepts NULL. */
 void objects_free(struct objects *objects);
 
+/* Empty if it cannot be read. */
+struct build_id running_kernel_id(void);
+
 /* Memory that no file on disk stands behind, which is where runtimes put their code. */
 bool is_anonymous_path(const char *path);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "format/perf/data_source.h"
 #include "util/code/json.h"
 #include "util/script/form.h"
 #include "util/stack/category.h"
@@ -47,6 +48,21 @@ static void put_group(struct jsonw *w, const struct sample *sample)
 	jsonw_end_list(w);
 }
 
+static void put_access(struct script *script, struct jsonw *w, const struct sample *sample)
+{
+	uint64_t type = sample->event->sample_type;
+
+	if (type & SAMPLE_ADDR)
+		jsonw_address(w, "addr", sample->fields.addr);
+	if (type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
+		jsonw_number(w, "weight", perf_sample_weights(sample->event, &sample->fields).weight);
+	if (!(type & SAMPLE_DATA_SRC))
+		return;
+	script->trace.size = 0;
+	data_source_put(&script->trace, sample->fields.data_src);
+	jsonw_text(w, "data_src", buffer_terminated(&script->trace));
+}
+
 /* Leaves the object open. */
 static void put_heading(struct script *script, const struct sample *sample, struct buffer *note)
 {
@@ -68,6 +84,8 @@ static void put_heading(struct script *script, const struct sample *sample, stru
 	jsonw_number(&w, "period", fields->period);
 	if (type & SAMPLE_READ && sample->event->read_format & READ_GROUP)
 		put_group(&w, sample);
+	jsonw_text(&w, "state", script_state(script));
+	put_access(script, &w, sample);
 	put_trace(script, &w, sample);
 }
 

@@ -4,64 +4,11 @@
 #include <stdio.h>
 
 #include "format/base/escape.h"
-#include "util/session/stream.h"
 #include "util/task/write_behind.h"
-
-/* In the order of their bits. */
-static const char *const field_names[] = {
-	"comm",	 "pid", "tid", "cpu",	 "time", "period",  "event",
-	"trace", "ip",	"sym", "symoff", "dso",	 "srcline",
-};
-
-static uint32_t field_named(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(field_names); i++) {
-		if (!strcmp(name, field_names[i]))
-			return UINT32_C(1) << i;
-	}
-	return 0;
-}
-
-static bool refuse_field(const char *name, struct error *err)
-{
-	SCOPED(buffer) known = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(field_names); i++)
-		buffer_printf(&known, "%s%s", i ? ", " : "", field_names[i]);
-	return fail(err, "there is no field '%s'; there are %s", name, buffer_terminated(&known));
-}
-
-bool script_parse_fields(struct script_options *options, const char *list, struct error *err)
-{
-	SCOPED_FREE char *copy = must_strdup(list);
-	bool edits = *list == '+' || *list == '-';
-
-	if (!edits) {
-		options->is_whole_list = true;
-		options->added = options->removed = 0;
-	}
-	for (char *rest = copy, *word; (word = strsep(&rest, ", "));) {
-		bool has_sign = *word == '+' || *word == '-';
-		uint32_t field = field_named(word + has_sign);
-
-		if (!*word)
-			continue;
-		if (!field)
-			return refuse_field(word + has_sign, err);
-		if (has_sign != edits)
-			return fail(err,
-				    "give either a whole list of fields, or + and - before each");
-		options->added = *word == '-' ? options->added & ~field : options->added | field;
-		options->removed =
-			*word == '-' ? options->removed | field : options->removed & ~field;
-	}
-	return true;
-}
 
 static bool shows_frames(const struct script_options *options)
 {
-	return script_shows_lines(options) || !options->is_whole_list ||
-	       options->added & FRAME_FIELDS;
+	return options->json || fields_may_show_frames(&options->fields);
 }
 
 enum prefetch script_prefetch(const struct script_options *options, bool no_inline)
@@ -75,7 +22,7 @@ enum prefetch script_prefetch(const struct script_options *options, bool no_inli
 
 static const struct frame_text *text_of(struct script *script, uint32_t location)
 {
-	struct frame_text *text = vector_slot(&script->texts, location);
+	struct frame_text *text = vector_slot(&script->texts[script->frame_fields], location);
 	struct buffer *scratch = &script->scratch;
 
 	if (likely(text->bytes))
@@ -123,6 +70,23 @@ static bool print_sample(void *context, const struct named_sample *sample, struc
 	return output_check(script->out, err);
 }
 
+static void lay_out_events(struct script *script, const struct perf_file *file)
+{
+	const struct script_options *options = script->options;
+
+	script->layouts = must_calloc(file->events.count, sizeof(*script->layouts));
+	vector_each(entry, &file->events) {
+		const struct perf_event *event = *entry;
+
+		script->layouts[event->index] = fields_layout(
+			&options->fields, event, perf_event_has_stacks(event) && !options->hide_callchain,
+			options->weigher ? FIELD_PERIOD | FIELD_STATE : 0);
+		if (!perf_event_is_dummy(event))
+			script->event_width =
+				(int)max_u64(script->event_width, visible_width(event->name));
+	}
+}
+
 static enum detail detail_for(const struct script_options *options, const struct perf_file *file)
 {
 	bool has_chains = false;
@@ -137,7 +101,11 @@ static enum detail detail_for(const struct script_options *options, const struct
 static void script_free(struct script *script)
 {
 	code_free(script->code);
-	vector_free(&script->texts);
+	free(script->layouts);
+	for (size_t i = 0; i < ARRAY_SIZE(script->texts); i++)
+		vector_free(&script->texts[i]);
+	table_free(&script->instructions);
+	buffer_free(&script->record_note);
 	arena_free(&script->arena);
 	buffer_free(&script->scratch);
 	buffer_free(&script->trace);
@@ -159,17 +127,18 @@ bool script_print(struct session *session, struct tool *filter, struct stage *st
 		.context = &script,
 		.is_in_step = options->shares_stdout,
 	};
-	struct stream *stream = stream_new(session, &streaming);
 	struct error later;
 
-	vector_each(event, &file->events) {
-		if (!perf_event_is_dummy(*event))
-			script.event_width =
-				(int)max_u64(script.event_width, visible_width((*event)->name));
-	}
+	if (!fields_check(&options->fields, file, err))
+		return false;
+	lay_out_events(&script, file);
+
+	struct stream *stream = script.stream = stream_new(session, &streaming);
+	struct tool *tools = tool_chain(script_record_tool(&script), stream_tool(stream));
+
 	write_behind(out, session_workers(session));
 
-	bool ok = session_run(session, tool_chain(filter, stream_tool(stream)), err);
+	bool ok = session_run(session, tool_chain(filter, tools), err);
 
 	ok &= stream_drain(stream, ok ? err : &later);
 	stream_free(stream);

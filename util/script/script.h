@@ -3,34 +3,34 @@
 #pragma once
 
 #include "format/io/output.h"
-#include "util/session/session.h"
-#include "util/stack/stack.h"
+#include "util/filter/filter.h"
+#include "util/script/fields.h"
+#include "util/weight/weigher.h"
 
-enum script_field {
-	FIELD_COMM = 1 << 0,
-	FIELD_PID = 1 << 1,
-	FIELD_TID = 1 << 2,
-	FIELD_CPU = 1 << 3,
-	FIELD_TIME = 1 << 4,
-	FIELD_PERIOD = 1 << 5,
-	FIELD_EVENT = 1 << 6,
-	FIELD_TRACE = 1 << 7,
-	FIELD_IP = 1 << 8,
-	FIELD_SYM = 1 << 9,
-	FIELD_SYMOFF = 1 << 10,
-	FIELD_DSO = 1 << 11,
-	FIELD_SRCLINE = 1 << 12,
+/* The records between samples that can be shown. */
+enum record_family {
+	FAMILY_NONE,
+	FAMILY_TASK,
+	FAMILY_MMAP,
+	FAMILY_SWITCH,
+	FAMILY_NAMESPACE,
+	FAMILY_CGROUP,
+	FAMILY_LOST,
+	FAMILY_ROUND,
+	FAMILY_BPF,
+	FAMILY_TEXT_POKE,
+	FAMILY_COUNT,
 };
 
-#define FRAME_FIELDS (FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO)
-
 struct script_options {
-	/* An event shows its usual fields, unless `is_whole_list`, with these changes. */
-	uint32_t added, removed;
-	bool is_whole_list;
+	struct field_choices fields;
+	bool shows_records[FAMILY_COUNT];
+	const struct criteria *criteria; /* whose CPUs choose those records too; may be NULL */
+	const struct weigher *weigher;	 /* among the tools; may be NULL */
 	bool json;
 	bool hide_callchain;
 	bool nanoseconds;
+	bool times_from_first, times_from_previous;
 	bool full_source_path;
 	bool shares_stdout; /* with a plugin, which may print too */
 	uint32_t max_stack; /* 0: all */
@@ -38,15 +38,13 @@ struct script_options {
 
 static inline bool script_shows_lines(const struct script_options *options)
 {
-	return options->json || options->added & FIELD_SRCLINE;
+	return options->json || fields_asked_for(&options->fields) & FIELD_SRCLINE;
 }
+
+bool script_shows_records(const struct script_options *options);
 
 /* What is worth loading in the background. */
 enum prefetch script_prefetch(const struct script_options *options, bool no_inline);
-
-/* Takes the argument of -F. */
-MUST_CHECK bool script_parse_fields(struct script_options *options, const char *list,
-				    struct error *err);
 
 /* Runs the session. After a failure, the samples that came before it are still printed. */
 MUST_CHECK bool script_print(struct session *session, struct tool *filter, struct stage *stages,

@@ -17,6 +17,7 @@ struct packed_sample {
 	uint32_t weight_count, frame_count, labels_size, note_size;
 	uint32_t kernel_count, gap;
 	enum stop stop;
+	bool is_only_note;
 };
 
 struct stream {
@@ -106,6 +107,8 @@ static bool unpack(struct stream *stream, struct cursor *batch, struct error *er
 	struct cursor note = cursor_take(batch, packed.note_size);
 
 	cursor_skip(batch, batch->left % sizeof(uint32_t));
+	if (unlikely(packed.is_only_note))
+		return options->receive(options->context, NULL, note, err);
 	if (packed.comm != stream->last_comm)
 		stream->last_comm_copy =
 			code_string(options->code, stream->last_comm = packed.comm);
@@ -145,12 +148,24 @@ static bool consume(void *context, const struct buffer *batch, struct error *err
 static bool consume_now(struct stream *stream, struct sample *sample, struct error *err)
 {
 	stream->in_hand = stream->needs_record ? sample : NULL;
-	stream->supplier.cpu = sample->fields.cpu;
+	stream->supplier.cpu = sample ? sample->fields.cpu : -1;
 
 	bool ok = consume(stream, &stream->batch, err);
 
 	stream->batch.size = 0;
 	return ok;
+}
+
+bool stream_send_note(struct stream *stream, const struct buffer *note, struct error *err)
+{
+	struct packed_sample packed = { .note_size = note->size, .is_only_note = true };
+
+	buffer_bytes(&stream->batch, &packed, sizeof(packed));
+	buffer_bytes(&stream->batch, note->data, note->size);
+	buffer_pad(&stream->batch, 0, sizeof(uint32_t));
+	if (stream->needs_record || stream->options.is_in_step)
+		return consume_now(stream, NULL, err);
+	return stream->batch.size < BATCH_SIZE || pipeline_send(stream->pipeline, &stream->batch, err);
 }
 
 static bool pack(struct tool *tool, struct sample *sample, struct error *err)
