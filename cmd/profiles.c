@@ -40,6 +40,9 @@ static struct profile *load_session(struct session *session, struct loading *loa
 	if (loading->is_misused || !session_check_output(session, output, err))
 		return NULL;
 
+	if (loading->inspect)
+		loading->inspect(loading->input_number, session);
+
 	struct profile *profile = load_recording(session, &loading->request, err);
 
 	/* The second check is for what only the samples lead to, such as perf maps and debug files.
@@ -122,6 +125,7 @@ static void run_lane(void *context, size_t index)
 {
 	struct lane *lane = (struct lane *)context + index;
 
+	lane->loading.input_number += index;
 	lane->profile = load_with(lane->path, lane->threads, &lane->loading, &lane->err);
 }
 
@@ -163,6 +167,7 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 	for (size_t first = 0; ok && first < input_paths.count; first += width) {
 		size_t count = min_u64(width, input_paths.count - first);
 
+		each.input_number = first;
 		for (size_t i = 0; i < count; i++)
 			lanes[i] = (struct lane){ input_paths.items[first + i], threads / width,
 						  .loading = each };

@@ -14,6 +14,9 @@ struct loading {
 	const char *output;   /* which must be none of the files that are read; may be NULL */
 	bool is_misused;      /* set if the failure is one of usage */
 	bool has_met_profile; /* set if an input is a pprof file */
+	/* Sees each recording before it is read, on any thread. May be NULL. */
+	void (*inspect)(size_t input_number, struct session *session);
+	size_t input_number;
 };
 
 /* Each gives NULL on failure. */

@@ -14,6 +14,7 @@
 #include "util/inject/inject.h"
 #include "util/query/sort_labels.h"
 #include "util/reduce/mail.h"
+#include "util/report/header.h"
 #include "util/report/report.h"
 #include "util/script/header.h"
 #include "util/script/script.h"
@@ -119,7 +120,14 @@ static bool print_report(struct run *run, struct output *out)
 		.json = run->choices & 2,
 	};
 
-	promise(sort_keys_parse(&options.rows.keys, keys[run->choices >> 4 & 3], &run->err));
+	if (!options.json && !options.tree && run->choices & 0x80) {
+		options.graph = (struct graph_options){ .style = GRAPH_ABSOLUTE + (run->choices >> 4 & 3) };
+		options.callchain = false;
+		options.is_hierarchy = options.rows.is_grouped = run->choices & 64;
+		options.width = 60;
+	}
+	report_put_header(session_file(run->session), options.json, &out->buffer);
+	promise(report_choose_columns(&options, NULL, keys[run->choices >> 4 & 3], "", &run->err));
 	if (!sort_labels_check(&options.rows.keys, run->session, &run->err))
 		return false;
 

@@ -26,7 +26,7 @@ static void put_function(const struct printer *printer, uint32_t row, bool with_
 
 	buffer_text(&text, spot.definition.func ?: UNKNOWN_NAME);
 	if (with_home || !spot.definition.func)
-		spot_put_home(&spot, &text);
+		spot_put_home(&spot, NULL, &text);
 	buffer_visible(printer->b, buffer_terminated(&text));
 }
 

@@ -71,6 +71,11 @@ static void add_stack(struct builder *builder, const struct entry *entry, size_t
 	struct frame_list stack = profile_stack(builder->profile, entry->key.stack);
 	bool is_cut = stop_is_cut(entry->key.stop);
 
+	if (options->goes_inwards) {
+		/* A row's own samples have no callees, so perf shows their callers. */
+		stack.count = start ? start + 1 : stack.count;
+		start = 0;
+	}
 	builder->path.count = builder->repeated = 0;
 	if (is_cut && options->parts_cut_stacks && !options->is_inverted)
 		vector_push(&builder->path, CUT_STACKS);
@@ -160,7 +165,8 @@ struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 			      const struct call_tree_options *options)
 {
 	static const struct sort_keys by_func = { { { SORT_FUNC, "func" } }, .count = 1 };
-	struct call_tree tree = { .spots = spots_new(profile_code(profile), &by_func) };
+	static const struct sort_keys by_address = { { { SORT_FUNC, "func" }, { SORT_SYMOFF, "symoff" }, { SORT_SRCLINE, "srcline" } }, .count = 3 };
+	struct call_tree tree = { .spots = spots_new(profile_code(profile), options->is_by_address ? &by_address : &by_func) };
 	struct builder builder = { profile, options, .spots = tree.spots };
 	struct entries entries = profile_entries(profile);
 

@@ -5,7 +5,6 @@
 
 #include "format/base/heap.h"
 #include "format/base/pool.h"
-#include "format/io/path.h"
 #include "util/stack/category.h"
 #include "util/stack/labels.h"
 
@@ -28,6 +27,8 @@ struct histogram {
 	TABLE(struct row) rows;
 	struct numbers first_rows; /* by spot, plus 1: most have only one, which so needs no hash */
 	VECTOR(struct row *) ranked;
+	size_t passing;
+	VECTOR(struct row_figures) figures; /* by row, then by column; only if the options need them */
 	struct total of_symbol;
 	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
 	VECTOR(uint64_t)
@@ -104,6 +105,31 @@ static void vote(struct row *row, enum category category, uint64_t weight)
 	}
 }
 
+static size_t figures_index(const struct histogram *histogram, const struct row *row, uint32_t column)
+{
+	return (size_t)(row - histogram->rows.items) * profile_column_count(histogram->profile) + column;
+}
+
+static void add_figures(struct histogram *histogram, const struct row *row, const struct entry *entry, bool is_self)
+{
+	struct row_figures *figures = vector_slot(&histogram->figures, figures_index(histogram, row, entry->key.column));
+
+	total_add(&figures->total, entry->total);
+	if (!is_self)
+		return;
+	total_add(&figures->self, entry->total);
+	figures->in_kernel += entry->key.category == CATEGORY_KERNEL ? entry->total.period : 0;
+}
+
+struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row, uint32_t column)
+{
+	size_t index = figures_index(histogram, row, column);
+
+	if (!histogram->figures.count)
+		return (struct row_figures){ row->total, .self = row->self };
+	return index < histogram->figures.count ? histogram->figures.items[index] : (struct row_figures){ 0 };
+}
+
 /* `at` is the frame that the spot is of. */
 static void count_in_row(struct histogram *histogram, const struct visit *visit, uint32_t spot,
 			 size_t at, bool is_self)
@@ -119,6 +145,10 @@ static void count_in_row(struct histogram *histogram, const struct visit *visit,
 				    (struct row_stack){ visit->number, at });
 		return;
 	}
+	if (unlikely(histogram->options->is_grouped || histogram->options->splits_modes))
+		add_figures(histogram, row, visit->entry, is_self);
+	if (visit->entry->key.column != histogram->column)
+		return;
 	total_add(&row->total, visit->entry->total);
 	if (is_self) {
 		total_add(&row->self, visit->entry->total);
@@ -187,7 +217,7 @@ static void count_neighbours(struct histogram *histogram, const struct visit *vi
 	}
 	if (wants_callers && follows_symbol)
 		count_in_row(histogram, visit, NO_SPOT, 0, false);
-	if (passes && !histogram->gathered)
+	if (passes && !histogram->gathered && visit->entry->key.column == histogram->column)
 		total_add(&histogram->of_symbol, visit->entry->total);
 }
 
@@ -196,7 +226,7 @@ static void count_all(struct histogram *histogram)
 	struct entries entries = profile_entries(histogram->profile);
 
 	vector_each(entry, &entries) {
-		if (entry->key.column != histogram->column)
+		if (entry->key.column != histogram->column && (!histogram->options->is_grouped || histogram->gathered))
 			continue;
 
 		struct visit visit = { entry - entries.items, context_of(histogram, &entry->key),
@@ -218,9 +248,70 @@ static int compare_ranks(const void *left, const void *right)
 	return compare_weights(right, left);
 }
 
+static bool row_passes(const struct histogram *histogram, const struct row *row)
+{
+	const struct histogram_options *options = histogram->options;
+
+	if (!options->name_part && !options->hides_unnamed)
+		return true;
+
+	struct spot spot = histogram_spot(histogram, row);
+	const char *name = spot.name ?: spot.definition.func;
+
+	/* Without such a key, a row is of no function in particular. */
+	if (!sort_keys_have_function(&options->keys))
+		return true;
+	return name && (!options->name_part || strstr(name, options->name_part));
+}
+
+static double greatest_share(const struct histogram *histogram, const struct row *row)
+{
+	double greatest = 0;
+
+	for (uint32_t i = 0; i < profile_column_count(histogram->profile); i++) {
+		double share = percent(histogram_figures(histogram, row, i).total.period,
+				       profile_column(histogram->profile, i)->total.period);
+
+		greatest = share > greatest ? share : greatest;
+	}
+	return greatest;
+}
+
+static int compare_greatest_shares(const void *left, const void *right, void *histogram)
+{
+	double a = greatest_share(histogram, *(struct row *const *)left);
+	double b = greatest_share(histogram, *(struct row *const *)right);
+
+	return (a < b) - (a > b) ?: compare_ranks(left, right);
+}
+
+/* A row that is heavy in any of the columns is worth showing. */
+static void rank_group(struct histogram *histogram, size_t most)
+{
+	vector_each(row, &histogram->rows) {
+		if (row_passes(histogram, row))
+			vector_push(&histogram->ranked, row);
+	}
+	histogram->passing = histogram->ranked.count;
+	if (histogram->ranked.count)
+		qsort_r(histogram->ranked.items, histogram->ranked.count, sizeof(struct row *),
+			compare_greatest_shares, histogram);
+	histogram->ranked.count = min_u64(histogram->ranked.count, most);
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	struct row *const *a = left, *const *b = right;
+
+	return compare_u64((*b)->total.samples, (*a)->total.samples) ?: compare_ranks(left, right);
+}
+
 static void rank_heaviest(struct histogram *histogram, size_t most)
 {
 	vector_each(row, &histogram->rows) {
+		if (!row_passes(histogram, row))
+			continue;
+		histogram->passing++;
 		if (histogram->ranked.count < most) {
 			heap_push(&histogram->ranked, compare_weights, row);
 		} else if (most && compare_weights(&row, histogram->ranked.items) > 0) {
@@ -266,7 +357,7 @@ struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 		(struct histogram){ options, profile, profile_code(profile), column,
 				    .spots = spots_new(profile_code(profile), &options->keys) };
 	count_all(histogram);
-	rank_heaviest(histogram, most);
+	(options->is_grouped ? rank_group : rank_heaviest)(histogram, most);
 	return histogram;
 }
 
@@ -276,11 +367,15 @@ void histogram_keep(struct histogram *histogram, size_t count)
 	if (histogram->ranked.count && sort_keys_have(&histogram->options->keys, SORT_TIME))
 		qsort_r(histogram->ranked.items, histogram->ranked.count, sizeof(struct row *),
 			compare_times, histogram);
+	else if (histogram->options->is_by_samples)
+		vector_sort(&histogram->ranked, compare_samples);
+	else if (histogram->options->is_grouped)
+		vector_sort(&histogram->ranked, compare_ranks);
 }
 
 size_t histogram_row_count(const struct histogram *histogram)
 {
-	return histogram->rows.count;
+	return histogram->passing;
 }
 
 const struct row *histogram_row(const struct histogram *histogram, size_t rank)
@@ -338,42 +433,42 @@ enum category histogram_category(const struct row *row)
 }
 
 static void put_name(const struct histogram *histogram, const struct row *row, bool as_func,
-		     bool is_short, struct buffer *b)
+		     const struct short_paths *for_people, struct buffer *b)
 {
 	struct spot spot = histogram_spot(histogram, row);
 
 	if (row->key.spot == NO_SPOT && histogram->options->symbol)
 		buffer_text(b,
 			    histogram->options->source == ROWS_CALLEES ? "[self]" : "[no caller]");
-	else if (!is_short)
+	else if (!for_people)
 		buffer_text(b, (as_func ? spot.definition.func : spot.name) ?: UNKNOWN_NAME);
 	else if (row->key.spot == NO_SPOT)
 		buffer_text(b, "[no frames]");
 	else
 		spot_put_name(histogram->code, &spot, as_func, b);
-	if (is_short && as_func)
-		spot_put_home(&spot, b);
+	if (for_people && as_func)
+		spot_put_home(&spot, for_people, b);
 }
 
-static void put_path(struct buffer *b, const char *path, bool is_short)
+static void put_path(struct buffer *b, const char *path, const struct short_paths *for_people)
 {
-	buffer_text(b, !path ? UNKNOWN_NAME : is_short ? short_path(path) : path);
+	buffer_text(b, !path ? UNKNOWN_NAME : for_people ? short_paths_get(for_people, path) : path);
 }
 
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
-		     bool is_short, struct buffer *b)
+		     const struct short_paths *for_people, struct buffer *b)
 {
 	enum sort_kind kind = histogram->options->keys.items[index].kind;
 	struct spot spot = histogram_spot(histogram, row);
 
 	switch (kind) {
 	case SORT_DSO:
-		put_path(b, spot.dso, is_short);
+		put_path(b, spot.dso, for_people);
 		break;
 	case SORT_SYM:
 	case SORT_SYMOFF:
 	case SORT_FUNC:
-		put_name(histogram, row, kind == SORT_FUNC, is_short, b);
+		put_name(histogram, row, kind == SORT_FUNC, for_people, b);
 		if (spot.name && kind == SORT_SYMOFF)
 			buffer_printf(b, "+0x%" PRIx32, spot.offset);
 		break;
@@ -382,9 +477,12 @@ void histogram_value(const struct histogram *histogram, const struct row *row, s
 		break;
 	case SORT_SRCFILE:
 	case SORT_SRCLINE:
-		put_path(b, spot.file, is_short);
+		put_path(b, spot.file, for_people);
 		if (spot.line)
 			buffer_printf(b, ":%" PRIu32, spot.line);
+		break;
+	case SORT_ACCESS:
+		put_path(b, context_value(histogram, row, index), strcmp(histogram->options->keys.items[index].name, "dso_daddr") ? NULL : for_people);
 		break;
 	default:
 		buffer_text(b, context_value(histogram, row, index));
@@ -401,6 +499,7 @@ void histogram_free(struct histogram *histogram)
 	table_free(&histogram->rows);
 	vector_free(&histogram->first_rows);
 	vector_free(&histogram->ranked);
+	vector_free(&histogram->figures);
 	vector_free(&histogram->self_rows);
 	vector_free(&histogram->symbol_at);
 	free(histogram);

@@ -17,6 +17,11 @@ struct histogram_options {
 	struct sort_keys keys;
 	enum row_source source;
 	const char *symbol;
+	const char *name_part; /* only rows whose function has this in its name; may be NULL */
+	bool hides_unnamed;
+	bool is_grouped;   /* the other columns are counted in the same rows */
+	bool splits_modes; /* see struct row_figures */
+	bool is_by_samples; /* else rows are in the order of their periods */
 };
 
 #define NO_SPOT UINT32_MAX
@@ -45,6 +50,12 @@ struct row {
 	enum category category;
 };
 
+/* What a row has in one column. */
+struct row_figures {
+	struct total total, self;
+	uint64_t in_kernel; /* of its own period; 0 without `splits_modes` */
+};
+
 struct histogram;
 
 /* Ranks only the `most` heaviest rows. The profile and the options must outlive it. */
@@ -52,10 +63,13 @@ struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 				const struct histogram_options *options, size_t most);
 void histogram_free(struct histogram *histogram); /* accepts NULL */
 
-/* Drops the rows past the `count` heaviest. With the key `time`, the rest are put in its order. */
+/* Drops the rows past the `count` heaviest. The rest are put in the order that is shown. */
 void histogram_keep(struct histogram *histogram, size_t count);
 
-/* Of all, ranked or not. */
+/* For another column than its own, it must be grouped. */
+struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row, uint32_t column);
+
+/* Of all that the options let pass, ranked or not. */
 size_t histogram_row_count(const struct histogram *histogram);
 
 /* NULL past the last that was ranked. */
@@ -73,7 +87,6 @@ struct spot histogram_spot(const struct histogram *histogram, const struct row *
 /* The category that has most of the row's own samples; CATEGORY_COUNT if it has none. */
 enum category histogram_category(const struct row *row);
 
-/* Appends the value of the row's `index`th key, unescaped. Short values are for people, and others
- * for programs. */
+/* Appends the value of the row's `index`th key, unescaped. It is whole if `for_people` is NULL. */
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
-		     bool is_short, struct buffer *b);
+		     const struct short_paths *for_people, struct buffer *b);

@@ -29,6 +29,7 @@ enum sort_kind {
 	SORT_INPUT,
 	SORT_HOST,
 	SORT_LABEL, /* a plugin's, or a pprof file's */
+	SORT_ACCESS, /* something of a memory access, which the key's name chooses */
 	SORT_TRACE,
 	SORT_FIELD, /* of a tracepoint */
 };
@@ -45,6 +46,7 @@ struct sort_keys {
 /* A name that is no key is taken for a tracepoint's field, until sort_labels_check(). */
 MUST_CHECK bool sort_keys_parse(struct sort_keys *keys, const char *list, struct error *err);
 bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind);
+bool sort_keys_have_function(const struct sort_keys *keys);
 
 /* How much a profile must know of its locations. */
 enum detail sort_keys_detail(const struct sort_keys *keys);

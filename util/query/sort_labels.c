@@ -3,6 +3,12 @@
 
 #include <inttypes.h>
 
+#include "format/perf/data_source.h"
+#include "format/base/strings.h"
+#include "util/session/address.h"
+
+#define CACHE_LINE_MASK (~UINT64_C(63))
+
 /* The field that a key names in this event, as FIELD or EVENT.FIELD; or NULL. */
 static const char *field_of(const struct sort_key *key, const struct perf_event *event)
 {
@@ -19,17 +25,32 @@ static const char *field_of(const struct sort_key *key, const struct perf_event 
 	return strlen(name) == length && !strncmp(name, key->name, length) ? dot + 1 : NULL;
 }
 
+static bool event_has(struct session *session, const struct perf_event *event, const struct sort_key *key)
+{
+	const char *wanted = field_of(key, event), *name;
+
+	for (size_t i = 0; wanted && (name = tracing_field_name(session_tracing(session), event, i)); i++) {
+		if (!strcmp(name, wanted))
+			return true;
+	}
+	return false;
+}
+
 static bool any_event_has(struct session *session, const struct sort_key *key)
 {
 	vector_each(event, &session_file(session)->events) {
-		const char *wanted = field_of(key, *event), *name;
+		if (event_has(session, *event, key))
+			return true;
+	}
+	return false;
+}
 
-		for (size_t i = 0;
-		     wanted && (name = tracing_field_name(session_tracing(session), *event, i));
-		     i++) {
-			if (!strcmp(name, wanted))
-				return true;
-		}
+static bool has_accesses(const struct perf_file *file)
+{
+	vector_each(event, &file->events) {
+		if ((*event)->sample_type & (SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
+					     SAMPLE_PHYS_ADDR | SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE))
+			return true;
 	}
 	return false;
 }
@@ -39,6 +60,10 @@ bool sort_labels_check(const struct sort_keys *keys, struct session *session, st
 	for (size_t i = 0; i < keys->count; i++) {
 		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
 			return sort_keys_refuse(keys->items[i].name, err);
+		if (keys->items[i].kind == SORT_ACCESS && !any_event_has(session, &keys->items[i]) &&
+		    !has_accesses(session_file(session)))
+			return fail(err, "'%s' needs samples of memory accesses; use: perf mem record, or perf record -d",
+				    keys->items[i].name);
 	}
 	return true;
 }
@@ -53,7 +78,7 @@ void sort_labels_allow_any(struct sort_keys *keys, struct session *session)
 
 bool sort_labels_are_needed(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) ||
+	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) || sort_keys_have(keys, SORT_ACCESS) ||
 	       sort_keys_have(keys, SORT_TRACE) || sort_keys_have(keys, SORT_FIELD);
 }
 
@@ -68,6 +93,58 @@ static void put_slice(uint64_t time, uint64_t quantum, struct buffer *b)
 	buffer_decimal(b, time % NS_PER_SECOND / (is_coarse ? 1000 : 1), is_coarse ? 6 : 9, '0');
 }
 
+static void put_data_address(const char *key, struct session *session, const struct sample *sample,
+			     struct buffer *b)
+{
+	uint64_t addr = sample->fields.addr & (strcmp(key, "dcacheline") ? UINT64_MAX : CACHE_LINE_MASK);
+	SCOPED(buffer) scratch = { 0 };
+
+	if (!(sample->event->sample_type & SAMPLE_ADDR)) {
+		buffer_text(b, UNKNOWN_NAME);
+		return;
+	}
+
+	struct address_name name = session_name_address(session, sample, addr, &scratch);
+
+	if (!strcmp(key, "dso_daddr"))
+		buffer_text(b, name.dso ?: UNKNOWN_NAME);
+	else if (name.symbol)
+		buffer_printf(b, "%s+0x%" PRIx64, name.symbol, name.offset);
+	else
+		buffer_printf(b, "0x%016" PRIx64, addr);
+}
+
+static void put_access(const char *key, struct session *session, const struct sample *sample,
+		       struct buffer *b)
+{
+	static const char *const parts[] = { [DATA_OPERATION] = "", "mem", "snoop", "tlb", "locked", "blocked" };
+	const struct perf_sample *fields = &sample->fields;
+	struct perf_weights weights = perf_sample_weights(sample->event, fields);
+
+	for (size_t part = DATA_LEVEL; part < ARRAY_SIZE(parts); part++) {
+		if (strcmp(key, parts[part]) != 0)
+			continue;
+		if (sample->event->sample_type & SAMPLE_DATA_SRC)
+			data_source_put_part(b, fields->data_src, part);
+		else
+			buffer_text(b, "N/A");
+		b->size -= b->data[b->size - 1] == ' ';
+		return;
+	}
+	if (ends_with(key, "weight"))
+		buffer_decimal(b, weights.weight, 0, 0);
+	else if (ends_with(key, "ins_lat"))
+		buffer_decimal(b, weights.instruction_latency, 0, 0);
+	else if (starts_with(key, "local_"))
+		buffer_decimal(b, weights.retire_latency, 0, 0);
+	else if (ends_with(key, "page_size"))
+		page_size_put(b, *key == 'd' ? fields->data_page_size : fields->code_page_size);
+	else if (!strcmp(key, "phys_daddr"))
+		buffer_printf(b, "0x%016" PRIx64, fields->phys_addr);
+	else
+		put_data_address(key, session, sample, b);
+}
+
 void sort_labels_add(const struct sort_keys *keys, struct session *session,
 		     const struct sample *sample, struct buffer *labels)
 {
@@ -76,7 +153,7 @@ void sort_labels_add(const struct sort_keys *keys, struct session *session,
 	for (size_t i = 0; i < keys->count; i++) {
 		const struct sort_key *key = &keys->items[i];
 
-		if (key->kind != SORT_CPU && key->kind != SORT_TIME && key->kind < SORT_TRACE)
+		if (key->kind != SORT_CPU && key->kind != SORT_TIME && key->kind < SORT_ACCESS)
 			continue;
 		buffer_string(labels, key->name);
 		if (key->kind == SORT_CPU)
@@ -84,6 +161,9 @@ void sort_labels_add(const struct sort_keys *keys, struct session *session,
 		else if (key->kind == SORT_TIME)
 			put_slice(sample->fields.time, keys->time_quantum ?: NS_PER_SECOND / 10,
 				  labels);
+		/* A tracepoint's own field of that name comes first. */
+		else if (key->kind == SORT_ACCESS && !event_has(session, sample->event, key))
+			put_access(key->name, session, sample, labels);
 		else if (key->kind == SORT_TRACE)
 			tracing_print(tracing, sample->event, &sample->fields, labels);
 		else if (field_of(key, sample->event))

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "format/base/table.h"
-#include "format/io/path.h"
 
 #define HAS(spots, kind) ((spots)->kinds & 1U << (kind))
 
@@ -159,14 +158,14 @@ void spot_put_name(const struct code *code, const struct spot *spot, bool as_fun
 		buffer_text(b, spot->function ? UNKNOWN_NAME : UNKNOWN_INLINED);
 }
 
-void spot_put_home(const struct spot *spot, struct buffer *b)
+void spot_put_home(const struct spot *spot, const struct short_paths *paths, struct buffer *b)
 {
 	const struct definition *definition = &spot->definition;
 
 	if (definition->at.file)
-		buffer_printf(b, " %s", path_name(definition->at.file));
+		buffer_printf(b, " %s", short_paths_get(paths, definition->at.file));
 	else if (definition->dso && strcmp(definition->dso, JIT_DSO) != 0)
-		buffer_printf(b, " (%s)", short_path(definition->dso));
+		buffer_printf(b, " (%s)", short_paths_get(paths, definition->dso));
 	if (definition->at.file && definition->at.line)
 		buffer_printf(b, ":%" PRIu32, definition->at.line);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "util/query/short_paths.h"
 #include "util/query/sort_keys.h"
 #include "util/stack/stack.h"
 
@@ -35,4 +36,4 @@ struct spot spots_get(const struct spots *spots, uint32_t number);
 /* Each appends text for people, unescaped. The second gives " FILE:LINE" or the like, if it can. */
 void spot_put_name(const struct code *code, const struct spot *spot, bool as_func,
 		   struct buffer *b);
-void spot_put_home(const struct spot *spot, struct buffer *b);
+void spot_put_home(const struct spot *spot, const struct short_paths *paths, struct buffer *b);

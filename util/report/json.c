@@ -9,7 +9,7 @@ static void put_total(struct jsonw *w, const struct report_table *table, struct 
 	jsonw_number(w, "samples", total.samples);
 	jsonw_number(w, "period", total.period);
 	buffer_printf(jsonw_value(w, "percent"), "%.4f",
-		      percent(total.period, table->column->total.period));
+		      percent(total.period, table->whole));
 }
 
 static void put_path(struct jsonw *w, const struct report_table *table,
@@ -34,7 +34,7 @@ static void put_path(struct jsonw *w, const struct report_table *table,
 
 static const char *const own_members[] = { "samples",  "period",  "percent", "self",
 					   "paths",    "callers", "file",    "line",
-					   "compiled", "start",	  NULL };
+					   "compiled", "start", "group", "kernel_period",	  NULL };
 
 static void put_keys(struct jsonw *w, const struct report_table *table, const struct row *row)
 {
@@ -52,7 +52,7 @@ static void put_keys(struct jsonw *w, const struct report_table *table, const st
 						     keys->items[i].name);
 
 		value.size = 0;
-		histogram_value(table->histogram, row, i, false, &value);
+		histogram_value(table->histogram, row, i, NULL, &value);
 		if (!strcmp(buffer_terminated(&value), UNKNOWN_NAME))
 			continue;
 		if (kind == SORT_PID || kind == SORT_TID || kind == SORT_CPU)
@@ -133,6 +133,21 @@ static void put_nodes(struct jsonw *w, const struct report_table *table,
 	jsonw_end_list(w);
 }
 
+static void put_group(struct jsonw *w, const struct report_table *table, const struct row *row)
+{
+	jsonw_list(w, "group");
+	vector_each(member, &table->members) {
+		const struct column *column = profile_column(table->profile, *member);
+
+		jsonw_object(w, NULL);
+		jsonw_text(w, "event", column->name);
+		put_total(w, &(struct report_table){ .whole = report_whole(table->options, column) },
+			  histogram_figures(table->histogram, row, *member).total);
+		jsonw_end_object(w);
+	}
+	jsonw_end_list(w);
+}
+
 static void put_row(struct jsonw *w, const struct report_table *table, size_t rank)
 {
 	const struct row *row = histogram_row(table->histogram, rank);
@@ -144,6 +159,10 @@ static void put_row(struct jsonw *w, const struct report_table *table, size_t ra
 		put_total(w, table, row->self);
 		jsonw_end_object(w);
 	}
+	if (table->options->rows.is_grouped)
+		put_group(w, table, row);
+	if (table->options->rows.splits_modes)
+		jsonw_number(w, "kernel_period", histogram_figures(table->histogram, row, table->column_number).in_kernel);
 	put_keys(w, table, row);
 	put_facts(w, table, row);
 	if (table->paths) {

@@ -2,7 +2,6 @@
 /* The call paths under a row, as a debugger would list them, and then its calling functions. */
 #include <inttypes.h>
 
-#include "format/base/escape.h"
 #include "format/io/path.h"
 #include "util/report/printer.h"
 
@@ -40,24 +39,23 @@ static void put_source(struct printer *printer, uint32_t frame, const struct sou
 	buffer_hex(b, code_location(printer->code, frame)->addr, 16, '0');
 	style(printer, PLAIN);
 	buffer_u8(b, ' ');
-	buffer_visible(b, name_beside_line(printer, source));
-	style(printer, DIM);
+	line_add(printer, "", name_beside_line(printer, source), PIECE_NAME);
 	if (source->at.file && (source->at.line || function->key.kind != CODE_JIT)) {
 		SCOPED_FREE char *file = path_without_detours(source->at.file);
+		SCOPED_FREE char *place = source->at.line ? must_format("%s:%" PRIu32, file, source->at.line) : NULL;
 
-		buffer_text(b, " at ");
-		buffer_visible(b, file);
-		if (source->at.line)
-			buffer_printf(b, ":%" PRIu32, source->at.line);
+		line_add(printer, DIM, " at ", PIECE_FIXED);
+		line_add(printer, DIM, place ?: file, PIECE_NAME);
 	} else if (function->key.dso) {
-		buffer_text(b, " (");
-		buffer_visible(b, short_path(function->key.dso));
-		buffer_u8(b, ')');
+		line_add(printer, DIM, " (", PIECE_FIXED);
+		line_add(printer, DIM, short_paths_get(printer->short_paths, function->key.dso), PIECE_NAME);
+		line_add(printer, DIM, ")", PIECE_FIXED);
 	}
-	buffer_text(b, source->is_inlined ? " (inlined)" : "");
-	buffer_text(b, code_location(printer->code, frame)->is_joined ? " (joined)" : "");
-	style(printer, PLAIN);
-	buffer_u8(b, '\n');
+	if (source->is_inlined)
+		line_add(printer, DIM, " (inlined)", PIECE_FIXED);
+	if (code_location(printer->code, frame)->is_joined)
+		line_add(printer, DIM, " (joined)", PIECE_FIXED);
+	line_end(printer);
 }
 
 static void put_path(struct printer *printer, const struct call_path *path)
@@ -111,12 +109,12 @@ static void put_callers(struct printer *printer, const struct row *row,
 			break;
 		printer->value.size = 0;
 		spot_put_name(printer->code, &spot, true, &printer->value);
-		spot_put_home(&spot, &printer->value);
+		spot_put_home(&spot, printer->short_paths, &printer->value);
 		buffer_text(b, "  ");
 		put_share(printer, caller->total.period);
 		buffer_text(b, "  from ");
-		buffer_visible(b, buffer_terminated(&printer->value));
-		buffer_u8(b, '\n');
+		line_add(printer, "", buffer_terminated(&printer->value), PIECE_NAME);
+		line_end(printer);
 		rest -= caller->total.period;
 		count++;
 	}

@@ -10,6 +10,19 @@ struct report {
 	VECTOR(struct report_table) tables;
 };
 
+double report_share_of(const struct report_table *table, const struct histogram *histogram, const struct row *row)
+{
+	double greatest = 0;
+
+	vector_each(member, &table->members) {
+		double share = percent(histogram_figures(histogram, row, *member).total.period,
+				       report_whole(table->options, profile_column(table->profile, *member)));
+
+		greatest = share > greatest ? share : greatest;
+	}
+	return greatest;
+}
+
 static size_t rows_to_show(const struct report_table *table)
 {
 	const struct report_options *options = table->options;
@@ -17,7 +30,7 @@ static size_t rows_to_show(const struct report_table *table)
 
 	for (const struct row *row; (row = histogram_row(table->histogram, count)); count++) {
 		if (count >= options->fewest_rows &&
-		    percent(row->total.period, table->column->total.period) <
+		    report_share_of(table, table->histogram, row) <
 			    options->percent_limit)
 			break;
 	}
@@ -49,7 +62,7 @@ static void plan_tree(struct report_table *table, uint32_t column)
 		.keeps_recursion = options->paths.exact,
 		.parts_cut_stacks = !options->json && table->account.whole,
 		.least =
-			(uint64_t)((double)table->column->total.period *
+			(uint64_t)((double)table->whole *
 				   (options->percent_limit > 0 ? options->percent_limit : 0) / 100),
 	};
 
@@ -71,6 +84,10 @@ static bool plan_rows(struct report_table *table, uint32_t column)
 	histogram_keep(table->histogram, table->shown);
 	if (options->callchain)
 		find_paths(table);
+	if (options->graph.style) {
+		table->stacks = must_calloc(table->shown, sizeof(*table->stacks));
+		histogram_gather(table->histogram, table->stacks, table->shown);
+	}
 	return true;
 }
 
@@ -80,8 +97,16 @@ static void add_table(struct report *report, uint32_t column)
 	struct report_table table = { report->options, profile,
 				      .column = profile_column(profile, column) };
 
-	if (!report->options->tree && !plan_rows(&table, column))
+	table.column_number = column;
+	table.whole = report_whole(report->options, table.column);
+	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
+		if (i == column || (report->options->rows.is_grouped && profile_column(profile, i)->total.samples))
+			vector_push(&table.members, i);
+	}
+	if (!report->options->tree && !plan_rows(&table, column)) {
+		vector_free(&table.members);
 		return;
+	}
 	table.account = account_of(profile, column);
 	if (report->options->tree)
 		plan_tree(&table, column);
@@ -90,7 +115,7 @@ static void add_table(struct report *report, uint32_t column)
 
 enum detail report_detail(const struct report_options *options)
 {
-	if (options->tree || sort_keys_detail(&options->rows.keys) == DETAIL_LINES)
+	if (options->tree || options->graph.style || sort_keys_detail(&options->rows.keys) == DETAIL_LINES)
 		return DETAIL_LINES;
 	return options->rows.source == ROWS_SELF ? DETAIL_FUNCTION : DETAIL_INLINED;
 }
@@ -100,10 +125,18 @@ struct report *report_new(const struct profile *profile, const struct report_opt
 	struct report *report = must_alloc(sizeof(*report));
 
 	*report = (struct report){ options, .profile = profile };
+	struct numbers counted = { 0 };
+
 	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
 		if (profile_column(profile, column)->total.samples)
-			add_table(report, column);
+			vector_push(&counted, column);
 	}
+	for (size_t i = 0; i < counted.count; i++) {
+		/* As in perf, a leader that there is not means the first. */
+		if (!options->rows.is_grouped || i == (options->leader < counted.count ? options->leader : 0))
+			add_table(report, counted.items[i]);
+	}
+	vector_free(&counted);
 	return report;
 }
 
@@ -126,6 +159,10 @@ static void print_json(const struct report *report, struct output *out)
 	struct jsonw w = { .out = &out->buffer };
 
 	jsonw_object(&w, NULL);
+	if (report->options->header && report->options->header->size) {
+		buffer_bytes(w.out, report->options->header->data, report->options->header->size);
+		w.needs_comma = true;
+	}
 	jsonw_number(&w, "lost", profile_provenance(report->profile)->lost);
 	jsonw_list(&w, "events");
 	vector_each(table, &report->tables)
@@ -136,11 +173,16 @@ static void print_json(const struct report *report, struct output *out)
 
 static void print_text(const struct report *report, struct output *out)
 {
+	struct short_paths *short_paths = short_paths_new(profile_code(report->profile));
+
+	if (report->options->header)
+		buffer_bytes(&out->buffer, report->options->header->data, report->options->header->size);
 	vector_each(table, &report->tables) {
 		if (output_position(out))
 			buffer_u8(&out->buffer, '\n');
-		report_put_text(table, out);
+		report_put_text(table, short_paths, out);
 	}
+	short_paths_free(short_paths);
 	if (!report->tables.count)
 		buffer_text(&out->buffer, profile_provenance(report->profile)->recorded
 						  ? "# No samples pass the filters.\n"
@@ -171,7 +213,11 @@ void report_free(struct report *report)
 	vector_each(table, &report->tables) {
 		for (size_t row = 0; table->paths && row < table->shown; row++)
 			call_paths_free(&table->paths[row]);
+		for (size_t row = 0; table->stacks && row < table->shown; row++)
+			vector_free(&table->stacks[row]);
 		free(table->paths);
+		free(table->stacks);
+		vector_free(&table->members);
 		histogram_free(table->histogram);
 		call_tree_free(&table->tree);
 		account_free(&table->account);

@@ -3,15 +3,13 @@
 #include <inttypes.h>
 
 #include "format/base/escape.h"
-#include "format/io/path.h"
 #include "util/report/printer.h"
 #include "util/stack/category.h"
 
 #define SHORTFALLS_SHOWN 5
 
-static void put_totals(const struct printer *printer)
+static void put_totals(const struct printer *printer, const struct column *column)
 {
-	const struct column *column = printer->table->column;
 	uint64_t lost = profile_provenance(printer->table->profile)->lost;
 	struct buffer *b = printer->b;
 
@@ -30,8 +28,9 @@ static void put_totals(const struct printer *printer)
 	if (column->unfiltered.samples > column->total.samples)
 		buffer_printf(
 			b,
-			"\n# The filters keep %.1f%% of the whole, and the shares below are of that part",
-			percent(column->total.period, column->unfiltered.period));
+			"\n# The filters keep %.1f%% of the whole, and the shares below are of %s",
+			percent(column->total.period, column->unfiltered.period),
+			printer->table->options->shares_are_absolute ? "the whole" : "that part");
 	buffer_u8(b, '\n');
 }
 
@@ -74,28 +73,30 @@ static void put_categories(const struct printer *printer)
 	buffer_u8(printer->b, '\n');
 }
 
+static void put_tree_columns(const struct report_options *options, struct buffer *b)
+{
+	buffer_printf(b, "%s%s%s, func, with its %s below", options->is_inverted ? "share" : "children, self",
+		      options->show_samples ? ", samples" : "", options->show_period ? ", period" : "",
+		      options->is_inverted ? "callers" : "callees");
+}
+
 static void put_columns(const struct printer *printer)
 {
+	static const char *const names[FIGURE_COUNT] = { NULL, "children", "self", "kernel", "user", "samples", "period" };
 	const struct report_options *options = printer->table->options;
-	const struct histogram_options *rows = &options->rows;
 	struct buffer *b = printer->b;
 
+	buffer_text(b, "# Columns: ");
 	if (options->tree)
-		buffer_text(b, options->is_inverted ? "# Columns: share"
-						    : "# Columns: children, self");
-	else
-		buffer_text(b, rows->source == ROWS_CHILDREN ? "# Columns: children, self"
-			       : rows->symbol		     ? "# Columns: share"
-							     : "# Columns: self");
-	buffer_text(b, options->show_samples ? ", samples" : "");
-	if (options->tree)
-		buffer_text(b, options->is_inverted ? ", func, with its callers below"
-						    : ", func, with its callees below");
-	for (size_t i = 0; !options->tree && i < rows->keys.count; i++) {
-		buffer_text(b, ", ");
-		buffer_visible(b, rows->keys.items[i].name);
+		put_tree_columns(options, b);
+	for (size_t i = 0; !options->tree && i < options->column_count; i++) {
+		const struct text_column *column = &options->columns[i];
+
+		buffer_text(b, !i ? "" : options->is_hierarchy && !column->figure && column->key ? " / " : ", ");
+		buffer_visible(b, column->figure == FIGURE_SHARE && options->rows.symbol ? "share"
+				  : names[column->figure] ?: options->rows.keys.items[column->key].name);
 	}
-	buffer_text(b, "\n\n");
+	buffer_text(b, printer->table->members.count > 1 ? "; each figure for the events in the order above\n\n" : "\n\n");
 }
 
 void report_put_heading(const struct printer *printer)
@@ -103,15 +104,15 @@ void report_put_heading(const struct printer *printer)
 	const struct report_table *table = printer->table;
 	const struct histogram_options *rows = &table->options->rows;
 
-	put_totals(printer);
+	vector_each(member, &table->members)
+		put_totals(printer, profile_column(table->profile, *member));
 	put_categories(printer);
 	if (rows->symbol) {
 		buffer_text(printer->b,
 			    rows->source == ROWS_CALLERS ? "# Callers of " : "# Callees of ");
 		buffer_visible(printer->b, rows->symbol);
 		buffer_printf(printer->b, ", which is in %.1f%%\n",
-			      percent(histogram_of_symbol(table->histogram).period,
-				      table->column->total.period));
+			      percent(histogram_of_symbol(table->histogram).period, table->whole));
 	}
 	put_columns(printer);
 }
@@ -133,7 +134,7 @@ static void put_shortfalls(const struct printer *printer, const shortfall_list *
 		buffer_printf(b, "#  %5.1f%%  %s", percent(items[i].samples, samples), kind->cause);
 		if (items[i].key.dso) {
 			buffer_text(b, ", in ");
-			buffer_visible(b, short_path(items[i].key.dso));
+			buffer_visible(b, short_paths_get(printer->short_paths, items[i].key.dso));
 		}
 		for (size_t before = 0; before < i; before++)
 			is_explained |= items[before].key.reason == items[i].key.reason;

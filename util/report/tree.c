@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A call tree as text. */
-#include "format/base/escape.h"
 #include "util/report/printer.h"
 
 /* A function shares its caller's line if it has this much of that line's time, in percent. */
 #define NEARLY_ALL 99.5
 /* Of a longer run, the first and the last few are named. */
 #define LONGEST_RUN 4
+/* With fewer columns than this, only the first and the last are. */
+#define ROOM_FOR_A_RUN 100
 /* Light branches that have less than this together, in percent, are not worth a line. */
 #define LEAST_SUM 0.25
 
@@ -50,6 +51,8 @@ static void put_figures(const struct view *view, struct total total, const struc
 	}
 	if (options->show_samples)
 		buffer_decimal(b, total.samples, 10, ' ');
+	if (options->show_period)
+		buffer_decimal(b, total.period, 14, ' ');
 	buffer_text(b, "  ");
 	style(view->printer, DIM);
 	while (depth--)
@@ -62,7 +65,7 @@ static void put_function(const struct view *view, const struct call_node *node, 
 	struct printer *printer = view->printer;
 
 	if (node->spot == CUT_STACKS) {
-		buffer_text(printer->b, "[stacks that are cut]");
+		line_add(printer, "", "[stacks that are cut]", PIECE_NAME);
 		return;
 	}
 
@@ -70,31 +73,32 @@ static void put_function(const struct view *view, const struct call_node *node, 
 
 	printer->value.size = 0;
 	spot_put_name(printer->code, &spot, true, &printer->value);
-	style(printer, is_last ? BOLD : PLAIN);
-	buffer_visible(printer->b, buffer_terminated(&printer->value));
+	line_add(printer, is_last ? BOLD : "", buffer_terminated(&printer->value), PIECE_NAME);
 	printer->value.size = 0;
 	if (is_last)
-		spot_put_home(&spot, &printer->value);
-	style(printer, PLAIN DIM);
-	buffer_visible(printer->b, buffer_terminated(&printer->value));
-	style(printer, PLAIN);
+		spot_put_home(&spot, printer->short_paths, &printer->value);
+	line_add(printer, DIM, buffer_terminated(&printer->value), PIECE_NAME);
 }
 
 static void put_run(const struct view *view, const struct call_node *node, size_t length)
 {
 	const char *arrow = view->printer->table->options->is_inverted ? " < " : " > ";
-	size_t skipped = length > LONGEST_RUN + 1 ? length - LONGEST_RUN : 0;
+	size_t width = view->printer->table->options->width;
+	size_t longest = width && width < line_used(view->printer) + ROOM_FOR_A_RUN ? 2 : LONGEST_RUN;
+	size_t skipped = length > longest + (longest == LONGEST_RUN) ? length - longest : 0;
 
 	for (size_t i = 0; i < length; i++, node = node->children) {
-		if (i == 1 && skipped)
-			buffer_printf(view->printer->b, "%s(%zu more)", arrow, skipped);
+		if (i == 1 && skipped) {
+			SCOPED_FREE char *more = must_format("%s(%zu more)", arrow, skipped);
+
+			line_add(view->printer, "", more, PIECE_FIXED);
+		}
 		if (i && i <= skipped)
 			continue;
-		buffer_text(view->printer->b, i ? arrow : "");
+		line_add(view->printer, "", i ? arrow : "", PIECE_FIXED);
 		put_function(view, node, i + 1 == length);
 	}
-	buffer_u8(view->printer->b, '\n');
-	output_drain(view->printer->out);
+	line_end(view->printer);
 }
 
 static void put_children(struct view *view, const struct call_node *parent, size_t depth)

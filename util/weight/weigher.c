@@ -147,6 +147,12 @@ static bool weigh_one_each(struct tool *tool, struct sample *sample, struct erro
 	return tool_call(tool->next, sample, sample, err);
 }
 
+static bool weigh_access(struct tool *tool, struct sample *sample, struct error *err)
+{
+	return hand_on(weigher_of(tool), sample, sample->event,
+		       perf_sample_weights(sample->event, &sample->fields).weight ?: 1, NULL, err);
+}
+
 static bool has_own_weight(const struct weigher *weigher, const struct perf_event *event)
 {
 	return !strcmp(weigher->weight, "weight") &&
@@ -213,11 +219,12 @@ struct weigher *weigher_new(const char *weight)
 	static const struct tool_ops time_ops = { .begin = begin_waits, .sample = weigh_time };
 	static const struct tool_ops sample_ops = { .sample = weigh_one_each };
 	static const struct tool_ops field_ops = { .begin = begin_field, .sample = weigh_field };
+	static const struct tool_ops access_ops = { .sample = weigh_access };
 	struct weigher *weigher = must_calloc(1, sizeof(*weigher));
 
 	weigher->weight = weight;
 	weigher->tool.ops = weight_is_time(weight)	 ? &time_ops
-			    : !strcmp(weight, "samples") ? &sample_ops
+			    : !strcmp(weight, "samples") ? &sample_ops : !strcmp(weight, WEIGHT_OF_ACCESS) ? &access_ops
 							 : &field_ops;
 	return weigher;
 }

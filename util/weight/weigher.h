@@ -7,6 +7,9 @@
 
 struct weigher;
 
+/* A weight as in `perf report --mem-mode`: the sample's own, but at least 1. */
+#define WEIGHT_OF_ACCESS "access cost"
+
 /* Takes "samples", "off-cpu", "wall", "weight" or a tracepoint's field. It refers to the name. */
 struct weigher *weigher_new(const char *weight);
 void weigher_free(struct weigher *weigher); /* accepts NULL */

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Paths for people: the base name, with as many directories as tell it from the others. */
+#pragma once
+
+#include "util/code/code.h"
+
+struct short_paths;
+
+/* Among all objects and source files that the table has now. */
+struct short_paths *short_paths_new(const struct code *code);
+void short_paths_free(struct short_paths *paths);
+
+/* For one of the table's strings. Any other gets its base name, as all do if `paths` is NULL. */
+const char *short_paths_get(const struct short_paths *paths, const char *path);
