@@ -23,7 +23,7 @@ static const struct option_spec own_options[] = {
 /* Finds the objects that have a frame of any sample. */
 struct hits {
 	struct tool tool;
-	VECTOR(struct object *) objects; /* by number; NULL without a hit */
+	VECTOR(struct object *) objects;       /* by number; NULL without a hit */
 	TABLE(struct { uint32_t key; }) paths; /* numbers in `names` */
 	struct pool names;
 };
@@ -47,17 +47,20 @@ static bool note_hits(struct tool *tool, struct sample *sample, struct error *er
 
 	(void)err;
 	for (size_t i = 0; i < stack.count; i++) {
-		struct object *object = frame_at(session_frames(tool->session), stack.frames[i])->object;
+		struct object *object =
+			frame_at(session_frames(tool->session), stack.frames[i])->object;
 
 		if (!object || *vector_slot(&hits->objects, object_number(object)))
 			continue;
 		hits->objects.items[object_number(object)] = object;
-		table_get(&hits->paths, pool_intern_string(&hits->names, listed_path(object_path(object))));
+		table_get(&hits->paths,
+			  pool_intern_string(&hits->names, listed_path(object_path(object))));
 	}
 	return true;
 }
 
-static void add_line(struct pool *lines, struct hits *hits, const struct build_id *id, const char *path)
+static void add_line(struct pool *lines, struct hits *hits, const struct build_id *id,
+		     const char *path)
 {
 	SCOPED(buffer) line = { 0 };
 	char text[BUILD_ID_TEXT_SIZE];
@@ -112,8 +115,10 @@ static bool put_own_id(const struct input *input, struct buffer *b, struct error
 {
 	SCOPED(binary) file = { 0 };
 
-	if (!binary_adopt(&file, memcpy(must_alloc(input->size), input->data, input->size), input->size))
-		return fail_at(err, FINDING_NONE, whole_file(input->name), "this ELF file is damaged");
+	if (!binary_adopt(&file, memcpy(must_alloc(input->size), input->data, input->size),
+			  input->size))
+		return fail_at(err, FINDING_NONE, whole_file(input->name),
+			       "this ELF file is damaged");
 
 	SCOPED_FREE char *id = note_text(binary_build_id_note(&file));
 

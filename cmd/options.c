@@ -100,8 +100,8 @@ static void parser_free(struct parser *parser)
 static void add_option(struct parser *parser, const struct option_spec *spec)
 {
 	int kind = spec->parse == option_refused || option_is_optional(spec) ? optional_argument
-		   : spec->argument		 ? required_argument
-						 : no_argument;
+		   : spec->argument					     ? required_argument
+									     : no_argument;
 
 	vector_push(&parser->longs, (struct option){ spec->name, kind, NULL,
 						     FIRST_LONG_VALUE + (int)parser->specs.count });
@@ -140,7 +140,8 @@ static bool parse_optional(const struct option_spec *spec, bool is_letter, char 
 
 	if (!attached)
 		return spec->parse(spec->target,
-				   argv[optind] && *argv[optind] != '-' ? argv[optind++] : NULL, err);
+				   argv[optind] && *argv[optind] != '-' ? argv[optind++] : NULL,
+				   err);
 	if (spec->parse(spec->target, attached + (is_letter && *attached == '='), err))
 		return true;
 	if (!is_letter || *attached == '=')

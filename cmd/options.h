@@ -8,17 +8,21 @@
 #include "format/base/strings.h"
 
 struct option_spec {
-	char letter;	      /* may be 0 */
-	const char *name;     /* NULL ends a table */
-	const char *argument; /* its name in --help; NULL if it takes none; see option_is_optional() */
-	const char *help;     /* NULL hides it */
+	char letter;	  /* may be 0 */
+	const char *name; /* NULL ends a table */
+	const char
+		*argument; /* its name in --help; NULL if it takes none; see option_is_optional() */
+	const char *help;  /* NULL hides it */
 	bool (*parse)(void *target, const char *argument, struct error *err);
 	void *target;
 };
 
 /* One of perf's that pjit lacks. The advice may be "". */
-#define PERFS_OPTION(letter, name, advice) \
-	{ letter, name, NULL, NULL, option_refused, "pjit does not have this option of perf's" advice }
+#define PERFS_OPTION(letter, name, advice)                                \
+	{                                                                 \
+		letter, name, NULL, NULL, option_refused,                 \
+			"pjit does not have this option of perf's" advice \
+	}
 
 /*
  * A value in brackets, "[STYLE]", may be left out, and the parser then gets NULL. It may also be

@@ -11,7 +11,8 @@
 #define UNSET (-1.0)
 #define NO_BRANCHES "; try pjit script -F brstacksym"
 #define NO_CODE "; report shows no instructions"
-#define MEM_MODE_KEYS "local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
+#define MEM_MODE_KEYS \
+	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
 
 static struct report_options options = { .percent_limit = UNSET };
 static const char *callers_of, *callees_of;
@@ -46,7 +47,8 @@ static bool parse_percentage(void *is_absolute, const char *argument, struct err
 static bool parse_colour(void *mode, const char *argument, struct error *err)
 {
 	*(const char **)mode = argument ?: "always";
-	return is_one_of(*(const char **)mode, (const char *const[]){ "always", "never", "auto", NULL }) ||
+	return is_one_of(*(const char **)mode,
+			 (const char *const[]){ "always", "never", "auto", NULL }) ||
 	       fail(err, "'%s' is none of always, never and auto", argument);
 }
 
@@ -60,7 +62,8 @@ static bool parse_leader(void *leader, const char *argument, struct error *err)
 static bool parse_separator(void *separator, const char *argument, struct error *err)
 {
 	return option_text(separator, argument, err) &&
-	       (strcmp(argument, ".") != 0 || fail(err, "a dot is what replaces the separator in a value"));
+	       (strcmp(argument, ".") != 0 ||
+		fail(err, "a dot is what replaces the separator in a value"));
 }
 
 static bool parse_quantum(void *quantum, const char *argument, struct error *err)
@@ -220,7 +223,9 @@ static uint32_t terminal_width(void)
 {
 	struct winsize size;
 
-	return show_all || options.separator || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? 0 : size.ws_col;
+	return show_all || options.separator || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size)
+		       ? 0
+		       : size.ws_col;
 }
 
 static void describe_input(size_t number, struct session *session)
@@ -246,7 +251,8 @@ static void join_headers(struct buffer *b)
 		if (header->size && !options.json && b->size)
 			buffer_u8(b, '\n');
 		if (header->size)
-			buffer_bytes(options.json ? jsonw_value(&w, NULL) : b, header->data, header->size);
+			buffer_bytes(options.json ? jsonw_value(&w, NULL) : b, header->data,
+				     header->size);
 	}
 	if (options.json)
 		jsonw_end_list(&w);
@@ -260,8 +266,11 @@ static enum exit_status print_descriptions(void)
 
 	for (size_t i = 0; ok && i < headers.count; i++) {
 		SCOPED(fetched_input) fetched;
-		struct session *session = fetch_input(&fetched, input_paths.count ? input_paths.items[i] : "perf.data", &err)
-						  ? open_fetched(&fetched, &err) : NULL;
+		struct session *session =
+			fetch_input(&fetched,
+				    input_paths.count ? input_paths.items[i] : "perf.data", &err)
+				? open_fetched(&fetched, &err)
+				: NULL;
 
 		ok = session;
 		if (ok)
@@ -324,9 +333,12 @@ static const char *find_conflict(void)
 
 	if (with_children + !!callers_of + !!callees_of > 1)
 		return "give only one of --children, --callers and --callees";
-	if (options.tree && (options.callchain || options.graph.style || callers_of || callees_of || sort))
+	if (options.tree &&
+	    (options.callchain || options.graph.style || callers_of || callees_of || sort))
 		return "--tree goes by function and has all callers, so it takes no --callchain, --callers, --callees or --sort; try --focus";
-	if ((options.tree || options.is_inverted) && (has_layout || options.rows.is_grouped || options.rows.name_part || options.rows.splits_modes || is_mem_mode))
+	if ((options.tree || options.is_inverted) &&
+	    (has_layout || options.rows.is_grouped || options.rows.name_part ||
+	     options.rows.splits_modes || is_mem_mode))
 		return "--tree has no rows, so it takes no -F, -t, --hierarchy, --group, --mem-mode, --symbol-filter or --show-cpu-utilization";
 	if (options.json && (has_layout || only_stats || options.graph.style))
 		return "-F, -t, --hierarchy, --stats and perf's call graphs are forms of the text; --json has --callchain and --tree";
@@ -338,7 +350,8 @@ static const char *find_conflict(void)
 /* Alone, --inverted turns the tree over. With a call graph it is perf's -G. */
 static void settle_graph(void)
 {
-	callers_first |= options.is_inverted && !options.tree && (options.callchain || options.graph.style);
+	callers_first |=
+		options.is_inverted && !options.tree && (options.callchain || options.graph.style);
 	if (callers_first && !options.graph.threshold && !options.graph.style)
 		options.graph = (struct graph_options)GRAPH_DEFAULTS;
 	if (callers_first)
@@ -366,11 +379,14 @@ static enum exit_status run(void)
 	choices.criteria.needs_name = options.rows.hides_unnamed;
 	choices.weight = choices.weight ?: is_mem_mode ? WEIGHT_OF_ACCESS : NULL;
 	if (!report_choose_columns(&options, fields, sort,
-				   is_mem_mode ? MEM_MODE_KEYS
-				   : weight_is_time(choices.weight) ? "comm,state,dso,sym" : "comm,dso,sym", &err))
+				   is_mem_mode			    ? MEM_MODE_KEYS
+				   : weight_is_time(choices.weight) ? "comm,state,dso,sym"
+								    : "comm,dso,sym",
+				   &err))
 		return usage_error("%s", err.text);
 	if (options.rows.name_part && !sort_keys_have_function(&options.rows.keys))
-		return usage_error("--symbol-filter chooses rows by name, so it needs the key sym or func");
+		return usage_error(
+			"--symbol-filter chooses rows by name, so it needs the key sym or func");
 	options.colour = wants_colour();
 	options.width = terminal_width();
 	choose_limits();
@@ -393,8 +409,8 @@ const struct command command_report = {
 	.description =
 		"Lists the hottest functions of a recording, then what is missing from it and why.\n"
 		"JIT code is named straight from its dumps; there is no need to inject.",
-	.option_groups =
-		OPTION_GROUPS(own_options, several_inputs_options, name_options, filter_options,
-			      stack_options, search_options, plugin_options, message_options, perfs_options),
+	.option_groups = OPTION_GROUPS(own_options, several_inputs_options, name_options,
+				       filter_options, stack_options, search_options,
+				       plugin_options, message_options, perfs_options),
 	.run = run,
 };

@@ -15,8 +15,11 @@ static bool parse_fields(void *target, const char *argument, struct error *err)
 
 #define NO_TRACES "; it decodes no hardware traces"
 #define NO_GUESTS "; it names no code of guests"
-#define SHOW_OPTION(name, what, family) \
-	{ 0, "show-" name "-events", NULL, "also print " what, option_flag, &options.shows_records[family] }
+#define SHOW_OPTION(name, what, family)                                           \
+	{                                                                         \
+		0, "show-" name "-events", NULL, "also print " what, option_flag, \
+			&options.shows_records[family]                            \
+	}
 
 // clang-format off
 static const struct option_spec own_options[] = {
@@ -98,7 +101,8 @@ static bool print_samples(struct session *session, struct error *err)
 	output_flush(&out);
 	options.criteria = &choices.criteria;
 	options.weigher = filter_weigher();
-	return (only_header || script_print(session, filter_tools(), filter_stages(), &options, &out, err)) &&
+	return (only_header ||
+		script_print(session, filter_tools(), filter_stages(), &options, &out, err)) &&
 	       output_commit(&out, err);
 }
 
@@ -111,9 +115,12 @@ static enum exit_status run(void)
 	if (options.json && options.fields.are_given)
 		return usage_error("--json has fixed fields; leave out -F");
 	if (options.json && (with_header || only_header))
-		return usage_error("--json has a line for each sample; for a header, use pjit report --header-only --json");
-	if (options.json && (script_shows_records(&options) || options.times_from_first || options.times_from_previous))
-		return usage_error("--json has only samples, with their own times; pjit dump has all records");
+		return usage_error(
+			"--json has a line for each sample; for a header, use pjit report --header-only --json");
+	if (options.json && (script_shows_records(&options) || options.times_from_first ||
+			     options.times_from_previous))
+		return usage_error(
+			"--json has only samples, with their own times; pjit dump has all records");
 	if (options.times_from_first && options.times_from_previous)
 		return usage_error("give only one of --reltime and --deltatime");
 	session_options.prefetch = script_prefetch(&options, session_options.names.no_inline);
@@ -138,8 +145,8 @@ const struct command command_script = {
 		"Fields: comm pid tid cpu time period event trace ip sym symoff dso dsoff srcline misc\n"
 		"state addr data_src weight ins_lat retire_lat phys_addr data_page_size code_page_size\n"
 		"brstack brstacksym brstackoff insn insnlen.",
-	.option_groups =
-		OPTION_GROUPS(own_options, record_options, input_options, name_options, filter_options,
-			      stack_options, search_options, plugin_options, message_options, perfs_options),
+	.option_groups = OPTION_GROUPS(own_options, record_options, input_options, name_options,
+				       filter_options, stack_options, search_options,
+				       plugin_options, message_options, perfs_options),
 	.run = run,
 };

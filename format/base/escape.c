@@ -81,7 +81,8 @@ size_t visible_width(const char *text)
 		uint32_t character;
 		size_t length = decode(next, end - next, &character);
 
-		width += is_plain(character) ? (size_t)utf8proc_charwidth((int32_t)character) : 4 * length;
+		width += is_plain(character) ? (size_t)utf8proc_charwidth((int32_t)character)
+					     : 4 * length;
 		next += length;
 	}
 	return width;

@@ -16,7 +16,11 @@ enum {
 };
 
 /* The first bits of a field. Only the level and the TLB have the last two. */
-enum { NOT_AVAILABLE = 1, HIT = 2, MISS = 4 };
+enum {
+	NOT_AVAILABLE = 1,
+	HIT = 2,
+	MISS = 4
+};
 
 #define NO_LEVEL_NUMBER 15
 
@@ -43,8 +47,9 @@ static const char *operation_name(uint64_t bits)
 static void put_numbered_level(struct buffer *b, uint64_t source, unsigned number)
 {
 	static const char *const names[NO_LEVEL_NUMBER] = {
-		NULL, "L1", "L2", "L3", "L4", "L2 MHB", "Memory-side Cache", NULL, "Uncached", "CXL",
-		"I/O", "Any cache", "LFB/MAB", "RAM", "PMEM",
+		NULL,	"L1",	    "L2",  "L3",  "L4",	       "L2 MHB",  "Memory-side Cache",
+		NULL,	"Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
+		"PMEM",
 	};
 	static const char *const hops[8] = { NULL, "core, same node ", "node, same socket ",
 					     "socket, same board ", "board " };
@@ -61,8 +66,18 @@ static void put_numbered_level(struct buffer *b, uint64_t source, unsigned numbe
 static void put_level(struct buffer *b, uint64_t source)
 {
 	static const char *const names[] = {
-		"L1", "LFB/MAB", "L2", "L3", "Local RAM", "Remote RAM (1 hop)", "Remote RAM (2 hops)",
-		"Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O", "Uncached", NULL,
+		"L1",
+		"LFB/MAB",
+		"L2",
+		"L3",
+		"Local RAM",
+		"Remote RAM (1 hop)",
+		"Remote RAM (2 hops)",
+		"Remote Cache (1 hop)",
+		"Remote Cache (2 hops)",
+		"I/O",
+		"Uncached",
+		NULL,
 	};
 	unsigned number = source >> AT_LEVEL_NUMBER & 15;
 	uint64_t bits = source >> AT_LEVEL;
@@ -114,10 +129,12 @@ void data_source_put_part(struct buffer *b, uint64_t source, enum data_source_pa
 		break;
 	case DATA_LOCK:
 		buffer_text(b, source >> AT_LOCK & NOT_AVAILABLE ? "N/A"
-			       : source >> AT_LOCK & 2 ? "Yes" : "No");
+			       : source >> AT_LOCK & 2		 ? "Yes"
+								 : "No");
 		break;
 	case DATA_BLOCK:
-		if (source >> AT_BLOCK & NOT_AVAILABLE || !put_names(b, source >> (AT_BLOCK + 1), blocks, " "))
+		if (source >> AT_BLOCK & NOT_AVAILABLE ||
+		    !put_names(b, source >> (AT_BLOCK + 1), blocks, " "))
 			buffer_text(b, "N/A");
 	}
 }

@@ -20,8 +20,8 @@ bool perf_feature_asks_for_dwarf(const struct perf_file *file)
 {
 	struct cursor c = cursor_from(file->features[FEATURE_CMDLINE].content, sizeof(uint32_t));
 
-	for (const char *word, *before = ""; (word = perf_feature_take_string(&c)) && strcmp(word, "--") != 0;
-	     before = word) {
+	for (const char *word, *before = "";
+	     (word = perf_feature_take_string(&c)) && strcmp(word, "--") != 0; before = word) {
 		if (starts_with(word, "--call-graph=dwarf") ||
 		    (starts_with(word, "dwarf") && !strcmp(before, "--call-graph")))
 			return true;

@@ -108,7 +108,8 @@ class Made(Beside):
         data = build(self, *records, *({"record": "SAMPLE", "time": 3000, "ip": "0x401010", "branch_stack": {"entries": some}}
                                        for some in (entries, [], [{"from": "0x10", "to": "0x401000", "flags": "0x0"}])))
         self.assertTrue(self.pjit("script", "-F", "brstacksym").stdout.startswith("from+0x4/to+0x0/M/-/-/9/CALL/- "))
-        for fields in ("brstack", "brstacksym", "+brstack", "ip,sym,brstacksym,dso", "ip,brstackoff,dsoff"):
+        self.assertTrue(self.pjit("script", "-F", "brstackoff").stdout.startswith(" 0x1004/0x1010/"))
+        for fields in ("brstack", "brstacksym", "+brstack", "ip,sym,brstacksym,dso", "ip,brstack,dsoff"):
             self.agree(data, "-F", fields)
 
     def test_other_records(self):
@@ -164,7 +165,11 @@ class PublicRecordings(Beside):
             self.agree(self.fetch(f"quipper-{name}"), "-G", "-F", f"{PLAIN},misc,ip,brstack", least=8)
 
     def test_memory(self):
-        self.agree(self.fetch("lpd-fibo.compressed2.pipe"), "-F", f"{PLAIN},addr,data_src", least=500)
+        def headings(text):
+            """From a pipe, perf adds stacks that were not asked for."""
+            return "\n".join(line.lstrip() for line in text.split("\n") if "cycles:P:" in line)
+
+        self.agree(self.fetch("lpd-fibo.compressed2.pipe"), "-F", f"{PLAIN},addr,data_src", tidy=headings, least=500)
 
     def test_other_records(self):
         for name in ("ctx_switch_namespaces-4.14", "lost_samples-4.4", "branch-4.14"):

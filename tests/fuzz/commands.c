@@ -121,7 +121,8 @@ static bool print_report(struct run *run, struct output *out)
 	};
 
 	if (!options.json && !options.tree && run->choices & 0x80) {
-		options.graph = (struct graph_options){ .style = GRAPH_ABSOLUTE + (run->choices >> 4 & 3) };
+		options.graph =
+			(struct graph_options){ .style = GRAPH_ABSOLUTE + (run->choices >> 4 & 3) };
 		options.callchain = false;
 		options.is_hierarchy = options.rows.is_grouped = run->choices & 64;
 		options.width = 60;
@@ -148,8 +149,8 @@ static bool print_samples(struct run *run, struct output *out)
 	struct script_options options = { .json = run->choices & 2,
 					  .hide_callchain = run->choices & 8,
 					  .times_from_previous = run->choices & 64 };
-	static const char *const fields[] = { "-state", "+misc,+dsoff,+insn", "+addr,+data_src,+weight",
-					      "+brstacksym" };
+	static const char *const fields[] = { "-state", "+misc,+dsoff,+insn",
+					      "+addr,+data_src,+weight", "+brstacksym" };
 
 	promise(fields_parse(&options.fields, fields[run->choices >> 4 & 3], &run->err));
 	if (run->choices & 4)

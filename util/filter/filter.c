@@ -105,8 +105,9 @@ static bool begin(struct tool *tool, struct error *err)
 	SCOPED(strings) events = { 0 };
 
 	if (filter->criteria->cpus.count && !records_cpus(file))
-		return fail_at(err, FINDING_NONE, whole_file(file->name),
-			       "its samples have no CPU, which --cpu needs; use: perf record --sample-cpu");
+		return fail_at(
+			err, FINDING_NONE, whole_file(file->name),
+			"its samples have no CPU, which --cpu needs; use: perf record --sample-cpu");
 	vector_each(range, &filter->criteria->times)
 		vector_push(&filter->times, absolute_range(file, *range));
 	vector_each(event, &file->events)
@@ -231,7 +232,8 @@ static bool choose_sample(struct tool *tool, struct sample *sample, struct error
 	bool keep = events_pass(filter, sample) &&
 		    thread_passes(filter->criteria, sample->fields.pid, sample->fields.tid,
 				  sample->thread->comm) &&
-		    criteria_have_cpu(filter->criteria, sample->fields.cpu) && has_time(filter, sample->fields.time) && ip_passes(filter, sample);
+		    criteria_have_cpu(filter->criteria, sample->fields.cpu) &&
+		    has_time(filter, sample->fields.time) && ip_passes(filter, sample);
 
 	if (plugin->name && !dlfilter_choose(plugin, sample, &keep, err))
 		return false;
@@ -292,8 +294,8 @@ struct filter *filter_new(struct criteria *criteria)
 					     .finish = finish };
 
 	if (!criteria->events.count && !criteria->comms.count && !looks_at_place(criteria) &&
-	    !criteria->pids.count && !criteria->tids.count && !criteria->times.count && !criteria->cpus.count &&
-	    !criteria->plugin.name)
+	    !criteria->pids.count && !criteria->tids.count && !criteria->times.count &&
+	    !criteria->cpus.count && !criteria->plugin.name)
 		return NULL;
 
 	struct filter *filter = must_calloc(1, sizeof(*filter));
@@ -320,7 +322,8 @@ bool filter_stage(struct filter *filter, const struct profile *profile, struct s
 	*stage = filter ? &filter->stage : NULL;
 	if (!filter)
 		return true;
-	if (filter->criteria->times.count || filter->criteria->cpus.count || filter->criteria->plugin.name)
+	if (filter->criteria->times.count || filter->criteria->cpus.count ||
+	    filter->criteria->plugin.name)
 		return fail_at(
 			err, FINDING_NONE, whole_file(input),
 			"--time, --cpu and --dlfilter need single samples, and a profile has only their sums");

@@ -165,8 +165,13 @@ struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 			      const struct call_tree_options *options)
 {
 	static const struct sort_keys by_func = { { { SORT_FUNC, "func" } }, .count = 1 };
-	static const struct sort_keys by_address = { { { SORT_FUNC, "func" }, { SORT_SYMOFF, "symoff" }, { SORT_SRCLINE, "srcline" } }, .count = 3 };
-	struct call_tree tree = { .spots = spots_new(profile_code(profile), options->is_by_address ? &by_address : &by_func) };
+	static const struct sort_keys by_address = {
+		{ { SORT_FUNC, "func" }, { SORT_SYMOFF, "symoff" }, { SORT_SRCLINE, "srcline" } },
+		.count = 3
+	};
+	struct call_tree tree = { .spots = spots_new(profile_code(profile), options->is_by_address
+										    ? &by_address
+										    : &by_func) };
 	struct builder builder = { profile, options, .spots = tree.spots };
 	struct entries entries = profile_entries(profile);
 

@@ -11,9 +11,9 @@ struct call_tree_options {
 	bool keeps_recursion; /* else "a b a b a" becomes "a b a", which changes no function's share
 			       */
 	bool parts_cut_stacks; /* those that lack their root go under a node of their own */
-	bool is_by_address; /* each place in a function is a node of its own */
+	bool is_by_address;    /* each place in a function is a node of its own */
 	bool goes_inwards; /* a row's stacks are taken from their start to the sampled address */
-	uint64_t least;	       /* a lighter node is only summed in its parent */
+	uint64_t least;	   /* a lighter node is only summed in its parent */
 };
 
 /* The `spot` of the node that has the cut stacks. */

@@ -28,7 +28,8 @@ struct histogram {
 	struct numbers first_rows; /* by spot, plus 1: most have only one, which so needs no hash */
 	VECTOR(struct row *) ranked;
 	size_t passing;
-	VECTOR(struct row_figures) figures; /* by row, then by column; only if the options need them */
+	VECTOR(struct row_figures)
+		figures; /* by row, then by column; only if the options need them */
 	struct total of_symbol;
 	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
 	VECTOR(uint64_t)
@@ -105,14 +106,18 @@ static void vote(struct row *row, enum category category, uint64_t weight)
 	}
 }
 
-static size_t figures_index(const struct histogram *histogram, const struct row *row, uint32_t column)
+static size_t figures_index(const struct histogram *histogram, const struct row *row,
+			    uint32_t column)
 {
-	return (size_t)(row - histogram->rows.items) * profile_column_count(histogram->profile) + column;
+	return (size_t)(row - histogram->rows.items) * profile_column_count(histogram->profile) +
+	       column;
 }
 
-static void add_figures(struct histogram *histogram, const struct row *row, const struct entry *entry, bool is_self)
+static void add_figures(struct histogram *histogram, const struct row *row,
+			const struct entry *entry, bool is_self)
 {
-	struct row_figures *figures = vector_slot(&histogram->figures, figures_index(histogram, row, entry->key.column));
+	struct row_figures *figures =
+		vector_slot(&histogram->figures, figures_index(histogram, row, entry->key.column));
 
 	total_add(&figures->total, entry->total);
 	if (!is_self)
@@ -121,13 +126,15 @@ static void add_figures(struct histogram *histogram, const struct row *row, cons
 	figures->in_kernel += entry->key.category == CATEGORY_KERNEL ? entry->total.period : 0;
 }
 
-struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row, uint32_t column)
+struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row,
+				     uint32_t column)
 {
 	size_t index = figures_index(histogram, row, column);
 
 	if (!histogram->figures.count)
 		return (struct row_figures){ row->total, .self = row->self };
-	return index < histogram->figures.count ? histogram->figures.items[index] : (struct row_figures){ 0 };
+	return index < histogram->figures.count ? histogram->figures.items[index]
+						: (struct row_figures){ 0 };
 }
 
 /* `at` is the frame that the spot is of. */
@@ -226,7 +233,8 @@ static void count_all(struct histogram *histogram)
 	struct entries entries = profile_entries(histogram->profile);
 
 	vector_each(entry, &entries) {
-		if (entry->key.column != histogram->column && (!histogram->options->is_grouped || histogram->gathered))
+		if (entry->key.column != histogram->column &&
+		    (!histogram->options->is_grouped || histogram->gathered))
 			continue;
 
 		struct visit visit = { entry - entries.items, context_of(histogram, &entry->key),
@@ -452,7 +460,9 @@ static void put_name(const struct histogram *histogram, const struct row *row, b
 
 static void put_path(struct buffer *b, const char *path, const struct short_paths *for_people)
 {
-	buffer_text(b, !path ? UNKNOWN_NAME : for_people ? short_paths_get(for_people, path) : path);
+	buffer_text(b, !path	    ? UNKNOWN_NAME
+		       : for_people ? short_paths_get(for_people, path)
+				    : path);
 }
 
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,
@@ -482,7 +492,10 @@ void histogram_value(const struct histogram *histogram, const struct row *row, s
 			buffer_printf(b, ":%" PRIu32, spot.line);
 		break;
 	case SORT_ACCESS:
-		put_path(b, context_value(histogram, row, index), strcmp(histogram->options->keys.items[index].name, "dso_daddr") ? NULL : for_people);
+		put_path(b, context_value(histogram, row, index),
+			 strcmp(histogram->options->keys.items[index].name, "dso_daddr")
+				 ? NULL
+				 : for_people);
 		break;
 	default:
 		buffer_text(b, context_value(histogram, row, index));

@@ -19,8 +19,8 @@ struct histogram_options {
 	const char *symbol;
 	const char *name_part; /* only rows whose function has this in its name; may be NULL */
 	bool hides_unnamed;
-	bool is_grouped;   /* the other columns are counted in the same rows */
-	bool splits_modes; /* see struct row_figures */
+	bool is_grouped;    /* the other columns are counted in the same rows */
+	bool splits_modes;  /* see struct row_figures */
 	bool is_by_samples; /* else rows are in the order of their periods */
 };
 
@@ -67,7 +67,8 @@ void histogram_free(struct histogram *histogram); /* accepts NULL */
 void histogram_keep(struct histogram *histogram, size_t count);
 
 /* For another column than its own, it must be grouped. */
-struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row, uint32_t column);
+struct row_figures histogram_figures(const struct histogram *histogram, const struct row *row,
+				     uint32_t column);
 
 /* Of all that the options let pass, ranked or not. */
 size_t histogram_row_count(const struct histogram *histogram);

@@ -38,13 +38,15 @@ static size_t common_ending(const struct known_path *a, const struct known_path 
 /* Read backwards, with the slash first, so that those which end alike are neighbours. */
 static int compare_endings(const void *left, const void *right)
 {
-	const struct known_path *a = *(struct known_path *const *)left, *b = *(struct known_path *const *)right;
+	const struct known_path *a = *(struct known_path *const *)left,
+				*b = *(struct known_path *const *)right;
 	size_t common = common_ending(a, b);
 
 	if (common == a->length || common == b->length)
 		return compare_u64(a->length, b->length);
 
-	uint8_t from_a = a->plain[a->length - 1 - common], from_b = b->plain[b->length - 1 - common];
+	uint8_t from_a = a->plain[a->length - 1 - common],
+		from_b = b->plain[b->length - 1 - common];
 
 	return compare_u64(from_a == '/' ? 0 : from_a, from_b == '/' ? 0 : from_b);
 }
@@ -74,7 +76,8 @@ static void choose_endings(struct short_paths *paths)
 		vector_push(&sorted, known);
 	vector_sort(&sorted, compare_endings);
 	for (size_t first = 0, end = 0; first < sorted.count; first = end) {
-		while (end < sorted.count && !strcmp(sorted.items[first]->plain, sorted.items[end]->plain))
+		while (end < sorted.count &&
+		       !strcmp(sorted.items[first]->plain, sorted.items[end]->plain))
 			end++;
 		for (size_t i = first; i < end; i++) {
 			if (first)
@@ -116,7 +119,8 @@ const char *short_paths_get(const struct short_paths *paths, const char *path)
 {
 	const struct known_path *known = paths ? table_find(&paths->all, path) : NULL;
 
-	return known && known->ending && short_path(path) != path ? known->ending : short_path(path);
+	return known && known->ending && short_path(path) != path ? known->ending
+								  : short_path(path);
 }
 
 void short_paths_free(struct short_paths *paths)

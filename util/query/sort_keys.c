@@ -9,18 +9,34 @@ static const struct {
 	const char *name;
 	enum sort_kind kind;
 } known[] = {
-	{ "comm", SORT_COMM },	       { "pid", SORT_PID },	    { "tgid", SORT_PID }, { "tid", SORT_TID },
-	{ "dso", SORT_DSO },	       { "sym", SORT_SYM },	    { "symbol", SORT_SYM },
-	{ "srcline", SORT_SRCLINE },   { "cpu", SORT_CPU },	    { "trace", SORT_TRACE },
-	{ "category", SORT_CATEGORY }, { "symoff", SORT_SYMOFF },   { "tier", SORT_TIER },
-	{ "func", SORT_FUNC },	       { "srcfile", SORT_SRCFILE }, { "time", SORT_TIME },
-	{ "state", SORT_STATE },       { "input", SORT_INPUT },	    { "host", SORT_HOST },
+	{ "comm", SORT_COMM },	 { "pid", SORT_PID },		{ "tgid", SORT_PID },
+	{ "tid", SORT_TID },	 { "dso", SORT_DSO },		{ "sym", SORT_SYM },
+	{ "symbol", SORT_SYM },	 { "srcline", SORT_SRCLINE },	{ "cpu", SORT_CPU },
+	{ "trace", SORT_TRACE }, { "category", SORT_CATEGORY }, { "symoff", SORT_SYMOFF },
+	{ "tier", SORT_TIER },	 { "func", SORT_FUNC },		{ "srcfile", SORT_SRCFILE },
+	{ "time", SORT_TIME },	 { "state", SORT_STATE },	{ "input", SORT_INPUT },
+	{ "host", SORT_HOST },
 };
 
 static const char *const access_keys[] = {
-	"symbol_daddr", "dso_daddr", "dcacheline", "phys_daddr", "data_page_size", "code_page_size",
-	"mem", "snoop", "tlb", "locked", "blocked", "local_weight", "weight", "local_ins_lat", "ins_lat",
-	"local_p_stage_cyc", "local_retire_lat", NULL,
+	"symbol_daddr",
+	"dso_daddr",
+	"dcacheline",
+	"phys_daddr",
+	"data_page_size",
+	"code_page_size",
+	"mem",
+	"snoop",
+	"tlb",
+	"locked",
+	"blocked",
+	"local_weight",
+	"weight",
+	"local_ins_lat",
+	"ins_lat",
+	"local_p_stage_cyc",
+	"local_retire_lat",
+	NULL,
 };
 
 static struct sort_key key_named(const char *name)
@@ -60,7 +76,8 @@ bool sort_keys_have(const struct sort_keys *keys, enum sort_kind kind)
 
 bool sort_keys_have_function(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, SORT_SYM) || sort_keys_have(keys, SORT_SYMOFF) || sort_keys_have(keys, SORT_FUNC);
+	return sort_keys_have(keys, SORT_SYM) || sort_keys_have(keys, SORT_SYMOFF) ||
+	       sort_keys_have(keys, SORT_FUNC);
 }
 
 enum detail sort_keys_detail(const struct sort_keys *keys)
@@ -74,11 +91,40 @@ enum detail sort_keys_detail(const struct sort_keys *keys)
 bool sort_keys_refuse(const char *name, struct error *err)
 {
 	static const char *const only_perfs[] = {
-		"parent", "socket", "cgroup", "cgroup_id", "symbol_size", "dso_size", "transaction", "addr",
-		"type", "typeoff", "typecln", "simd", "latency", "parallelism", "comm_nodigit", "dso_from",
-		"dso_to", "symbol_from", "symbol_to", "srcline_from", "srcline_to", "addr_from", "addr_to",
-		"mispredict", "abort", "in_tx", "cycles", "symbol_iaddr", "overhead_guest_sys",
-		"overhead_guest_us", "weight1", "weight2", "weight3", NULL,
+		"parent",
+		"socket",
+		"cgroup",
+		"cgroup_id",
+		"symbol_size",
+		"dso_size",
+		"transaction",
+		"addr",
+		"type",
+		"typeoff",
+		"typecln",
+		"simd",
+		"latency",
+		"parallelism",
+		"comm_nodigit",
+		"dso_from",
+		"dso_to",
+		"symbol_from",
+		"symbol_to",
+		"srcline_from",
+		"srcline_to",
+		"addr_from",
+		"addr_to",
+		"mispredict",
+		"abort",
+		"in_tx",
+		"cycles",
+		"symbol_iaddr",
+		"overhead_guest_sys",
+		"overhead_guest_us",
+		"weight1",
+		"weight2",
+		"weight3",
+		NULL,
 	};
 	SCOPED(buffer) names = { 0 };
 

@@ -28,7 +28,7 @@ enum sort_kind {
 	SORT_STATE,
 	SORT_INPUT,
 	SORT_HOST,
-	SORT_LABEL, /* a plugin's, or a pprof file's */
+	SORT_LABEL,  /* a plugin's, or a pprof file's */
 	SORT_ACCESS, /* something of a memory access, which the key's name chooses */
 	SORT_TRACE,
 	SORT_FIELD, /* of a tracepoint */

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "format/perf/data_source.h"
 #include "format/base/strings.h"
+#include "format/perf/data_source.h"
 #include "util/session/address.h"
 
 #define CACHE_LINE_MASK (~UINT64_C(63))
@@ -25,11 +25,13 @@ static const char *field_of(const struct sort_key *key, const struct perf_event 
 	return strlen(name) == length && !strncmp(name, key->name, length) ? dot + 1 : NULL;
 }
 
-static bool event_has(struct session *session, const struct perf_event *event, const struct sort_key *key)
+static bool event_has(struct session *session, const struct perf_event *event,
+		      const struct sort_key *key)
 {
 	const char *wanted = field_of(key, event), *name;
 
-	for (size_t i = 0; wanted && (name = tracing_field_name(session_tracing(session), event, i)); i++) {
+	for (size_t i = 0;
+	     wanted && (name = tracing_field_name(session_tracing(session), event, i)); i++) {
 		if (!strcmp(name, wanted))
 			return true;
 	}
@@ -48,8 +50,9 @@ static bool any_event_has(struct session *session, const struct sort_key *key)
 static bool has_accesses(const struct perf_file *file)
 {
 	vector_each(event, &file->events) {
-		if ((*event)->sample_type & (SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
-					     SAMPLE_PHYS_ADDR | SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE))
+		if ((*event)->sample_type &
+		    (SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
+		     SAMPLE_PHYS_ADDR | SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE))
 			return true;
 	}
 	return false;
@@ -60,10 +63,13 @@ bool sort_labels_check(const struct sort_keys *keys, struct session *session, st
 	for (size_t i = 0; i < keys->count; i++) {
 		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
 			return sort_keys_refuse(keys->items[i].name, err);
-		if (keys->items[i].kind == SORT_ACCESS && !any_event_has(session, &keys->items[i]) &&
+		if (keys->items[i].kind == SORT_ACCESS &&
+		    !any_event_has(session, &keys->items[i]) &&
 		    !has_accesses(session_file(session)))
-			return fail(err, "'%s' needs samples of memory accesses; use: perf mem record, or perf record -d",
-				    keys->items[i].name);
+			return fail(
+				err,
+				"'%s' needs samples of memory accesses; use: perf mem record, or perf record -d",
+				keys->items[i].name);
 	}
 	return true;
 }
@@ -78,8 +84,9 @@ void sort_labels_allow_any(struct sort_keys *keys, struct session *session)
 
 bool sort_labels_are_needed(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) || sort_keys_have(keys, SORT_ACCESS) ||
-	       sort_keys_have(keys, SORT_TRACE) || sort_keys_have(keys, SORT_FIELD);
+	return sort_keys_have(keys, SORT_CPU) || sort_keys_have(keys, SORT_TIME) ||
+	       sort_keys_have(keys, SORT_ACCESS) || sort_keys_have(keys, SORT_TRACE) ||
+	       sort_keys_have(keys, SORT_FIELD);
 }
 
 /* The start of the slice, as perf shows it, and as --time takes it. */
@@ -96,7 +103,8 @@ static void put_slice(uint64_t time, uint64_t quantum, struct buffer *b)
 static void put_data_address(const char *key, struct session *session, const struct sample *sample,
 			     struct buffer *b)
 {
-	uint64_t addr = sample->fields.addr & (strcmp(key, "dcacheline") ? UINT64_MAX : CACHE_LINE_MASK);
+	uint64_t addr =
+		sample->fields.addr & (strcmp(key, "dcacheline") ? UINT64_MAX : CACHE_LINE_MASK);
 	SCOPED(buffer) scratch = { 0 };
 
 	if (!(sample->event->sample_type & SAMPLE_ADDR)) {
@@ -117,7 +125,9 @@ static void put_data_address(const char *key, struct session *session, const str
 static void put_access(const char *key, struct session *session, const struct sample *sample,
 		       struct buffer *b)
 {
-	static const char *const parts[] = { [DATA_OPERATION] = "", "mem", "snoop", "tlb", "locked", "blocked" };
+	static const char *const parts[] = {
+		[DATA_OPERATION] = "", "mem", "snoop", "tlb", "locked", "blocked"
+	};
 	const struct perf_sample *fields = &sample->fields;
 	struct perf_weights weights = perf_sample_weights(sample->event, fields);
 

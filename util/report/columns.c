@@ -5,7 +5,8 @@
 static enum figure figure_named(const char *word)
 {
 	static const char *const names[FIGURE_COUNT] = {
-		"", "overhead_children", "overhead", "overhead_sys", "overhead_us", "sample", "period",
+		"",	  "overhead_children", "overhead", "overhead_sys", "overhead_us", "sample",
+		"period",
 	};
 
 	for (size_t figure = FIGURE_KEY + 1; figure < FIGURE_COUNT; figure++) {
@@ -48,7 +49,8 @@ static bool add_key(struct report_options *options, const char *word, struct err
 }
 
 /* The first of its words that is a figure also orders the rows. */
-static bool add_words(struct report_options *options, const char *list, bool with_keys, struct error *err)
+static bool add_words(struct report_options *options, const char *list, bool with_keys,
+		      struct error *err)
 {
 	SCOPED_FREE char *copy = must_strdup(list);
 	bool is_first = true;
@@ -87,11 +89,13 @@ bool report_choose_columns(struct report_options *options, const char *fields, c
 	fields = fields ? fields + !is_whole : "";
 	sort = sort ? sort + adds_keys : NULL;
 	if (is_whole)
-		return add_words(options, fields, true, err) && add_words(options, sort ?: "", true, err);
+		return add_words(options, fields, true, err) &&
+		       add_words(options, sort ?: "", true, err);
 	add_column(options, FIGURE_CHILDREN, 0);
 	add_column(options, FIGURE_SHARE, 0);
 	add_figures_of_flags(options);
-	return add_words(options, sort ?: "", false, err) && add_words(options, fields, false, err) &&
+	return add_words(options, sort ?: "", false, err) &&
+	       add_words(options, fields, false, err) &&
 	       add_words(options, !sort || adds_keys ? usual_keys : "", true, err) &&
 	       add_words(options, sort ?: "", true, err) && add_words(options, fields, true, err);
 }

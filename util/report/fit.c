@@ -82,8 +82,9 @@ size_t fit_text(struct buffer *b, const char *text, size_t width)
 
 	buffer_visible(&whole, text);
 	text = buffer_terminated(&whole);
-	for (size_t kept = DEEPEST_KEPT + 1; kept-- && visible_width(text) > width &&
-					     drop_arguments(&plainer, buffer_terminated(&whole), kept);)
+	for (size_t kept = DEEPEST_KEPT + 1;
+	     kept-- && visible_width(text) > width &&
+	     drop_arguments(&plainer, buffer_terminated(&whole), kept);)
 		text = buffer_terminated(&plainer);
 	if (visible_width(text) > width)
 		cut_middle(b, text, width);

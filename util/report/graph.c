@@ -22,12 +22,14 @@ static bool is_full(const struct graph *graph)
 	       (graph->options->print_limit && graph->printed >= graph->options->print_limit);
 }
 
-static void put_value(const struct graph *graph, struct total total, uint64_t whole, struct buffer *b)
+static void put_value(const struct graph *graph, struct total total, uint64_t whole,
+		      struct buffer *b)
 {
 	if (graph->options->value == VALUE_PERCENT)
 		buffer_printf(b, "%.2f%%", percent(total.period, whole));
 	else
-		buffer_printf(b, "%" PRIu64, graph->options->value == VALUE_COUNT ? total.samples : total.period);
+		buffer_printf(b, "%" PRIu64,
+			      graph->options->value == VALUE_COUNT ? total.samples : total.period);
 }
 
 static const char *name_of(const struct graph *graph, const struct call_node *node)
@@ -40,7 +42,8 @@ static const char *name_of(const struct graph *graph, const struct call_node *no
 	spot_put_name(printer->code, &spot, true, value);
 	if (spot.file && spot.line)
 		buffer_printf(value, " %s:%" PRIu32,
-			      printer->table->options->full_source_path ? spot.file
+			      printer->table->options->full_source_path
+				      ? spot.file
 				      : short_paths_get(printer->short_paths, spot.file),
 			      spot.line);
 	else if (graph->options->is_by_address && spot.name)
@@ -141,7 +144,8 @@ static int compare_chains(const void *left, const void *right)
 {
 	const struct chain *a = left, *b = right;
 
-	return compare_u64(b->total.period, a->total.period) ?: (a->node > b->node) - (a->node < b->node);
+	return compare_u64(b->total.period, a->total.period)
+		       ?: (a->node > b->node) - (a->node < b->node);
 }
 
 static void put_list_item(struct graph *graph, const struct chain *all, const struct chain *chain)
@@ -190,7 +194,8 @@ static void put_list(struct graph *graph)
 			chain.total.period -= node->total.period;
 		}
 		if (i && chain.total.samples &&
-		    percent(chain.total.period, graph->printer->table->whole) >= graph->options->threshold)
+		    percent(chain.total.period, graph->printer->table->whole) >=
+			    graph->options->threshold)
 			vector_push(&shown, chain);
 	}
 	vector_sort(&shown, compare_chains);
@@ -204,14 +209,16 @@ void report_put_graph(struct printer *printer, const struct row_stacks *stacks)
 {
 	const struct report_table *table = printer->table;
 	const struct graph_options *options = &table->options->graph;
-	bool callers_first = options->order == ORDER_USUAL ? table->options->rows.source == ROWS_CHILDREN
-							   : options->order == ORDER_CALLER;
+	bool callers_first = options->order == ORDER_USUAL
+				     ? table->options->rows.source == ROWS_CHILDREN
+				     : options->order == ORDER_CALLER;
 	struct call_tree_options shape = { .is_inverted = !callers_first,
 					   .keeps_recursion = true,
 					   .is_by_address = options->is_by_address,
 					   .goes_inwards = callers_first };
 	struct graph graph = { printer, options,
-			       .tree = call_tree_of(table->profile, table->column_number, stacks, &shape) };
+			       .tree = call_tree_of(table->profile, table->column_number, stacks,
+						    &shape) };
 
 	if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED)
 		put_list(&graph);

@@ -14,7 +14,8 @@ static int place_among(const char *word, const char *const *names)
 }
 
 /* The first number is the threshold, and the second the print limit. */
-static bool take_number(struct graph_options *graph, const char *word, bool *has_threshold, struct error *err)
+static bool take_number(struct graph_options *graph, const char *word, bool *has_threshold,
+			struct error *err)
 {
 	char *end;
 	double number = strtod(word, &end);
@@ -48,13 +49,17 @@ static bool take_word(struct graph_options *graph, const char *word, struct erro
 	else if (place_among(word, keys) >= 0)
 		graph->is_by_address = place_among(word, keys) > 0;
 	else if (!strcmp(word, "branch"))
-		return fail(err, "pjit does not have perf's 'branch'; try pjit script -F brstacksym");
-	else if (place_among(word, methods) >= 0)
-		return fail(err, "'%s' is for perf record; a recording says how its stacks were taken", word);
-	else
 		return fail(err,
-			    "'%s' is none of graph, fractal, flat, folded, none; a threshold; caller, callee; function, address; percent, period, count",
+			    "pjit does not have perf's 'branch'; try pjit script -F brstacksym");
+	else if (place_among(word, methods) >= 0)
+		return fail(err,
+			    "'%s' is for perf record; a recording says how its stacks were taken",
 			    word);
+	else
+		return fail(
+			err,
+			"'%s' is none of graph, fractal, flat, folded, none; a threshold; caller, callee; function, address; percent, period, count",
+			word);
 	return true;
 }
 

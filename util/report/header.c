@@ -32,7 +32,11 @@ static void put_fact(const struct page *page, const char *name, const char *valu
 /* As a shell would take it. */
 static void put_word(struct buffer *b, const char *word)
 {
-	bool is_plain = *word && !word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%")];
+	bool is_plain =
+		*word &&
+		!word[strspn(
+			word,
+			"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%")];
 
 	buffer_text(b, b->size ? " " : "");
 	buffer_text(b, is_plain ? "" : "'");
@@ -58,8 +62,9 @@ static void put_command(const struct page *page, const struct perf_file *file)
 static void put_event(const struct page *page, const struct perf_event *event)
 {
 	bool is_frequency = perf_event_has(event, ATTR_FREQ);
-	const char *stacks = event->sample_type & SAMPLE_STACK_USER ? "dwarf"
-			     : event->sample_type & SAMPLE_CALLCHAIN ? "fp" : NULL;
+	const char *stacks = event->sample_type & SAMPLE_STACK_USER  ? "dwarf"
+			     : event->sample_type & SAMPLE_CALLCHAIN ? "fp"
+								     : NULL;
 
 	if (page->json) {
 		jsonw_object(page->json, NULL);
@@ -84,11 +89,14 @@ static void put_times(const struct page *page, const struct perf_file *file)
 	struct tm parts;
 	char date[32];
 
-	put_fact(page, "clock", perf_event_has(event, ATTR_USE_CLOCKID) ? perf_clock_name(event->clockid) : "perf");
+	put_fact(page, "clock",
+		 perf_event_has(event, ATTR_USE_CLOCKID) ? perf_clock_name(event->clockid)
+							 : "perf");
 	if (!file->first_sample_time)
 		return;
 	if (perf_feature_wall_clock_offset(file, &offset) &&
-	    gmtime_r(&(time_t){ (time_t)((file->first_sample_time + offset) / NS_PER_SECOND) }, &parts) &&
+	    gmtime_r(&(time_t){ (time_t)((file->first_sample_time + offset) / NS_PER_SECOND) },
+		     &parts) &&
 	    strftime(date, sizeof(date), "%FT%TZ", &parts))
 		put_fact(page, "date", date);
 	if (page->json) {
@@ -143,7 +151,8 @@ static void put_event_stats(struct perf_file *file, struct buffer *b)
 	uint64_t time;
 
 	for (perf_order_init(&order, file); perf_order_next(&order, &record, &time);) {
-		const struct perf_event *event = record.type == RECORD_SAMPLE ? perf_file_event_of(file, &record) : NULL;
+		const struct perf_event *event =
+			record.type == RECORD_SAMPLE ? perf_file_event_of(file, &record) : NULL;
 
 		if (event)
 			samples[event->index]++;

@@ -36,7 +36,8 @@ static void add_value(struct hierarchy *hierarchy, size_t level, const struct ro
 
 static uint32_t node_named(struct hierarchy *hierarchy)
 {
-	uint32_t number = pool_intern(&hierarchy->names, buffer_terminated(&hierarchy->name), hierarchy->name.size);
+	uint32_t number = pool_intern(&hierarchy->names, buffer_terminated(&hierarchy->name),
+				      hierarchy->name.size);
 
 	vector_slot(&hierarchy->nodes, number);
 	return number;
@@ -64,7 +65,8 @@ static void add_row(struct hierarchy *hierarchy, uint32_t level, uint32_t rank, 
 	struct node *nodes = hierarchy->nodes.items;
 
 	nodes[number] = (struct node){ row, level, rank, .parent = parent };
-	*(nodes[parent].last_child ? &nodes[nodes[parent].last_child].next : &nodes[parent].first_child) = number;
+	*(nodes[parent].last_child ? &nodes[nodes[parent].last_child].next
+				   : &nodes[parent].first_child) = number;
 	nodes[parent].last_child = number;
 	for (; is_shown && number != ROOT; number = nodes[number].parent)
 		nodes[number].is_shown = true;
@@ -78,14 +80,15 @@ static void add_upper_level(struct hierarchy *hierarchy, uint32_t level)
 	hierarchy->options[level] = options->rows;
 	hierarchy->options[level].keys.count = level + 1;
 
-	struct histogram *histogram = hierarchy->levels[level] =
-		histogram_new(table->profile, table->column_number, &hierarchy->options[level], SIZE_MAX);
+	struct histogram *histogram = hierarchy->levels[level] = histogram_new(
+		table->profile, table->column_number, &hierarchy->options[level], SIZE_MAX);
 
 	histogram_keep(histogram, SIZE_MAX);
 	for (uint32_t rank = 0; histogram_row(histogram, rank); rank++)
 		add_row(hierarchy, level, rank,
 			!options->rows.name_part && rank < options->most_rows &&
-				report_share_of(table, histogram, histogram_row(histogram, rank)) >= options->percent_limit);
+				report_share_of(table, histogram, histogram_row(histogram, rank)) >=
+					options->percent_limit);
 }
 
 static void put_children(struct hierarchy *hierarchy, uint32_t parent)
@@ -93,7 +96,8 @@ static void put_children(struct hierarchy *hierarchy, uint32_t parent)
 	struct printer *printer = hierarchy->printer;
 	const struct node *nodes = hierarchy->nodes.items;
 
-	for (uint32_t number = nodes[parent].first_child; number != ROOT; number = nodes[number].next) {
+	for (uint32_t number = nodes[parent].first_child; number != ROOT;
+	     number = nodes[number].next) {
 		const struct node *node = &nodes[number];
 		const struct histogram *histogram = hierarchy->levels[node->level];
 		bool is_leaf = histogram == printer->table->histogram;
@@ -104,8 +108,10 @@ static void put_children(struct hierarchy *hierarchy, uint32_t parent)
 		report_put_figures(printer, histogram, node->row);
 		buffer_text(printer->b, "  ");
 		printer->value.size = 0;
-		histogram_value(histogram, node->row, node->level, printer->short_paths, &printer->value);
-		line_add(printer, is_leaf ? BOLD : "", buffer_terminated(&printer->value), PIECE_NAME);
+		histogram_value(histogram, node->row, node->level, printer->short_paths,
+				&printer->value);
+		line_add(printer, is_leaf ? BOLD : "", buffer_terminated(&printer->value),
+			 PIECE_NAME);
 		line_end(printer);
 		if (is_leaf)
 			report_put_below(printer, node->rank);

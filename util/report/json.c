@@ -8,8 +8,7 @@ static void put_total(struct jsonw *w, const struct report_table *table, struct 
 {
 	jsonw_number(w, "samples", total.samples);
 	jsonw_number(w, "period", total.period);
-	buffer_printf(jsonw_value(w, "percent"), "%.4f",
-		      percent(total.period, table->whole));
+	buffer_printf(jsonw_value(w, "percent"), "%.4f", percent(total.period, table->whole));
 }
 
 static void put_path(struct jsonw *w, const struct report_table *table,
@@ -34,7 +33,8 @@ static void put_path(struct jsonw *w, const struct report_table *table,
 
 static const char *const own_members[] = { "samples",  "period",  "percent", "self",
 					   "paths",    "callers", "file",    "line",
-					   "compiled", "start", "group", "kernel_period",	  NULL };
+					   "compiled", "start",	  "group",   "kernel_period",
+					   NULL };
 
 static void put_keys(struct jsonw *w, const struct report_table *table, const struct row *row)
 {
@@ -141,7 +141,8 @@ static void put_group(struct jsonw *w, const struct report_table *table, const s
 
 		jsonw_object(w, NULL);
 		jsonw_text(w, "event", column->name);
-		put_total(w, &(struct report_table){ .whole = report_whole(table->options, column) },
+		put_total(w,
+			  &(struct report_table){ .whole = report_whole(table->options, column) },
 			  histogram_figures(table->histogram, row, *member).total);
 		jsonw_end_object(w);
 	}
@@ -162,7 +163,9 @@ static void put_row(struct jsonw *w, const struct report_table *table, size_t ra
 	if (table->options->rows.is_grouped)
 		put_group(w, table, row);
 	if (table->options->rows.splits_modes)
-		jsonw_number(w, "kernel_period", histogram_figures(table->histogram, row, table->column_number).in_kernel);
+		jsonw_number(
+			w, "kernel_period",
+			histogram_figures(table->histogram, row, table->column_number).in_kernel);
 	put_keys(w, table, row);
 	put_facts(w, table, row);
 	if (table->paths) {

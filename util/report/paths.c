@@ -42,13 +42,15 @@ static void put_source(struct printer *printer, uint32_t frame, const struct sou
 	line_add(printer, "", name_beside_line(printer, source), PIECE_NAME);
 	if (source->at.file && (source->at.line || function->key.kind != CODE_JIT)) {
 		SCOPED_FREE char *file = path_without_detours(source->at.file);
-		SCOPED_FREE char *place = source->at.line ? must_format("%s:%" PRIu32, file, source->at.line) : NULL;
+		SCOPED_FREE char *place =
+			source->at.line ? must_format("%s:%" PRIu32, file, source->at.line) : NULL;
 
 		line_add(printer, DIM, " at ", PIECE_FIXED);
 		line_add(printer, DIM, place ?: file, PIECE_NAME);
 	} else if (function->key.dso) {
 		line_add(printer, DIM, " (", PIECE_FIXED);
-		line_add(printer, DIM, short_paths_get(printer->short_paths, function->key.dso), PIECE_NAME);
+		line_add(printer, DIM, short_paths_get(printer->short_paths, function->key.dso),
+			 PIECE_NAME);
 		line_add(printer, DIM, ")", PIECE_FIXED);
 	}
 	if (source->is_inlined)

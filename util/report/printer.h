@@ -10,7 +10,10 @@
 #define DIM "\033[2m"
 #define PLAIN "\033[0m"
 
-enum piece_kind { PIECE_FIXED, PIECE_NAME /* may be shortened */ };
+enum piece_kind {
+	PIECE_FIXED,
+	PIECE_NAME /* may be shortened */
+};
 
 struct piece {
 	size_t start; /* in the printer's piece_texts */
@@ -67,7 +70,8 @@ void line_end(struct printer *printer);
 size_t line_used(const struct printer *printer); /* by what is printed already */
 
 /* text.c: all figures of a row, and the paths or the graph below one of the table's rows. */
-void report_put_figures(struct printer *printer, const struct histogram *histogram, const struct row *row);
+void report_put_figures(struct printer *printer, const struct histogram *histogram,
+			const struct row *row);
 void report_put_below(struct printer *printer, size_t rank);
 
 /* hierarchy.c */

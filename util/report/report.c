@@ -10,13 +10,15 @@ struct report {
 	VECTOR(struct report_table) tables;
 };
 
-double report_share_of(const struct report_table *table, const struct histogram *histogram, const struct row *row)
+double report_share_of(const struct report_table *table, const struct histogram *histogram,
+		       const struct row *row)
 {
 	double greatest = 0;
 
 	vector_each(member, &table->members) {
-		double share = percent(histogram_figures(histogram, row, *member).total.period,
-				       report_whole(table->options, profile_column(table->profile, *member)));
+		double share = percent(
+			histogram_figures(histogram, row, *member).total.period,
+			report_whole(table->options, profile_column(table->profile, *member)));
 
 		greatest = share > greatest ? share : greatest;
 	}
@@ -30,8 +32,7 @@ static size_t rows_to_show(const struct report_table *table)
 
 	for (const struct row *row; (row = histogram_row(table->histogram, count)); count++) {
 		if (count >= options->fewest_rows &&
-		    report_share_of(table, table->histogram, row) <
-			    options->percent_limit)
+		    report_share_of(table, table->histogram, row) < options->percent_limit)
 			break;
 	}
 	return count;
@@ -100,7 +101,8 @@ static void add_table(struct report *report, uint32_t column)
 	table.column_number = column;
 	table.whole = report_whole(report->options, table.column);
 	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
-		if (i == column || (report->options->rows.is_grouped && profile_column(profile, i)->total.samples))
+		if (i == column ||
+		    (report->options->rows.is_grouped && profile_column(profile, i)->total.samples))
 			vector_push(&table.members, i);
 	}
 	if (!report->options->tree && !plan_rows(&table, column)) {
@@ -115,7 +117,8 @@ static void add_table(struct report *report, uint32_t column)
 
 enum detail report_detail(const struct report_options *options)
 {
-	if (options->tree || options->graph.style || sort_keys_detail(&options->rows.keys) == DETAIL_LINES)
+	if (options->tree || options->graph.style ||
+	    sort_keys_detail(&options->rows.keys) == DETAIL_LINES)
 		return DETAIL_LINES;
 	return options->rows.source == ROWS_SELF ? DETAIL_FUNCTION : DETAIL_INLINED;
 }
@@ -133,7 +136,8 @@ struct report *report_new(const struct profile *profile, const struct report_opt
 	}
 	for (size_t i = 0; i < counted.count; i++) {
 		/* As in perf, a leader that there is not means the first. */
-		if (!options->rows.is_grouped || i == (options->leader < counted.count ? options->leader : 0))
+		if (!options->rows.is_grouped ||
+		    i == (options->leader < counted.count ? options->leader : 0))
 			add_table(report, counted.items[i]);
 	}
 	vector_free(&counted);
@@ -176,7 +180,8 @@ static void print_text(const struct report *report, struct output *out)
 	struct short_paths *short_paths = short_paths_new(profile_code(report->profile));
 
 	if (report->options->header)
-		buffer_bytes(&out->buffer, report->options->header->data, report->options->header->size);
+		buffer_bytes(&out->buffer, report->options->header->data,
+			     report->options->header->size);
 	vector_each(table, &report->tables) {
 		if (output_position(out))
 			buffer_u8(&out->buffer, '\n');

@@ -9,7 +9,8 @@
 enum figure {
 	FIGURE_KEY, /* no figure, but a sort key */
 	FIGURE_CHILDREN,
-	FIGURE_SHARE, /* of the row's own samples; with --callers and --callees, of all its samples */
+	FIGURE_SHARE, /* of the row's own samples; with --callers and --callees, of all its samples
+		       */
 	FIGURE_KERNEL,
 	FIGURE_USER,
 	FIGURE_SAMPLES,
@@ -24,18 +25,36 @@ struct text_column {
 
 /* perf's --call-graph. */
 struct graph_options {
-	enum graph_style { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED } style;
-	enum graph_order { ORDER_USUAL, ORDER_CALLER, ORDER_CALLEE } order; /* which comes first */
-	enum graph_value { VALUE_PERCENT, VALUE_PERIOD, VALUE_COUNT } value;
+	enum graph_style {
+		GRAPH_NONE,
+		GRAPH_ABSOLUTE,
+		GRAPH_FRACTAL,
+		GRAPH_FLAT,
+		GRAPH_FOLDED
+	} style;
+	enum graph_order {
+		ORDER_USUAL,
+		ORDER_CALLER,
+		ORDER_CALLEE
+	} order; /* which comes first */
+	enum graph_value {
+		VALUE_PERCENT,
+		VALUE_PERIOD,
+		VALUE_COUNT
+	} value;
 	double threshold;
 	uint32_t print_limit; /* 0: none */
 	bool is_by_address;
 };
 
-#define GRAPH_DEFAULTS { GRAPH_ABSOLUTE, .threshold = 0.5 }
+#define GRAPH_DEFAULTS                           \
+	{                                        \
+		GRAPH_ABSOLUTE, .threshold = 0.5 \
+	}
 
 /* Changes nothing if it fails. */
-MUST_CHECK bool graph_options_parse(struct graph_options *graph, const char *list, struct error *err);
+MUST_CHECK bool graph_options_parse(struct graph_options *graph, const char *list,
+				    struct error *err);
 
 struct report_options {
 	struct histogram_options rows;
@@ -45,8 +64,8 @@ struct report_options {
 	bool is_hierarchy;
 	uint32_t leader; /* with rows.is_grouped: the member that orders the rows, from 0 */
 	bool shares_are_absolute; /* they are of all samples, not of those that pass the filters */
-	const char *separator; /* between columns, which are then not padded; may be NULL */
-	uint32_t width; /* of the terminal; 0 for no limit */
+	const char *separator;	  /* between columns, which are then not padded; may be NULL */
+	uint32_t width;		  /* of the terminal; 0 for no limit */
 	bool full_source_path;
 	bool show_period;
 	const struct buffer *header; /* goes first: lines, or members for the JSON; may be NULL */
@@ -65,8 +84,8 @@ struct report_options {
  * Sets the keys and the columns from the arguments of -F and --sort, either of which may be NULL,
  * and from the other options.
  */
-MUST_CHECK bool report_choose_columns(struct report_options *options, const char *fields, const char *sort,
-				      const char *usual_keys, struct error *err);
+MUST_CHECK bool report_choose_columns(struct report_options *options, const char *fields,
+				      const char *sort, const char *usual_keys, struct error *err);
 
 struct report;
 

@@ -75,14 +75,17 @@ static void put_categories(const struct printer *printer)
 
 static void put_tree_columns(const struct report_options *options, struct buffer *b)
 {
-	buffer_printf(b, "%s%s%s, func, with its %s below", options->is_inverted ? "share" : "children, self",
-		      options->show_samples ? ", samples" : "", options->show_period ? ", period" : "",
+	buffer_printf(b, "%s%s%s, func, with its %s below",
+		      options->is_inverted ? "share" : "children, self",
+		      options->show_samples ? ", samples" : "",
+		      options->show_period ? ", period" : "",
 		      options->is_inverted ? "callers" : "callees");
 }
 
 static void put_columns(const struct printer *printer)
 {
-	static const char *const names[FIGURE_COUNT] = { NULL, "children", "self", "kernel", "user", "samples", "period" };
+	static const char *const names[FIGURE_COUNT] = { NULL,	 "children", "self",  "kernel",
+							 "user", "samples",  "period" };
 	const struct report_options *options = printer->table->options;
 	struct buffer *b = printer->b;
 
@@ -92,11 +95,15 @@ static void put_columns(const struct printer *printer)
 	for (size_t i = 0; !options->tree && i < options->column_count; i++) {
 		const struct text_column *column = &options->columns[i];
 
-		buffer_text(b, !i ? "" : options->is_hierarchy && !column->figure && column->key ? " / " : ", ");
+		buffer_text(b, !i							 ? ""
+			       : options->is_hierarchy && !column->figure && column->key ? " / "
+											 : ", ");
 		buffer_visible(b, column->figure == FIGURE_SHARE && options->rows.symbol ? "share"
 				  : names[column->figure] ?: options->rows.keys.items[column->key].name);
 	}
-	buffer_text(b, printer->table->members.count > 1 ? "; each figure for the events in the order above\n\n" : "\n\n");
+	buffer_text(b, printer->table->members.count > 1
+			       ? "; each figure for the events in the order above\n\n"
+			       : "\n\n");
 }
 
 void report_put_heading(const struct printer *printer)

@@ -14,7 +14,8 @@ static const char *value_of(struct printer *printer, const struct row *row, size
 	bool is_whole = options->full_source_path && (kind == SORT_SRCFILE || kind == SORT_SRCLINE);
 
 	printer->value.size = 0;
-	histogram_value(printer->table->histogram, row, index, is_whole ? NULL : printer->short_paths, &printer->value);
+	histogram_value(printer->table->histogram, row, index,
+			is_whole ? NULL : printer->short_paths, &printer->value);
 	return buffer_terminated(&printer->value);
 }
 
@@ -23,7 +24,8 @@ static void put_number(const struct printer *printer, uint64_t number, size_t wi
 	buffer_decimal(printer->b, number, printer->table->options->separator ? 0 : width, ' ');
 }
 
-static void put_figure(const struct printer *printer, enum figure figure, struct row_figures figures, uint64_t whole)
+static void put_figure(const struct printer *printer, enum figure figure,
+		       struct row_figures figures, uint64_t whole)
 {
 	bool has_children = printer->table->options->rows.source == ROWS_CHILDREN;
 
@@ -36,7 +38,10 @@ static void put_figure(const struct printer *printer, enum figure figure, struct
 	else if (figure == FIGURE_USER)
 		put_percent(printer, percent(figures.self.period - figures.in_kernel, whole));
 	else
-		put_percent(printer, percent(figure == FIGURE_SHARE && has_children ? figures.self.period : figures.total.period, whole));
+		put_percent(printer,
+			    percent(figure == FIGURE_SHARE && has_children ? figures.self.period
+									   : figures.total.period,
+				    whole));
 }
 
 /* One for each member of the group. */
@@ -53,13 +58,15 @@ static void put_figure_column(const struct printer *printer, const struct histog
 	}
 }
 
-void report_put_figures(struct printer *printer, const struct histogram *histogram, const struct row *row)
+void report_put_figures(struct printer *printer, const struct histogram *histogram,
+			const struct row *row)
 {
 	const struct report_options *options = printer->table->options;
 
 	for (size_t i = 0, count = 0; i < options->column_count; i++) {
 		if (options->columns[i].figure != FIGURE_KEY)
-			put_figure_column(printer, histogram, row, options->columns[i].figure, !count++);
+			put_figure_column(printer, histogram, row, options->columns[i].figure,
+					  !count++);
 	}
 }
 
@@ -85,8 +92,10 @@ static void measure_columns(struct printer *printer)
 
 	for (size_t i = 0; i < count; i++) {
 		for (size_t row = 0; row < table->shown; row++)
-			printer->widths[i] = max_u64(printer->widths[i],
-						     visible_width(value_of(printer, histogram_row(table->histogram, row), i)));
+			printer->widths[i] =
+				max_u64(printer->widths[i],
+					visible_width(value_of(
+						printer, histogram_row(table->histogram, row), i)));
 	}
 	if (options->width && table->shown) {
 		fit_widths(printer->widths, count, room_for_keys(printer));
@@ -105,7 +114,8 @@ static void put_separated(struct printer *printer, const char *value)
 
 	buffer_visible(&visible, value);
 	value = buffer_terminated(&visible);
-	for (const char *found; (found = strstr(value, separator)); value = found + strlen(separator)) {
+	for (const char *found; (found = strstr(value, separator));
+	     value = found + strlen(separator)) {
 		buffer_bytes(printer->b, value, found - value);
 		buffer_u8(printer->b, '.');
 	}
@@ -152,7 +162,8 @@ static void put_row(struct printer *printer, const struct row *row)
 		const struct text_column *column = &options->columns[i];
 
 		if (column->figure != FIGURE_KEY) {
-			put_figure_column(printer, printer->table->histogram, row, column->figure, !i);
+			put_figure_column(printer, printer->table->histogram, row, column->figure,
+					  !i);
 			continue;
 		}
 		buffer_text(printer->b, !options->separator ? "  " : i ? options->separator : "");
@@ -167,7 +178,8 @@ void report_put_below(struct printer *printer, size_t rank)
 	const struct report_table *table = printer->table;
 
 	if (table->paths)
-		report_put_paths(printer, histogram_row(table->histogram, rank), &table->paths[rank]);
+		report_put_paths(printer, histogram_row(table->histogram, rank),
+				 &table->paths[rank]);
 	if (table->stacks && table->stacks[rank].count)
 		report_put_graph(printer, &table->stacks[rank]);
 	output_drain(printer->out);
@@ -187,8 +199,7 @@ static void put_tail(const struct printer *printer)
 	for (size_t i = 0; i < table->shown; i++)
 		rest -= histogram_row(table->histogram, i)->total.period;
 	if (table->options->rows.source == ROWS_SELF && !table->options->rows.name_part)
-		buffer_printf(printer->b, " with %.1f%%",
-			      percent(rest, table->whole));
+		buffer_printf(printer->b, " with %.1f%%", percent(rest, table->whole));
 	buffer_text(printer->b, "; --percent-limit 0 shows all\n");
 }
 
@@ -203,15 +214,19 @@ static void put_rows(struct printer *printer)
 	}
 }
 
-void report_put_text(const struct report_table *table, const struct short_paths *short_paths, struct output *out)
+void report_put_text(const struct report_table *table, const struct short_paths *short_paths,
+		     struct output *out)
 {
-	struct printer printer = { table, profile_code(table->profile), out, &out->buffer, .short_paths = short_paths };
+	struct printer printer = { table, profile_code(table->profile), out, &out->buffer,
+				   .short_paths = short_paths };
 
 	report_put_heading(&printer);
 	if (table->options->tree) {
 		report_put_tree(&printer, &table->tree);
 	} else {
-		(table->options->is_hierarchy && table->options->rows.keys.count ? report_put_hierarchy : put_rows)(&printer);
+		(table->options->is_hierarchy && table->options->rows.keys.count
+			 ? report_put_hierarchy
+			 : put_rows)(&printer);
 		put_tail(&printer);
 	}
 	report_put_account(&printer);

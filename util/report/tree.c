@@ -84,7 +84,8 @@ static void put_run(const struct view *view, const struct call_node *node, size_
 {
 	const char *arrow = view->printer->table->options->is_inverted ? " < " : " > ";
 	size_t width = view->printer->table->options->width;
-	size_t longest = width && width < line_used(view->printer) + ROOM_FOR_A_RUN ? 2 : LONGEST_RUN;
+	size_t longest =
+		width && width < line_used(view->printer) + ROOM_FOR_A_RUN ? 2 : LONGEST_RUN;
 	size_t skipped = length > longest + (longest == LONGEST_RUN) ? length - longest : 0;
 
 	for (size_t i = 0; i < length; i++, node = node->children) {

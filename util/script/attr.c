@@ -53,22 +53,30 @@ static void put_cache_config(uint64_t config, struct buffer *b)
 	const char *result = NAME_IN(results, config >> 16 & 0xff);
 
 	if (cache && operation && result)
-		buffer_printf(b,
-			      " (PERF_COUNT_HW_CACHE_RESULT_%s | PERF_COUNT_HW_CACHE_OP_%s | PERF_COUNT_HW_CACHE_%s)",
-			      result, operation, cache);
+		buffer_printf(
+			b,
+			" (PERF_COUNT_HW_CACHE_RESULT_%s | PERF_COUNT_HW_CACHE_OP_%s | PERF_COUNT_HW_CACHE_%s)",
+			result, operation, cache);
 }
 
 static void put_config(const struct perf_event *event, struct buffer *b)
 {
 	static const char *const hardware[] = {
-		"CPU_CYCLES", "INSTRUCTIONS", "CACHE_REFERENCES", "CACHE_MISSES", "BRANCH_INSTRUCTIONS",
-		"BRANCH_MISSES", "BUS_CYCLES", "STALLED_CYCLES_FRONTEND", "STALLED_CYCLES_BACKEND",
+		"CPU_CYCLES",
+		"INSTRUCTIONS",
+		"CACHE_REFERENCES",
+		"CACHE_MISSES",
+		"BRANCH_INSTRUCTIONS",
+		"BRANCH_MISSES",
+		"BUS_CYCLES",
+		"STALLED_CYCLES_FRONTEND",
+		"STALLED_CYCLES_BACKEND",
 		"REF_CPU_CYCLES",
 	};
 	static const char *const software[] = {
-		"CPU_CLOCK", "TASK_CLOCK", "PAGE_FAULTS", "CONTEXT_SWITCHES", "CPU_MIGRATIONS",
-		"PAGE_FAULTS_MIN", "PAGE_FAULTS_MAJ", "ALIGNMENT_FAULTS", "EMULATION_FAULTS", "DUMMY",
-		"BPF_OUTPUT", "CGROUP_SWITCHES",
+		"CPU_CLOCK",	    "TASK_CLOCK",      "PAGE_FAULTS",	  "CONTEXT_SWITCHES",
+		"CPU_MIGRATIONS",   "PAGE_FAULTS_MIN", "PAGE_FAULTS_MAJ", "ALIGNMENT_FAULTS",
+		"EMULATION_FAULTS", "DUMMY",	       "BPF_OUTPUT",	  "CGROUP_SWITCHES",
 	};
 
 	buffer_printf(b, ", config = %#" PRIx64, event->config);
@@ -107,25 +115,60 @@ static void put_sample_type(struct buffer *b, uint64_t type)
 	static const uint8_t order[] = { 0,  1,	 2,  3,	 4,  5,	 6,  7,	 8,  9,	 10, 11,
 					 12, 13, 16, 18, 15, 14, 19, 20, 21, 22, 23, 24 };
 
-	put_bits(b, "sample_type", type,
-		 "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER "
-		 "STACK_USER IDENTIFIER REGS_INTR DATA_SRC WEIGHT PHYS_ADDR AUX CGROUP "
-		 "DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT",
-		 order);
+	put_bits(
+		b, "sample_type", type,
+		"IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER "
+		"STACK_USER IDENTIFIER REGS_INTR DATA_SRC WEIGHT PHYS_ADDR AUX CGROUP "
+		"DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT",
+		order);
 }
 
 static void put_flags(const struct perf_event *event, struct buffer *b)
 {
 	static const char *const names[] = {
-		"disabled", "inherit", "pinned", "exclusive", "exclude_user", "exclude_kernel",
-		"exclude_hv", "exclude_idle", "mmap", "comm", "freq", "inherit_stat", "enable_on_exec",
-		"task", "watermark", "precise_ip", NULL, "mmap_data", "sample_id_all", "exclude_host",
-		"exclude_guest", "exclude_callchain_kernel", "exclude_callchain_user", "mmap2",
-		"comm_exec", "use_clockid", "context_switch", "write_backward", "namespaces", "ksymbol",
-		"bpf_event", "aux_output", "cgroup", "text_poke", "build_id", "inherit_thread",
-		"remove_on_exec", "sigtrap", "defer_callchain", "defer_output",
+		"disabled",
+		"inherit",
+		"pinned",
+		"exclusive",
+		"exclude_user",
+		"exclude_kernel",
+		"exclude_hv",
+		"exclude_idle",
+		"mmap",
+		"comm",
+		"freq",
+		"inherit_stat",
+		"enable_on_exec",
+		"task",
+		"watermark",
+		"precise_ip",
+		NULL,
+		"mmap_data",
+		"sample_id_all",
+		"exclude_host",
+		"exclude_guest",
+		"exclude_callchain_kernel",
+		"exclude_callchain_user",
+		"mmap2",
+		"comm_exec",
+		"use_clockid",
+		"context_switch",
+		"write_backward",
+		"namespaces",
+		"ksymbol",
+		"bpf_event",
+		"aux_output",
+		"cgroup",
+		"text_poke",
+		"build_id",
+		"inherit_thread",
+		"remove_on_exec",
+		"sigtrap",
+		"defer_callchain",
+		"defer_output",
 	};
-	unsigned precise_at = cursor_is_big_endian(&event->attr) ? 62 - PRECISE_IP_BIT : PRECISE_IP_BIT;
+	unsigned precise_at =
+		cursor_is_big_endian(&event->attr) ? 62 - PRECISE_IP_BIT : PRECISE_IP_BIT;
 
 	for (unsigned bit = 0; bit < ARRAY_SIZE(names); bit++) {
 		unsigned value = bit == PRECISE_IP_BIT ? event->flags >> precise_at & 3
@@ -157,10 +200,11 @@ static void put_later_fields(const struct perf_event *event, struct buffer *b)
 	put_number(b, "bp_type", cursor_u32(&c));
 	put_hex(b, "{ bp_addr, config1 }", cursor_u64(&c));
 	put_hex(b, "{ bp_len, config2 }", cursor_u64(&c));
-	put_bits(b, "branch_sample_type", cursor_u64(&c),
-		 "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK "
-		 "IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS",
-		 NULL);
+	put_bits(
+		b, "branch_sample_type", cursor_u64(&c),
+		"USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK "
+		"IND_JUMP CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS",
+		NULL);
 	put_hex(b, "sample_regs_user", cursor_u64(&c));
 	put_number(b, "sample_stack_user", cursor_u32(&c));
 	put_number(b, "clockid", cursor_u32(&c));

@@ -98,16 +98,17 @@ static void put_branch_end(struct script *script, const struct sample *sample, u
 static void put_branch_flags(const struct perf_branch *branch, struct buffer *b)
 {
 	static const char *const types[] = {
-		"", "COND", "UNCOND", "IND", "CALL", "IND_CALL", "RET", "SYSCALL", "SYSRET",
-		"COND_CALL", "COND_RET", "ERET", "IRQ", "SERROR", "NO_TX", "FAULT_ALGN", "FAULT_DATA",
-		"FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5",
+		"",	  "COND",    "UNCOND", "IND",	     "CALL",	   "IND_CALL",
+		"RET",	  "SYSCALL", "SYSRET", "COND_CALL",  "COND_RET",   "ERET",
+		"IRQ",	  "SERROR",  "NO_TX",  "FAULT_ALGN", "FAULT_DATA", "FAULT_INST",
+		"ARCH_1", "ARCH_2",  "ARCH_3", "ARCH_4",     "ARCH_5",
 	};
 	static const char *const speculations[] = { "-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
 						    "SPEC_CORRECT_PATH" };
 
-	buffer_text(b, branch->is_predicted				  ? "/P"
+	buffer_text(b, branch->is_predicted				 ? "/P"
 		       : branch->is_mispredicted || branch->is_not_taken ? "/M"
-									  : "/-");
+									 : "/-");
 	buffer_text(b, branch->is_not_taken ? "N" : "");
 	buffer_text(b, branch->is_in_transaction ? "/X" : "/-");
 	buffer_text(b, branch->is_abort ? "/A/" : "/-/");

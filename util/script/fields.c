@@ -59,9 +59,10 @@ static uint32_t field_named(const char *name)
 static bool refuse_field(const char *name, struct error *err)
 {
 	static const char *const only_perfs[] = {
-		"iregs", "uregs", "flags", "bpf-output", "brstackinsn", "brstackinsnlen",
-		"brstackdisasm", "callindent", "disasm", "synth", "metric", "srccode", "ipc", "tod",
-		"machine_pid", "vcpu", "cgroup", "brcntr", NULL,
+		"iregs",	  "uregs",	   "flags",	 "bpf-output", "brstackinsn",
+		"brstackinsnlen", "brstackdisasm", "callindent", "disasm",     "synth",
+		"metric",	  "srccode",	   "ipc",	 "tod",	       "machine_pid",
+		"vcpu",		  "cgroup",	   "brcntr",	 NULL,
 	};
 	SCOPED(buffer) names = { 0 };
 
@@ -111,8 +112,9 @@ bool fields_parse(struct field_choices *choices, const char *list, struct error 
 			return true;
 		}
 	}
-	return !colon || fail(err, "'%.*s' is no kind of event; there are hw, sw, trace, raw and break",
-			      (int)(colon - list), list);
+	return !colon ||
+	       fail(err, "'%.*s' is no kind of event; there are hw, sw, trace, raw and break",
+		    (int)(colon - list), list);
 }
 
 uint32_t fields_asked_for(const struct field_choices *choices)
@@ -186,7 +188,8 @@ bool fields_check(const struct field_choices *choices, const struct perf_file *f
 	uint32_t wanted = 0, available = 0;
 
 	vector_each(event, &file->events) {
-		uint32_t added = perf_event_is_dummy(*event) ? 0 : choice_for(choices, *event)->added;
+		uint32_t added =
+			perf_event_is_dummy(*event) ? 0 : choice_for(choices, *event)->added;
 
 		wanted |= added;
 		available |= added & recorded_fields(*event);

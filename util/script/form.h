@@ -40,7 +40,7 @@ struct script {
 	/* The far side's, which share no cache line with those. */
 	struct output *out;
 	struct code *code;
-	uint8_t frame_fields; /* of the sample in hand */
+	uint8_t frame_fields;				   /* of the sample in hand */
 	VECTOR(struct frame_text) texts[FRAME_FIELDS + 1]; /* by those, then by location */
 	uint64_t time_origin; /* for relative times; 0 before the first */
 	struct arena arena;

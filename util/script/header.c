@@ -139,7 +139,14 @@ static void put_capabilities(struct cursor *c, const char *pmu, struct buffer *b
 /* `info` is the kernel's struct bpf_prog_info, whose pointers have become offsets in `data`. */
 static void put_bpf_program(struct cursor info, struct cursor data, struct buffer *b)
 {
-	enum { AT_ID = 4, AT_TAG = 8, AT_NAME = 64, AT_COUNT = 104, AT_ADDRS = 112, AT_SIZES = 120 };
+	enum {
+		AT_ID = 4,
+		AT_TAG = 8,
+		AT_NAME = 64,
+		AT_COUNT = 104,
+		AT_ADDRS = 112,
+		AT_SIZES = 120
+	};
 	uint32_t count = cursor_u32_at(info, AT_COUNT);
 	struct cursor addrs = cursor_from(data, cursor_u64_at(info, AT_ADDRS));
 	struct cursor sizes = cursor_from(data, cursor_u64_at(info, AT_SIZES));
@@ -195,9 +202,9 @@ static void put_btf(struct cursor *c, struct buffer *b)
 static void put_plain_feature(enum feature feature, struct cursor *c, struct buffer *b)
 {
 	static const char *const texts[] = {
-		[FEATURE_HOSTNAME] = "hostname", [FEATURE_OSRELEASE] = "os release",
+		[FEATURE_HOSTNAME] = "hostname",    [FEATURE_OSRELEASE] = "os release",
 		[FEATURE_VERSION] = "perf version", [FEATURE_ARCH] = "arch",
-		[FEATURE_CPUDESC] = "cpudesc", [FEATURE_CPUID] = "cpuid",
+		[FEATURE_CPUDESC] = "cpudesc",	    [FEATURE_CPUID] = "cpuid",
 	};
 	static const char *const remarks[] = {
 		[FEATURE_BRANCH_STACK] = "contains samples with branch stack",
@@ -219,7 +226,8 @@ static void put_feature(const struct perf_file *file, const struct value_name *f
 {
 	switch (feature->value) {
 	case FEATURE_NRCPUS:
-		buffer_printf(b, "# nrcpus online : %" PRIu32 "\n", cursor_u32_at(*c, sizeof(uint32_t)));
+		buffer_printf(b, "# nrcpus online : %" PRIu32 "\n",
+			      cursor_u32_at(*c, sizeof(uint32_t)));
 		buffer_printf(b, "# nrcpus avail : %" PRIu32 "\n", cursor_u32(c));
 		break;
 	case FEATURE_TOTAL_MEM:
@@ -332,8 +340,8 @@ void script_put_header(const struct perf_file *file, struct buffer *b)
 	if (!stat(file->inputs.items[0]->name, &status) && ctime_r(&status.st_mtime, date))
 		buffer_printf(b, "# captured on    : %s", date);
 	buffer_printf(b,
-		      "# header version : 1\n# data offset    : %" PRIu64 "\n# data size      : %" PRIu64
-		      "\n# feat offset    : %" PRIu64 "\n",
+		      "# header version : 1\n# data offset    : %" PRIu64
+		      "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
 		      offset, size, offset + size);
 	if (!file->is_pipe) {
 		put_features(file, b);

@@ -7,4 +7,5 @@
 void script_put_header(const struct perf_file *file, struct buffer *b);
 
 /* attr.c: ", FIELD = VALUE" for each field of the event's attr that is not zero. */
-void script_put_attr(const struct perf_file *file, const struct perf_event *event, struct buffer *b);
+void script_put_attr(const struct perf_file *file, const struct perf_event *event,
+		     struct buffer *b);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "format/perf/data_source.h"
 #include "util/code/json.h"
+#include "format/perf/data_source.h"
 #include "util/script/form.h"
 #include "util/stack/category.h"
 #include "util/stack/labels.h"
@@ -55,7 +55,8 @@ static void put_access(struct script *script, struct jsonw *w, const struct samp
 	if (type & SAMPLE_ADDR)
 		jsonw_address(w, "addr", sample->fields.addr);
 	if (type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
-		jsonw_number(w, "weight", perf_sample_weights(sample->event, &sample->fields).weight);
+		jsonw_number(w, "weight",
+			     perf_sample_weights(sample->event, &sample->fields).weight);
 	if (!(type & SAMPLE_DATA_SRC))
 		return;
 	script->trace.size = 0;

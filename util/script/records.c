@@ -75,7 +75,9 @@ static void put_switch(struct line *line)
 	bool is_out = line->record->misc & MISC_SWITCH_OUT;
 
 	buffer_printf(line->b, " %-11s",
-		      !is_out ? "IN" : line->record->misc & MISC_SWITCH_PREEMPT ? "OUT preempt" : "OUT");
+		      !is_out					 ? "IN"
+		      : line->record->misc & MISC_SWITCH_PREEMPT ? "OUT preempt"
+								 : "OUT");
 	if (line->record->type == RECORD_SWITCH)
 		return;
 
@@ -98,8 +100,10 @@ static void put_namespaces(struct line *line)
 		uint64_t device = cursor_u64(&line->body), inode = cursor_u64(&line->body);
 
 		buffer_printf(line->b, "%s%" PRIu64 "/%s: %" PRIu64 "/%#" PRIx64,
-			      !i ? "" : i % 4 ? ", " : ", \n\t\t ", i,
-			      i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", device, inode);
+			      !i      ? ""
+			      : i % 4 ? ", "
+				      : ", \n\t\t ",
+			      i, i < ARRAY_SIZE(names) ? names[i] : "UNKNOWN", device, inode);
 	}
 	buffer_u8(line->b, ']');
 }
@@ -146,8 +150,9 @@ static void put_text_poke(struct line *line)
 	struct session *session = line->script->session;
 	uint64_t addr = cursor_u64(&line->body);
 	uint16_t old_size = cursor_u16(&line->body), new_size = cursor_u16(&line->body);
-	struct sample poke = { .fields = { addr, .cpumode = CPUMODE_KERNEL },
-			       .thread = machine_thread(session_machine(session), line->pid, line->tid) };
+	struct sample poke = { .fields = { .ip = addr, .cpumode = CPUMODE_KERNEL },
+			       .thread = machine_thread(session_machine(session), line->pid,
+							line->tid) };
 	SCOPED(buffer) scratch = { 0 };
 	struct address_name name = session_name_address(session, &poke, addr, &scratch);
 
@@ -207,7 +212,8 @@ static bool show_record(struct tool *tool, const struct perf_record *record, str
 	const struct script_options *options = script->options;
 	struct perf_file *file = session_file(script->session);
 
-	if (record->type >= ARRAY_SIZE(forms) || !options->shows_records[forms[record->type].family])
+	if (record->type >= ARRAY_SIZE(forms) ||
+	    !options->shows_records[forms[record->type].family])
 		return true;
 
 	const struct perf_event *event =
@@ -233,7 +239,8 @@ static bool show_record(struct tool *tool, const struct perf_record *record, str
 		start.tid = line.tid;
 	}
 	if (event)
-		start.comm = machine_thread(session_machine(script->session), line.pid, line.tid)->comm;
+		start.comm =
+			machine_thread(session_machine(script->session), line.pid, line.tid)->comm;
 	script_note_line(event ? &script->layouts[event->index] : NULL, &start,
 			 buffer_terminated(line.b), &script->record_note);
 	return stream_send_note(script->stream, &script->record_note, err);

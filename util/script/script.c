@@ -78,9 +78,10 @@ static void lay_out_events(struct script *script, const struct perf_file *file)
 	vector_each(entry, &file->events) {
 		const struct perf_event *event = *entry;
 
-		script->layouts[event->index] = fields_layout(
-			&options->fields, event, perf_event_has_stacks(event) && !options->hide_callchain,
-			options->weigher ? FIELD_PERIOD | FIELD_STATE : 0);
+		script->layouts[event->index] =
+			fields_layout(&options->fields, event,
+				      perf_event_has_stacks(event) && !options->hide_callchain,
+				      options->weigher ? FIELD_PERIOD | FIELD_STATE : 0);
 		if (!perf_event_is_dummy(event))
 			script->event_width =
 				(int)max_u64(script->event_width, visible_width(event->name));

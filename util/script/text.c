@@ -6,7 +6,8 @@
 #include "format/io/path.h"
 #include "util/script/form.h"
 
-/* A line in a note: this, then as strings what comes before its time, before its frames, and last. */
+/* A line in a note: this, then as strings what comes before its time, before its frames, and last.
+ */
 struct noted_line {
 	uint64_t time;
 	bool shows_time, has_chain;
@@ -29,7 +30,8 @@ static bool is_in_file(const struct code *code, const struct location *location)
 	const struct module *module =
 		location->module == NO_MODULE ? NULL : code_module(code, location->module);
 
-	return module && module->build_id && module->kind != CODE_KERNEL && module->kind != CODE_JIT;
+	return module && module->build_id && module->kind != CODE_KERNEL &&
+	       module->kind != CODE_JIT;
 }
 
 static void put_source(const struct script *script, struct buffer *b, uint32_t frame,
@@ -112,9 +114,9 @@ static void put_misc(struct buffer *b, const struct perf_record *record)
 	else if (record->type == RECORD_COMM)
 		flag = record->misc & MISC_COMM_EXEC ? "E" : "";
 	else if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE)
-		flag = !(record->misc & MISC_SWITCH_OUT)     ? ""
+		flag = !(record->misc & MISC_SWITCH_OUT)    ? ""
 		       : record->misc & MISC_SWITCH_PREEMPT ? "Sp"
-							     : "S";
+							    : "S";
 	snprintf(letters, sizeof(letters), "%s%s", modes[record->misc & MISC_CPUMODE], flag);
 	buffer_printf(b, "%-5s ", letters);
 }
@@ -167,8 +169,9 @@ static void put_one(struct script *script, const struct sample *sample,
 {
 	const struct event_layout *layout = &script->layouts[sample->event->index];
 	const struct perf_sample *from = &sample->fields;
-	struct line_start start = { sample->record, sample->thread->comm, from->pid, from->tid,
-				    from->cpu, from->time };
+	struct line_start start = { sample->record, sample->thread->comm,
+				    from->pid,	    from->tid,
+				    from->cpu,	    from->time };
 	uint32_t fields = layout->fields;
 
 	begin_line(b, layout, &start, true);
@@ -184,7 +187,8 @@ static void put_one(struct script *script, const struct sample *sample,
 		buffer_printf(b, "[%s] ", script_state(script));
 	if (fields & FIELD_TRACE) {
 		script->trace.size = 0;
-		tracing_print(session_tracing(script->session), sample->event, from, &script->trace);
+		tracing_print(session_tracing(script->session), sample->event, from,
+			      &script->trace);
 		buffer_visible(b, buffer_terminated(&script->trace));
 	}
 	if (fields & ACCESS_FIELDS)

@@ -5,9 +5,9 @@
 #include "util/session/session.h"
 
 struct address_name {
-	const char *symbol; /* NULL if unknown */
-	uint64_t offset;    /* in the symbol */
-	const char *dso;    /* NULL where nothing is mapped */
+	const char *symbol;  /* NULL if unknown */
+	uint64_t offset;     /* in the symbol */
+	const char *dso;     /* NULL where nothing is mapped */
 	uint64_t dso_offset; /* in the file; the address itself in memory that no file is behind */
 	bool has_dso_offset; /* the kernel and JIT code have none */
 };

@@ -165,7 +165,8 @@ bool stream_send_note(struct stream *stream, const struct buffer *note, struct e
 	buffer_pad(&stream->batch, 0, sizeof(uint32_t));
 	if (stream->needs_record || stream->options.is_in_step)
 		return consume_now(stream, NULL, err);
-	return stream->batch.size < BATCH_SIZE || pipeline_send(stream->pipeline, &stream->batch, err);
+	return stream->batch.size < BATCH_SIZE ||
+	       pipeline_send(stream->pipeline, &stream->batch, err);
 }
 
 static bool pack(struct tool *tool, struct sample *sample, struct error *err)

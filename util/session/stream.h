@@ -37,7 +37,8 @@ void stream_free(struct stream *stream); /* before the session is closed; accept
 struct tool *stream_tool(struct stream *stream);
 
 /* Between two samples: `receive` gets the note in its turn, with NULL for the sample. */
-MUST_CHECK bool stream_send_note(struct stream *stream, const struct buffer *note, struct error *err);
+MUST_CHECK bool stream_send_note(struct stream *stream, const struct buffer *note,
+				 struct error *err);
 
 /* Returns once every sample so far is received. Finishing does this too. */
 MUST_CHECK bool stream_drain(struct stream *stream, struct error *err);

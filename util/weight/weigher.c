@@ -223,9 +223,10 @@ struct weigher *weigher_new(const char *weight)
 	struct weigher *weigher = must_calloc(1, sizeof(*weigher));
 
 	weigher->weight = weight;
-	weigher->tool.ops = weight_is_time(weight)	 ? &time_ops
-			    : !strcmp(weight, "samples") ? &sample_ops : !strcmp(weight, WEIGHT_OF_ACCESS) ? &access_ops
-							 : &field_ops;
+	weigher->tool.ops = weight_is_time(weight)		? &time_ops
+			    : !strcmp(weight, "samples")	? &sample_ops
+			    : !strcmp(weight, WEIGHT_OF_ACCESS) ? &access_ops
+								: &field_ops;
 	return weigher;
 }
 
