@@ -87,7 +87,7 @@ class Pasted(NativeTest):
         self.record("-e", "page-faults/period=8/u", "-g", "-d", "--sample-cpu", "--", self.app)
         for line in PASTED:
             with self.subTest(line):
-                self.assertRegex(self.pjit(*shlex.split(line)).stdout, r"app|leaf|pages|\d%")
+                self.assertRegex(self.pjit(*shlex.split(line)).stdout, r"app|leaf|page-faults|\d%")
 
     def test_the_others_are_refused_by_name(self):
         for line in REFUSED:
