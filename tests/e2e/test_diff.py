@@ -61,6 +61,8 @@ class Programs(DiffTest):
         self.assertAlmostEqual(second["new"], 40, delta=8)
         self.assertEqual([row for row in rest if abs(row["delta"]) > 30], [])
         self.assertRegex(self.pjit("diff", "old.data", "new.data").stdout, r"\+\d+ .* shop::scale\(double\).*\n.* from shop::total < main")
+        both = json.loads(self.pjit("report", "-i", "old.data", "--json", "--callers", "shop::scale", "-s", "func").stdout)["events"][0]["rows"]
+        self.assertEqual([(row["func"], round(row["samples"], -2)) for row in both], [("main", 500), ("shop::total", 100)])
 
     def test_ten_pairs_of_unchanged_runs_raise_no_alarm(self):
         app = self.compile(r"""
@@ -131,6 +133,15 @@ class Known(DiffTest):
         self.assertEqual(self.changes(old, new, "--children"), [("leaf", 10, 32), ("main", 15, 32), ("other", 5, 0)])
         self.assertEqual(self.changes(old, new, "--hide", "leaf", "--ignore", "other"), [("main", 10, 32)])
         self.assertEqual(self.pjit("diff", "old", "new", "--folded").stdout, "app;main;leaf 10 30\napp;main;other 5 0\napp;main;leaf;leaf 0 2\n")
+
+    def test_the_users_and_the_kernels_part_of_an_event_are_not_compared(self):
+        for name, event in (("user", "cycles:uP"), ("kernel", "cycles/period=9/k"), ("both", "cycles")):
+            attr = {"type": "HARDWARE", "ids": [1], "sample_type": "IP|TID|TIME|PERIOD"}
+            lines = [{"pjit": 1, "format": "perf.data"}, {"record": "event", **attr}, {"record": "SAMPLE", "pid": 7, "time": 1, "ip": 4096, "period": 9},
+                     {"record": "feature", "feature": "EVENT_DESC", "events": [{**attr, "name": event}]}]
+            self.pjit("build", "-i", "-", "-o", name, input="".join(json.dumps(line) + "\n" for line in lines))
+        self.pjit("diff", "user", "kernel", status=1)
+        self.assertEqual(self.diff("user", "both")["delta"], 0)
 
     def test_what_is_refused(self):
         self.side("old", {"a": 1})

@@ -158,9 +158,13 @@ size_t code_function_count(const struct code *code);
 /* The function that holds a location, at no place in particular. */
 struct source code_holder(const struct code *code, uint32_t location);
 
+/* The length of a `func` without the parameters that an overloaded C++ function has. */
+size_t func_bare_length(const char *func);
+
 /*
- * Whether `given` means the source: its whole name, mangled or not, or its `func`; for JIT code
- * also its name without its file, and without its tier. `function` is the one that holds it.
+ * Whether `given` means the source: its whole name, mangled or not, or its `func`, with or without
+ * parameters; for JIT code also its name without its file, and without its tier. `function` is the
+ * one that holds it.
  */
 bool source_is_named(const struct code *code, const struct function *function,
 		     const struct source *source, const char *given);

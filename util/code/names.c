@@ -2,6 +2,8 @@
 /* A function's name as people read it, and as they type it. */
 #include "util/code/code.h"
 
+#include "format/base/strings.h"
+
 static bool was_mapped(const struct definition *definition, const struct jit_description *named)
 {
 	return named->file && definition->at.file &&
@@ -40,6 +42,22 @@ void source_put_name(const struct code *code, const struct source *source, struc
 		      definition->at.column);
 }
 
+size_t func_bare_length(const char *func)
+{
+	const char *at = strrchr(func, ')');
+	size_t depth = 0;
+
+	/* Only qualifiers follow parameters, unlike in "main.(*T).Run" or "f()::Local::g". */
+	if (!at || (at[1] && at[1] != ' ') || strchr(at, ':'))
+		return strlen(func);
+	for (; at > func; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (!depth)
+			return at - func;
+	}
+	return strlen(func);
+}
+
 bool source_is_named(const struct code *code, const struct function *function,
 		     const struct source *source, const char *given)
 {
@@ -52,7 +70,7 @@ bool source_is_named(const struct code *code, const struct function *function,
 	    (func && !strcmp(func, given)))
 		return true;
 	if (function->key.kind != CODE_JIT)
-		return false;
+		return func && starts_with(func, given) && func_bare_length(func) == strlen(given);
 
 	SCOPED(buffer) text = { 0 };
 

@@ -62,6 +62,15 @@ static char *bare_name(const char *event)
 	return must_strndup(event, has_terms ? (size_t)(slash - event) : length);
 }
 
+/* Whether its modifiers choose only this one of the user's and the kernel's code. */
+static bool counts_only(const char *event, char level)
+{
+	SCOPED_FREE char *name = bare_name(event);
+	const char *rest = event + strlen(name), *modifiers = strrchr(rest, '/') ?: rest;
+
+	return strchr(modifiers, level) && !strchr(modifiers, level == 'u' ? 'k' : 'u');
+}
+
 static bool count_the_same(const struct column *a, const struct column *b)
 {
 	static const char *const clocks[] = { "cpu-clock", "task-clock", "cpu", NULL };
@@ -69,6 +78,9 @@ static bool count_the_same(const struct column *a, const struct column *b)
 	SCOPED_FREE char *b_name = bare_name(b->name);
 
 	if (a->is_time != b->is_time || strcmp(a->weight ?: "", b->weight ?: "") != 0)
+		return false;
+	if ((counts_only(a->name, 'u') && counts_only(b->name, 'k')) ||
+	    (counts_only(a->name, 'k') && counts_only(b->name, 'u')))
 		return false;
 	return !strcmp(a_name, b_name) ||
 	       (a->is_time && is_one_of(a_name, clocks) && is_one_of(b_name, clocks));
@@ -138,7 +150,7 @@ static void note_spot(struct roster *roster, uint32_t number, const struct defin
 	struct identity *identity = vector_slot(&roster->identities, number);
 
 	if (!identity->place) {
-		*identity = (struct identity){ definition->func, definition->at.file ?: definition->dso ?: "", definition->at.line, definition->at.column };
+		*identity = (struct identity){ definition->func, definition->at.file ?: definition->dso ?: "", definition->at.line, definition->at.column, .object = definition->dso };
 		*vector_slot(&roster->rows, number) =
 			(struct diff_row){ *definition, .category = category_of_function(holder) };
 	}
@@ -171,6 +183,36 @@ static void list_functions(struct run *run, struct roster *roster)
 	table_free(&known);
 }
 
+/* With `is_whole` unset, only the innermost. */
+static void rows_of_stack(const struct run *run, const struct entry *entry, bool is_whole,
+			  struct numbers *rows)
+{
+	struct frame_list stack = profile_stack(run->profile, entry->key.stack);
+
+	rows->count = 0;
+	for (size_t at = 0; at < stack.count && (is_whole || !at); at++) {
+		struct frame_list spots = spots_of_all(run->spots, stack.items[at]);
+
+		for (size_t i = 0; i < spots.count && (is_whole || !i); i++)
+			vector_push(rows, run->rows.items[spots.items[i]]);
+	}
+}
+
+static void add_costs(const struct run *run, struct roster *roster)
+{
+	struct entries entries = profile_entries(run->profile);
+	struct numbers rows = { 0 };
+
+	vector_each(entry, &entries) {
+		if (entry->key.column != run->column)
+			continue;
+		rows_of_stack(run, entry, true, &rows);
+		vector_each(row, &rows)
+			roster->identities.items[*row].cost += (double)entry->total.period;
+	}
+	vector_free(&rows);
+}
+
 /* Adds `more` to `all`. Returns where each of its functions is then; allocated. */
 static uint32_t *absorb(struct roster *all, const struct roster *more)
 {
@@ -200,6 +242,7 @@ static void match_rows(struct diff *diff)
 		SCOPED(roster) own = { 0 };
 
 		list_functions(run, &own);
+		add_costs(run, &own);
 
 		SCOPED_FREE uint32_t *numbers = absorb(run->side == SIDE_OLD ? &old : &new, &own);
 
@@ -214,21 +257,6 @@ static void match_rows(struct diff *diff)
 	}
 	vector_each(row, &old.rows)
 		vector_push(&diff->rows, *row);
-}
-
-/* With `is_whole` unset, only the innermost. */
-static void rows_of_stack(const struct run *run, const struct entry *entry, bool is_whole,
-			  struct numbers *rows)
-{
-	struct frame_list stack = profile_stack(run->profile, entry->key.stack);
-
-	rows->count = 0;
-	for (size_t at = 0; at < stack.count && (is_whole || !at); at++) {
-		struct frame_list spots = spots_of_all(run->spots, stack.items[at]);
-
-		for (size_t i = 0; i < spots.count && (is_whole || !i); i++)
-			vector_push(rows, run->rows.items[spots.items[i]]);
-	}
 }
 
 /* `tallies` has one for each row, and last one for the total. */

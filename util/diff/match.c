@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/diff/match.h"
 
+#include <math.h>
+
 #include "format/base/pool.h"
 #include "format/base/table.h"
 #include "format/io/path.h"
+#include "util/code/code.h"
 #include "util/diff/stable_name.h"
 
 /* A position is a line and a column as one number, so that minified code has an order too. */
 #define LINE (INT64_C(1) << 24)
 /* How far a function without a name of its own may lie from where its neighbours put it. */
 #define FARTHEST_STRAY (25 * LINE)
+/* Of those at one position, as the instances of a template are, so many are tried. */
+#define MOST_AT_ONE_PLACE 32
 
 enum side {
 	EARLIER,
@@ -21,7 +26,9 @@ struct candidate {
 	uint32_t name; /* its stable name, in `names` */
 	uint32_t
 		place; /* in its side's `places`; from pair_functions() on, in the earlier side's */
+	uint32_t object; /* in its side's `places` */
 	int64_t position;
+	double cost;
 	uint32_t number, partner;
 	bool is_generic; /* its name does not single it out */
 };
@@ -74,8 +81,11 @@ static void add_side(struct matcher *matcher, enum side side, const struct ident
 			.func = identity->func ?: "",
 			.name = pool_intern_string(&matcher->names, buffer_terminated(&name)),
 			.place = pool_intern_string(&half->places, identity->place),
+			.object = pool_intern_string(&half->places,
+						     identity->object ?: identity->place),
 			.position = identity->line * LINE +
 				    (int64_t)min_u64(identity->column, LINE - 1),
+			.cost = identity->cost,
 			.number = half->functions.count,
 			.partner = UNMATCHED,
 			.is_generic = is_generic,
@@ -173,15 +183,17 @@ static bool is_unique(const struct name_use *use)
 /* A file or a binary that was renamed still has its functions. */
 static void pair_places_by_content(struct matcher *matcher)
 {
+	const struct half *earlier = &matcher->halves[EARLIER], *later = &matcher->halves[LATER];
+
 	vector_each(use, &matcher->uses) {
-		if (is_unique(use))
-			pair_places(matcher,
-				    matcher->halves[EARLIER]
-					    .functions.items[use->functions[EARLIER]]
-					    .place,
-				    matcher->halves[LATER]
-					    .functions.items[use->functions[LATER]]
-					    .place);
+		if (!is_unique(use))
+			continue;
+
+		const struct candidate *a = &earlier->functions.items[use->functions[EARLIER]],
+				       *b = &later->functions.items[use->functions[LATER]];
+
+		pair_places(matcher, a->place, b->place);
+		pair_places(matcher, a->object, b->object);
 	}
 }
 
@@ -211,23 +223,32 @@ static int compare_anchors(const void *left, const void *right)
 			   ((const struct anchor *)right)->position);
 }
 
+static double cost_apart(const struct pairing *pairing)
+{
+	return fabs(pairing->earlier->cost - pairing->later->cost);
+}
+
 static int compare_pairings(const void *left, const void *right)
 {
 	const struct pairing *a = left, *b = right;
 
-	return compare_u64(a->distance, b->distance) ?: compare_u64(a->earlier->number, b->earlier->number) ?: compare_u64(a->later->number, b->later->number);
+	return compare_u64(a->distance, b->distance) ?: (cost_apart(a) > cost_apart(b)) - (cost_apart(a) < cost_apart(b)) ?:
+	       compare_u64(a->earlier->number, b->earlier->number) ?: compare_u64(a->later->number, b->later->number);
 }
 
+/* Proposes those at the nearest position before the expected one, and at the nearest after it. */
 static void propose_near(struct matcher *matcher, struct candidate *earlier, struct group later,
 			 int64_t shift)
 {
 	int64_t expected = earlier->position + shift;
 	size_t after = vector_count_up_to(&later, position, expected);
+	size_t end = min_u64(after + MOST_AT_ONE_PLACE, later.count);
 
-	for (size_t i = after - (after > 0); i <= after && i < later.count; i++) {
-		int64_t distance = llabs(later.items[i].position - expected);
+	for (size_t i = after - min_u64(after, MOST_AT_ONE_PLACE); i < end; i++) {
+		int64_t position = later.items[i].position, distance = llabs(position - expected);
 
-		if (!earlier->is_generic || distance <= FARTHEST_STRAY)
+		if (position == later.items[i < after ? after - 1 : after].position &&
+		    (!earlier->is_generic || distance <= FARTHEST_STRAY))
 			vector_push(&matcher->pairings,
 				    (struct pairing){ distance, earlier, &later.items[i] });
 	}
@@ -250,12 +271,25 @@ static void pair_by_position(struct matcher *matcher, struct group earlier, stru
 		pair(pairing->earlier, pairing->later);
 }
 
+/* Whether they are several that have kept their whole names and their distances from each other. */
+static bool have_moved_as_one(struct group earlier, struct group later)
+{
+	int64_t shift = later.items->position - earlier.items->position;
+
+	for (size_t i = 0; i < earlier.count; i++) {
+		if (later.items[i].position - earlier.items[i].position != shift ||
+		    strcmp(earlier.items[i].func, later.items[i].func) != 0)
+			return false;
+	}
+	return earlier.count > 1;
+}
+
 static void pair_namesakes(struct matcher *matcher, struct group earlier, struct group later)
 {
 	bool has_positions = earlier.items->position && later.items->position;
-	bool goes_in_order =
-		earlier.count == later.count &&
-		!(has_positions && matcher->anchors.count && earlier.items->is_generic);
+	bool goes_in_order = earlier.count == later.count &&
+			     (!has_positions || !matcher->anchors.count ||
+			      !earlier.items->is_generic || have_moved_as_one(earlier, later));
 
 	for (size_t i = 0; goes_in_order && i < earlier.count; i++)
 		pair(&earlier.items[i], &later.items[i]);
@@ -307,6 +341,38 @@ static bool next_common(struct group rests[2], bool by_name, struct group found[
 	return false;
 }
 
+static bool is_alone_and_bare(struct group group)
+{
+	return group.count == 1 && !group.items->func[func_bare_length(group.items->func)];
+}
+
+/* A C++ function's name gets its parameters once it has an overload, so "f" may now be "f(int)". */
+static void pair_with_overloads(struct matcher *matcher, const struct group files[2])
+{
+	SCOPED(buffer) name = { 0 };
+	struct group named[2];
+
+	for (enum side side = EARLIER; side <= LATER; side++) {
+		vector_each(function, &files[side]) {
+			size_t length = func_bare_length(function->func);
+
+			if (function->is_generic || !function->func[length])
+				continue;
+			name.size = 0;
+			buffer_bytes(&name, function->func, length);
+			function->name =
+				pool_intern_string(&matcher->names, buffer_terminated(&name));
+		}
+		vector_sort(&files[side], compare_functions);
+	}
+	for (struct group rests[2] = { files[EARLIER], files[LATER] };
+	     next_common(rests, true, named);) {
+		if (!named[EARLIER].items->is_generic &&
+		    (is_alone_and_bare(named[EARLIER]) || is_alone_and_bare(named[LATER])))
+			pair_namesakes(matcher, named[EARLIER], named[LATER]);
+	}
+}
+
 static void pair_within_file(struct matcher *matcher, const struct group files[2])
 {
 	struct group named[2];
@@ -325,6 +391,7 @@ static void pair_within_file(struct matcher *matcher, const struct group files[2
 	for (struct group rests[2] = { files[EARLIER], files[LATER] };
 	     next_common(rests, true, named);)
 		pair_namesakes(matcher, named[EARLIER], named[LATER]);
+	pair_with_overloads(matcher, files);
 }
 
 static void pair_functions(struct matcher *matcher)

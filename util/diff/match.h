@@ -11,6 +11,8 @@ struct identity {
 	const char *func;      /* NULL for all that has no name in a place */
 	const char *place;     /* its source file, or else its object; never NULL */
 	uint32_t line, column; /* where it is in the file, roughly; 0 if unknown */
+	const char *object;    /* its binary; may be NULL */
+	double cost; /* with its callees; it decides only between equally likely partners */
 };
 
 struct identities {
