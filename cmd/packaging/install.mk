@@ -5,10 +5,12 @@ bindir ?= $(prefix)/bin
 includedir ?= $(prefix)/include
 datadir ?= $(prefix)/share
 mandir ?= $(datadir)/man
+docdir ?= $(datadir)/doc/pjit
 bashcompdir ?= $(datadir)/bash-completion/completions
 zshcompdir ?= $(datadir)/zsh/site-functions
 INSTALL ?= install
 
+EXAMPLES := $(wildcard Documentation/examples/*.c)
 MAN_PAGES := $(notdir $(wildcard Documentation/*.[1-9]))
 man_path = $(DESTDIR)$(mandir)/man$(subst .,,$(suffix $(1)))/$(1)
 
@@ -22,6 +24,7 @@ endef
 install: $(PROGRAM)
 	$(INSTALL) -D -m 755 $(PROGRAM) '$(DESTDIR)$(bindir)/pjit'
 	$(INSTALL) -D -m 644 format/pjit/plugin.h '$(DESTDIR)$(includedir)/pjit/plugin.h'
+	$(INSTALL) -D -m 644 -t '$(DESTDIR)$(docdir)/examples' $(EXAMPLES)
 	$(INSTALL) -D -m 644 cmd/packaging/completion.bash '$(DESTDIR)$(bashcompdir)/pjit'
 	$(INSTALL) -D -m 644 cmd/packaging/completion.zsh '$(DESTDIR)$(zshcompdir)/_pjit'
 	$(foreach page,$(MAN_PAGES),$(INSTALL) -D -m 644 Documentation/$(page) '$(call man_path,$(page))'$(newline))
@@ -29,6 +32,7 @@ install: $(PROGRAM)
 uninstall:
 	rm -f '$(DESTDIR)$(bindir)/pjit' '$(DESTDIR)$(bashcompdir)/pjit' '$(DESTDIR)$(zshcompdir)/_pjit'
 	rm -f '$(DESTDIR)$(includedir)/pjit/plugin.h'
+	rm -f $(foreach file,$(notdir $(EXAMPLES)),'$(DESTDIR)$(docdir)/examples/$(file)')
 	rm -f $(foreach page,$(MAN_PAGES),'$(call man_path,$(page))')
 
 DIST_FILES = $(wildcard GNUmakefile LICENSE README.md .ci .clang-format .clang-tidy .gitignore \

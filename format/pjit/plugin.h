@@ -4,7 +4,8 @@
  * defines `pjit_plugin`, and links to nothing of pjit's.
  *
  * Versions. Every struct begins with its size and only ever grows at its end, so a plugin works
- * with the pjit that it was built for and with every later one.
+ * with the pjit that it was built for and with every later one. A later one may also give it flags,
+ * categories, tiers and stop reasons that it does not know.
  *
  * Strings. Those that pjit gives are valid until the callback returns, and NULL where unknown.
  * Those that a plugin gives are copied before pjit calls it again.
@@ -29,6 +30,7 @@ enum pjit_frame_flag {
 	PJIT_FRAME_JOINED = 1 << 1,  /* taken from another sample */
 	PJIT_FRAME_JIT = 1 << 2,
 	PJIT_FRAME_KERNEL = 1 << 3,
+	PJIT_FRAME_RETURN = 1 << 4, /* `addr` follows a call, so the frame's code is at addr - 1 */
 };
 
 /* The members are those of a frame in `pjit script --json`. */
@@ -84,8 +86,8 @@ struct pjit_host {
 
 enum pjit_plugin_flag {
 	/*
-	 * `sample` depends on the stack alone, so it is called once for each distinct stack, and
-	 * what it does holds for all samples with that. Only `category` and `stop` are filled in.
+	 * `sample` depends on the stack alone, so one call may stand for all samples with that
+	 * stack; it cannot count them. Only `category` and `stop` are filled in.
 	 */
 	PJIT_PLUGIN_STACK_ONLY = 1 << 0,
 	/* Its result takes the place of the table that `pjit report` prints. */
@@ -98,20 +100,18 @@ struct pjit_plugin {
 	uint32_t version;
 	uint64_t flags;
 
-	/* `argv` has the --plugin-arg arguments, and lasts. What it leaves in *data goes to the
-	 * others. */
+	/* `argv` has the --plugin-arg arguments, and lasts. The other callbacks get *data. */
 	int (*start)(const struct pjit_host *host, void **data, int argc, const char *const *argv);
-	/* For an address without a name, once in each process, before `sample`. NULL leaves it so.
+	/* Names a frame that has no name, before `sample`, or gives NULL. pjit may keep the answer.
 	 */
 	const char *(*name_address)(const struct pjit_host *host, void *data, int32_t pid,
 				    const struct pjit_frame *frame);
 	int (*sample)(const struct pjit_host *host, void *data, const struct pjit_sample *sample);
-	/* After the last sample of the last input. */
+	/* After the last sample of the last input, unless the command has failed before. */
 	int (*finish)(const struct pjit_host *host, void *data);
 };
 
-/* The first two members, as in: const struct pjit_plugin pjit_plugin = { PJIT_PLUGIN_HEAD, ... };
- */
+/* The first two members: const struct pjit_plugin pjit_plugin = { PJIT_PLUGIN_HEAD, ... }; */
 #define PJIT_PLUGIN_HEAD .size = sizeof(struct pjit_plugin), .version = PJIT_PLUGIN_VERSION
 
 extern __attribute__((visibility("default"))) const struct pjit_plugin pjit_plugin;

@@ -41,6 +41,7 @@ class Install(Packaging):
         stage = self.dir / "a stage"
         self.make_prebuilt("install", "prefix=/opt/p", f"DESTDIR={stage}")
         pages = {f"share/man/man{page.suffix[1]}/{page.name}" for page in ROOT.glob("Documentation/*.[1-9]")}
+        pages |= {f"share/doc/pjit/examples/{example.name}" for example in ROOT.glob("Documentation/examples/*.c")}
         programs = {"bin/pjit", "include/pjit/plugin.h", "share/bash-completion/completions/pjit", "share/zsh/site-functions/_pjit"}
         self.assertEqual(self.files_under(stage), {f"opt/p/{name}" for name in pages | programs})
         self.make_prebuilt("uninstall", "prefix=/opt/p", f"DESTDIR={stage}")

@@ -2,11 +2,12 @@
 """pjit's own plugins: the examples, each thing that a plugin can do, and each way that one can fail."""
 
 import json
+import os
 import re
 
 from planted import FAULTS, FLAGS, record_faults
 from profiles import column, jit_recording, report, small_recording
-from support import DATA, ROOT, TestCase
+from support import DATA, PJIT, ROOT, TestCase
 from synth import Recording
 
 STRICT = "-shared", "-fPIC", "-Wall", "-Werror", "-Wno-misleading-indentation", "-Wl,--no-undefined"
@@ -25,13 +26,28 @@ class PluginTest(TestCase):
 
 
 class Examples(PluginTest):
+    @classmethod
+    def setUpClass(cls):
+        box = cls.class_sandbox()
+        cls.prefix = box.dir / "usr"
+        box.command("make", "-s", "-C", ROOT, "-o", PJIT, f"PROGRAM={PJIT}", f"BUILD={box.dir}/build", "install", f"prefix={cls.prefix}")
+
     def each_build(self, example):
-        """Against the header as `make install` leaves it, and nothing else of pjit's."""
-        self.write("include/pjit/plugin.h", (ROOT / "format/pjit/plugin.h").read_text())
-        source = (ROOT / "Documentation/examples" / f"{example}.c").read_text()
+        """Against what `make install` has left, and nothing else of pjit's."""
+        source = (self.prefix / "share/doc/pjit/examples" / f"{example}.c").read_text()
         for compiler, suffix in (("gcc", ".c"), ("g++", ".cc")):
-            self.compile(source, *STRICT, "-Iinclude", name=f"{example}.so", compiler=compiler, suffix=suffix)
+            self.compile(source, *STRICT, f"-I{self.prefix}/include", name=f"{example}.so", compiler=compiler, suffix=suffix)
             yield "--plugin", f"{example}.so"
+
+    def test_the_manuals_first_plugin_as_it_is_typed(self):
+        self.require("cc")
+        page = (self.prefix / "share/man/man7/pjit-plugins.7").read_text()
+        lines = re.search(r"\.SH A FIRST PLUGIN\n\.EX\n(.*?)\.EE", page, re.S)[1].replace(r"\(aq", "'").replace(r"\-", "-")
+        self.assertLessEqual(len(lines.splitlines()), 10)
+        small_recording(self)
+        table = self.shell(lines, env={"PATH": f"{self.prefix}/bin:{os.environ['PATH']}", "CPATH": f"{self.prefix}/include"}).stdout
+        self.assertRegex(table, r"50\.0% +/srv/a\.js +JS:\*leaf")
+        self.assertRegex(table, r"10\.0% +\? +JS:~main")
 
     def test_package(self):
         names = ["JS:^main /srv/a.js:1:1", "JS:^map /srv/node_modules/lodash/map.js:3:1", "Builtin:LoadIC",
@@ -83,7 +99,7 @@ class Interface(PluginTest):
         plugin = self.plugin(self.SHOW + changes, include=DATA / "plugin-v1")
         (event,) = report(self, *plugin, "-s", "who,sym")
         self.assertEqual(self.stderr.splitlines()[0], "cpu-clock app 7 7 1000000000 1 jit frame-pointer"
-                         "|JS:*leaf /srv/a.js:9:3 leaf /srv/a.js:11 optimized 4|JS:~main /srv/a.js:1:1 main /srv/a.js:1 interpreted 4")
+                         "|JS:*leaf /srv/a.js:9:3 leaf /srv/a.js:11 optimized 4|JS:~main /srv/a.js:1:1 main /srv/a.js:1 interpreted 20")
         self.assertEqual((event["samples"], event["period"]), (9, 900))
         self.assertIn(("my worker", "first", 300), [(row["who"], row["sym"], row["period"]) for row in event["rows"]])
         changed = self.samples("perf.data", *plugin)[5]

@@ -30,6 +30,7 @@ const struct pjit_frame *visit_frames_at(struct visit *visit, uint32_t number)
 	struct pjit_frame *frames =
 		arena_alloc(&visit->arena, location->source_count * sizeof(*frames));
 	uint32_t flags = (location->is_joined ? PJIT_FRAME_JOINED : 0) |
+			 (location->is_return ? PJIT_FRAME_RETURN : 0) |
 			 (function->key.kind == CODE_JIT ? PJIT_FRAME_JIT : 0) |
 			 (function->key.kind == CODE_KERNEL ? PJIT_FRAME_KERNEL : 0);
 
