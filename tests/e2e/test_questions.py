@@ -249,6 +249,20 @@ class Weights(TestCase):
         rows = column(report(self, "--weight", "off-cpu", "--show", "^query$", "-s", "sym")[0], value="period")
         self.assertTrue(0.15e9 < rows["query"] <= int((self.dir / "took").read_text()), rows)
 
+    def test_a_wait_is_charged_to_the_function_that_waited(self):
+        kernel = 0xFFFFFFFF81000000
+        names = ["_text", "__schedule", "schedule", "schedule_timeout", "pipe_read", "vfs_read", "schedule_work", "_etext"]
+        self.write("kallsyms", "".join(f"{kernel + 0x100 * i:x} T {name}\n" for i, name in enumerate(names)))
+        records = [{"record": "MMAP", "misc": 1, "pid": -1, "start": hex(kernel), "len": 0x1000, "pgoff": hex(kernel), "filename": "[kernel.kallsyms]_text"}]
+        for start, end, callers in ((10, 30, (2, 3, 4, 5)), (40, 45, (2, 6, 5))):
+            sample, *switches = self.wait(start, end, "query")
+            chain = [hex(kernel + 0x100 * i + 16) for i in (1, *callers)]
+            records += [{**sample, "misc": 1, "ip": chain[0], "callchain": ["KERNEL", *chain, *sample["callchain"]]}, *switches]
+        self.build(*records)
+        words = "--kallsyms", "kallsyms", "-s", "sym"
+        self.assertEqual(column(report(self, *words, "--weight", "off-cpu")[0], value="period"), {"pipe_read": 20 * self.MS, "schedule_work": 5 * self.MS})
+        self.assertEqual(column(report(self, *words)[0]), {"__schedule": 2})
+
 
 class Hybrid(TestCase):
     def test_both_kinds_of_core_count_one_event(self):
@@ -276,10 +290,32 @@ class Runtime(TestCase):
         self.assertIn("50.0% jit (40.0% optimized, 10.0% baseline), 20.0% interpreter, 30.0% runtime\n", text)
         self.assertRegex(text, r"JS:\*leaf .*\(compiled 3 times\)")
 
+    def test_a_pattern_finds_a_java_method_as_it_is_shown(self):
+        jit_recording(self, ["LApp;total(I)J", "LApp;total(Ljava/util/List;)J"], [(7, 1, [0]), (7, 1, [1]), (7, 1, [1])])
+        self.assertEqual([report(self, "--focus", pattern)[0]["samples"] for pattern in ("long App.total(int)", r"total\(java.util")], [1, 2])
+
+    def test_focus_on_an_inlined_function_says_what_it_misses(self):
+        self.require("node")
+        self.write("app.js", """
+            function handle(n) { let sum = 0; for (let i = 0; i < n; i++) sum = (sum * 31 + i) % 1009; return sum; }
+            function route(n) { return handle(n) + 1; }
+            %PrepareFunctionForOptimization(handle), %PrepareFunctionForOptimization(route), %CompileBaseline(handle), %CompileBaseline(route);
+            route(9), route(9), %OptimizeFunctionOnNextCall(route), route(5e7);""")
+        self.record("-g", "--", "node", "--perf-prof", "--allow-natives-syntax", "app.js")
+        report(self, "--focus", "^handle$")
+        self.assertIn("'handle' was inlined into 'route'", self.stderr)
+        report(self, "--focus", "^(handle|route)$")
+        self.assertNotIn("inlined", self.stderr)
+
     def test_interpreted_java_methods_are_no_recursion(self):
         jit_recording(self, self.NAMES, [(7, 1, [1] + [7] * 9 + [0])])
         self.assertEqual(self.pjit("report", "--callchain").stdout.count(" Interpreter"), 9)
         self.assertTrue(find(report(self, "--tree")[0]["tree"], "main", *["Interpreter"] * 9, "leaf"))
+
+    def test_a_long_run_of_a_tree_keeps_the_innermost_functions(self):
+        jit_recording(self, list("abcdefghi"), [(7, 1, list(range(9)))])
+        self.assertIn(" i > (5 more) > c > b > a\n", self.pjit("report", "--tree").stdout)
+        self.assertIn(" b < c < d < (4 more) < i\n", self.pjit("report", "--tree", "--inverted").stdout)
 
     def test_a_row_is_accounted_for_by_its_callers(self):
         """No two samples have one path, yet two functions make all the calls."""

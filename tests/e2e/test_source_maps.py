@@ -49,6 +49,11 @@ class SourceMaps(TestCase):
         report = json.loads(self.pjit("report", "--json", "--sort", "func").stdout)
         self.assertIn(("checksum", self.sums), [(row.get("func"), row.get("file")) for row in report["events"][0]["rows"]])
 
+    def test_a_pattern_finds_the_original_file_in_a_bundle(self):
+        self.record_node(self.shop.esbuild())
+        self.assertEqual(len(self.loop_samples("perf.data", "--focus", "lib/sums.ts")), len(self.loop_samples()))
+        self.assertNotIn("checksum", {frame.get("func") for sample in self.samples("perf.data", "--hide", "lib/sums.ts") for frame in sample["frames"]})
+
     def test_tsc(self):
         self.record_node(self.shop.tsc("--sourceMap"))
         self.check_generated(self.loop_samples(), self.shop.dir / "out" / "lib" / "sums.js")

@@ -37,6 +37,9 @@ struct patterns {
 	VECTOR(struct verdict) verdicts; /* by location */
 	VECTOR(struct source) kept;
 	bool has_seen_program;
+	struct {
+		const char *name, *holder;
+	} inlined; /* the first JIT function that samples were chosen by, and that was inlined */
 };
 
 bool patterns_add(struct strings *patterns, const char *pattern, struct error *err)
@@ -79,6 +82,20 @@ static uint8_t uses_of(struct patterns *patterns, const char *name)
 	return judged->uses;
 }
 
+/* A JIT name as it is shown may differ from both others: after a source map, and in Java. */
+static uint8_t uses_of_source(struct patterns *patterns, struct code *code,
+			      const struct function *holder, const struct source *source)
+{
+	const char *func = code_definition(code, source->definition)->func;
+	uint8_t uses = uses_of(patterns, source->name) | (func ? uses_of(patterns, func) : 0);
+	SCOPED(buffer) shown = { 0 };
+
+	if (holder->key.kind != CODE_JIT || !source->name || !patterns->all.count)
+		return uses;
+	source_put_name(code, source, &shown);
+	return uses | uses_of(patterns, code_string(code, buffer_terminated(&shown)));
+}
+
 static bool is_shown(const struct patterns *patterns, const struct function *holder, uint8_t uses)
 {
 	const struct pattern_options *options = patterns->options;
@@ -90,6 +107,20 @@ static bool is_shown(const struct patterns *patterns, const struct function *hol
 	return uses & BIT(PATTERN_SHOW) || (options->only_jit && holder->role == ROLE_PROGRAM);
 }
 
+/* A dump names only the innermost of the inlined functions, so others under this one lack it. */
+static void note_inlined(struct patterns *patterns, struct code *code,
+			 const struct function *holder, const struct source *source)
+{
+	const struct source outer = { holder->key.name, .definition = holder->definition };
+
+	/* Whatever the holder has inlined counts already if that matches too. */
+	if (uses_of_source(patterns, code, holder, &outer) &
+	    (BIT(PATTERN_FOCUS) | BIT(PATTERN_IGNORE)))
+		return;
+	patterns->inlined.name = code_definition(code, source->definition)->func;
+	patterns->inlined.holder = code_definition(code, holder->definition)->func;
+}
+
 static struct verdict judge(struct patterns *patterns, struct code *code, uint32_t location)
 {
 	const struct function *holder = code_function_at(code, location);
@@ -99,10 +130,11 @@ static struct verdict judge(struct patterns *patterns, struct code *code, uint32
 	patterns->kept.count = 0;
 	patterns->has_seen_program |= holder->role == ROLE_PROGRAM;
 	vector_each(source, &sources) {
-		const char *func = code_definition(code, source->definition)->func;
-		uint8_t uses =
-			uses_of(patterns, source->name) | (func ? uses_of(patterns, func) : 0);
+		uint8_t uses = uses_of_source(patterns, code, holder, source);
 
+		if (source->is_inlined && holder->key.kind == CODE_JIT &&
+		    uses & (BIT(PATTERN_FOCUS) | BIT(PATTERN_IGNORE)) && !patterns->inlined.name)
+			note_inlined(patterns, code, holder, source);
 		verdict.uses |= uses;
 		if (is_shown(patterns, holder, uses))
 			vector_push(&patterns->kept, *source);
@@ -157,6 +189,11 @@ static bool finish(struct stage *stage, const struct code *code, struct error *e
 	(void)err;
 	if (!patterns->verdicts.count)
 		return true;
+	if (patterns->inlined.name)
+		diagnose(
+			patterns->diagnostics, FINDING_INLINED_CALLEES, whole_file(patterns->input),
+			"'%s' was inlined into '%s', where the functions that were inlined into it do not count as under it",
+			patterns->inlined.name, patterns->inlined.holder ?: UNKNOWN_NAME);
 	if (patterns->options->only_jit && !patterns->has_seen_program)
 		buffer_text(&text,
 			    "no sample has a named JIT function, so --only-jit leaves no frame");

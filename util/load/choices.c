@@ -2,6 +2,7 @@
 #include "util/load/choices.h"
 
 #include "util/filter/threads.h"
+#include "util/weight/scheduler.h"
 
 void choices_free(struct choices *choices)
 {
@@ -20,11 +21,14 @@ void chosen_init(struct chosen *chosen, struct choices *choices, struct diagnost
 		.plugin_stages = plugin_stages_new(&choices->plugins, diagnostics, input),
 		.patterns = patterns_new(&choices->patterns, diagnostics, input),
 		.threads = merge_threads_stage(),
+		.scheduler = scheduler_stage(),
 	};
 	chosen->stages = stages_chain(patterns_stage(chosen->patterns),
 				      choices->merge_threads ? &chosen->threads : NULL);
 	/* Plugins come first, so that patterns match the names that they give. */
 	chosen->stages = stages_chain(chosen->plugin_stages, chosen->stages);
+	if (weight_is_time(choices->weight))
+		chosen->stages = stages_chain(&chosen->scheduler, chosen->stages);
 }
 
 struct tool *chosen_tools(struct chosen *chosen)

@@ -25,7 +25,7 @@ struct chosen {
 	const struct plugins *plugins;
 	struct stage *plugin_stages;
 	struct patterns *patterns;
-	struct stage threads;
+	struct stage threads, scheduler;
 	struct stage *stages; /* the whole chain */
 };
 

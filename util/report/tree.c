@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A call tree as text. */
+#include "format/base/strings.h"
 #include "util/report/printer.h"
 
 /* A function shares its caller's line if it has this much of that line's time, in percent. */
 #define NEARLY_ALL 99.5
-/* Of a longer run, the first and the last few are named. */
-#define LONGEST_RUN 4
-/* With fewer columns than this, only the first and the last are. */
+/* Of a long run, both ends are named, and so many of its innermost functions. */
+#define NAMED_IN_RUN 3
+/* With fewer columns than this, only one of those is. */
 #define ROOM_FOR_A_RUN 100
 /* Light branches that have less than this together, in percent, are not worth a line. */
 #define LEAST_SUM 0.25
@@ -80,24 +81,56 @@ static void put_function(const struct view *view, const struct call_node *node, 
 	line_add(printer, DIM, buffer_terminated(&printer->value), PIECE_NAME);
 }
 
+static bool is_kernels(const struct view *view, const struct call_node *node)
+{
+	const char *dso = node->spot == CUT_STACKS
+				  ? NULL
+				  : spots_get(view->tree->spots, node->spot).definition.dso;
+
+	return dso && starts_with(dso, "[kernel");
+}
+
+/* Where the named part of a long run begins: at the innermost functions outside the kernel. */
+static size_t start_of_named(const struct view *view, const struct call_node *node, size_t length,
+			     size_t named)
+{
+	size_t first = length, last = length - 1;
+
+	for (size_t i = 0; i < length; i++, node = node->children) {
+		if (is_kernels(view, node))
+			continue;
+		first = min_u64(first, i);
+		last = i;
+	}
+	if (view->printer->table->options->is_inverted)
+		return first < length ? first : 0;
+	return last + 1 - min_u64(last + 1, named);
+}
+
 static void put_run(const struct view *view, const struct call_node *node, size_t length)
 {
 	const char *arrow = view->printer->table->options->is_inverted ? " < " : " > ";
 	size_t width = view->printer->table->options->width;
-	size_t longest =
-		width && width < line_used(view->printer) + ROOM_FOR_A_RUN ? 2 : LONGEST_RUN;
-	size_t skipped = length > longest + (longest == LONGEST_RUN) ? length - longest : 0;
+	size_t named =
+		width && width < line_used(view->printer) + ROOM_FOR_A_RUN ? 1 : NAMED_IN_RUN;
+	size_t start = start_of_named(view, node, length, named), end = start + named;
 
-	for (size_t i = 0; i < length; i++, node = node->children) {
-		if (i == 1 && skipped) {
-			SCOPED_FREE char *more = must_format("%s(%zu more)", arrow, skipped);
+	for (size_t i = 0; i < length;) {
+		size_t next_named = !i || (i >= start && i < end) ? i
+				    : i < start			  ? start
+								  : length - 1;
+		size_t steps = next_named > i + 1 ? next_named - i : 1;
+
+		line_add(view->printer, "", i ? arrow : "", PIECE_FIXED);
+		if (steps > 1) {
+			SCOPED_FREE char *more = must_format("(%zu more)", steps);
 
 			line_add(view->printer, "", more, PIECE_FIXED);
+		} else {
+			put_function(view, node, i + 1 == length);
 		}
-		if (i && i <= skipped)
-			continue;
-		line_add(view->printer, "", i ? arrow : "", PIECE_FIXED);
-		put_function(view, node, i + 1 == length);
+		for (i += steps; steps--;)
+			node = node->children;
 	}
 	line_end(view->printer);
 }

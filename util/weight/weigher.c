@@ -4,7 +4,7 @@
 #include "format/perf/hybrid.h"
 #include "util/weight/waits.h"
 
-#define RECORD_SWITCHES "-e sched:sched_switch -e sched:sched_waking --switch-events -g"
+#define RECORD_SWITCHES "-e sched:sched_switch -e sched:sched_waking --switch-events -k mono -g"
 
 struct weigher {
 	struct tool tool;
