@@ -109,6 +109,10 @@ struct decoder {
 	csh handle;
 	cs_insn *decoded;
 	struct buffer text;
+	struct constant {
+		unsigned reg; /* that the last instruction loaded; else 0 */
+		uint64_t value;
+	} loaded;
 	struct instructions *out;
 };
 
@@ -137,6 +141,23 @@ static bool decoder_open(struct decoder *d, struct error *err)
 	return true;
 }
 
+/* JIT compilers reach far code with "movabs $TARGET, %r10; call *%r10". */
+static void follow_far_branch(struct decoder *d, struct instruction *out)
+{
+	const cs_x86 *x86 = &d->decoded->detail->x86;
+	const cs_x86_op *first = &x86->operands[0], *second = &x86->operands[1];
+
+	if ((out->flow == FLOW_CALL || out->flow == FLOW_JUMP) && x86->op_count == 1 &&
+	    first->type == X86_OP_REG && first->reg == d->loaded.reg) {
+		out->reference = REFERENCE_TARGET;
+		out->referred_addr = d->loaded.value;
+	}
+	d->loaded = d->decoded->id == X86_INS_MOVABS && first->type == X86_OP_IMM &&
+				    second->type == X86_OP_REG
+			    ? (struct constant){ second->reg, first->imm }
+			    : (struct constant){ 0 };
+}
+
 static struct instruction decode_one(struct decoder *d, struct cursor bytes, uint64_t addr)
 {
 	struct instruction result = { .addr = addr };
@@ -147,6 +168,7 @@ static struct instruction decode_one(struct decoder *d, struct cursor bytes, uin
 		result.size = min_u64(d->set->unit, size);
 		result.text = "(bad)";
 		result.is_bad = true;
+		d->loaded.reg = 0;
 		return result;
 	}
 	d->text.size = 0;
@@ -155,6 +177,8 @@ static struct instruction decode_one(struct decoder *d, struct cursor bytes, uin
 	result.text = arena_string(&d->out->texts, (const char *)d->text.data, d->text.size);
 	result.size = decoded->size;
 	d->set->describe(decoded, &result);
+	if (d->set->machine == EM_X86_64)
+		follow_far_branch(d, &result);
 	return result;
 }
 

@@ -19,7 +19,7 @@ enum flow {
 
 enum reference {
 	REFERENCE_NONE,
-	REFERENCE_TARGET,  /* of a direct call or jump */
+	REFERENCE_TARGET,  /* of a direct call or jump, or of one through a register just loaded */
 	REFERENCE_OPERAND, /* relative to the instruction: data, or the slot of an indirect call */
 };
 
