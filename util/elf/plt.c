@@ -205,3 +205,33 @@ void symbols_add_plt(struct symbols *stubs, const struct binary *file, const str
 	vector_free(&namer.slots);
 	vector_free(&namer.lazy_slots);
 }
+
+static bool is_in_got(const struct binary *file, uint64_t addr)
+{
+	GElf_Shdr header;
+
+	return (binary_section(file, ".got", &header) && addr - header.sh_addr < header.sh_size) ||
+	       (binary_section(file, ".got.plt", &header) &&
+		addr - header.sh_addr < header.sh_size);
+}
+
+const char *got_slot_target(const struct binary *file, const struct symbols *named, uint64_t slot)
+{
+	struct stub_namer namer = { .file = file, .named = named };
+	GElf_Shdr header;
+	GElf_Rela entry;
+
+	if (!file->elf || !is_in_got(file, slot))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_RELA
+					 ? elf_getdata(section, NULL)
+					 : NULL;
+
+		for (int i = 0; data && gelf_getrela(data, i, &entry); i++) {
+			if (entry.r_offset == slot)
+				return target_of(&namer, &header, &entry);
+		}
+	}
+	return NULL;
+}

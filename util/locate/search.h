@@ -5,6 +5,9 @@
 #include "format/base/strings.h"
 #include "format/base/vector.h"
 
+/* In a recording that is a directory. */
+#define RECORDED_KCORE "kcore_dir/kcore"
+
 struct search {
 	const char *symfs;		/* "" for this machine's root */
 	const char *kallsyms, *vmlinux; /* may be NULL */

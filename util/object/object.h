@@ -85,6 +85,25 @@ struct object_origin object_origin(struct object *object, uint64_t offset);
 /* Returns how many bytes it could read. */
 size_t object_read(struct object *object, uint64_t offset, void *bytes, size_t size);
 
+/* The file that its code is read from: a binary, a dump or a perf map. NULL if there is none. */
+const char *object_file_path(struct object *object);
+
+/* A function's code, for a disassembler. */
+struct object_code {
+	uint16_t machine;
+	uint64_t addr;	     /* what its bytes assume: as in its file, or for JIT code as loaded */
+	struct buffer bytes; /* all of them, or none */
+	const char *lack;    /* why there are none */
+	bool is_unlinked;    /* its references to other code are still to be filled in */
+};
+
+/* `run_addr` is where the function was in memory. Free `bytes` afterwards. */
+struct object_code object_read_function(struct object *object, const struct object_symbol *symbol,
+					uint64_t run_addr);
+
+/* Appends what a program file has at one of its own addresses, as "f+0x10"; or nothing. */
+void object_put_referent(struct object *object, uint64_t elf_addr, bool demangle, struct buffer *b);
+
 /* A question to an object's unwind tables. */
 struct rule_request {
 	const struct arch *arch;

@@ -212,6 +212,11 @@ const struct code *session_code(const struct session *session)
 	return session->code;
 }
 
+struct symbolizer *session_symbolizer(const struct session *session)
+{
+	return session->symbolizer;
+}
+
 uint32_t session_locate(struct session *session, uint32_t frame, enum detail detail)
 {
 	return symbolizer_locate(session->symbolizer, frame, detail);
@@ -416,6 +421,11 @@ static bool learn_stacks(struct session *session, struct error *err)
 	session->tools = NULL;
 	stack_builder_set_joining(session->stacks, JOINING_ON);
 	return ok;
+}
+
+bool session_replay(struct session *session, struct tool *tools, struct error *err)
+{
+	return make_pass(session, tools, NULL, err);
 }
 
 bool session_run(struct session *session, struct tool *tools, struct error *err)

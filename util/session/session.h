@@ -28,6 +28,9 @@ void session_close(struct session *session);
 /* Makes one pass, for a chain of tools. Afterwards no work is left in the background. */
 MUST_CHECK bool session_run(struct session *session, struct tool *tools, struct error *err);
 
+/* A further pass, which repeats no finding of the first, and calls no tool's `finish`. */
+MUST_CHECK bool session_replay(struct session *session, struct tool *tools, struct error *err);
+
 /* Fails if writing to `path` would replace a file that the recording leads to. */
 MUST_CHECK bool session_check_output(struct session *session, const char *path, struct error *err);
 
@@ -59,6 +62,7 @@ uint32_t session_frame(struct session *session, const struct sample *sample, enu
 /* For a tool that needs a name at once, and so cannot wait for a stream. session_locate() gives a
  * frame's location in this table, which is the session's own. */
 const struct code *session_code(const struct session *session);
+struct symbolizer *session_symbolizer(const struct session *session);
 uint32_t session_locate(struct session *session, uint32_t frame, enum detail detail);
 
 /* For an address that comes without its mode: the kernel has the upper half. */

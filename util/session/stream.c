@@ -251,6 +251,11 @@ struct tool *stream_tool(struct stream *stream)
 	return &stream->tool;
 }
 
+struct symbolizer *stream_symbolizer(struct stream *stream)
+{
+	return stream->symbolizer;
+}
+
 void stream_add_lines(struct stream *stream, const struct numbers *locations)
 {
 	vector_each(location, locations)

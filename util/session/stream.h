@@ -45,3 +45,6 @@ MUST_CHECK bool stream_drain(struct stream *stream, struct error *err);
 
 /* Once it is drained: gives these locations their inlined frames and lines. */
 void stream_add_lines(struct stream *stream, const struct numbers *locations);
+
+/* The far side's, until the stream has finished or is drained. */
+struct symbolizer *stream_symbolizer(struct stream *stream);

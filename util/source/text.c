@@ -97,6 +97,23 @@ static bool read_from_anywhere(struct source_text *text, struct locator *locator
 	return fetched && read_text(text, locator, fetched, SOURCE_FETCHED);
 }
 
+/* An archive keeps no times. Its manifest lists the sources that were newer when it was packed. */
+static bool is_newer(const struct source_text *text, const struct search *search,
+		     const char *rooted, const char *compiled)
+{
+	struct stat status;
+
+	vector_each(listed, &search->replaced) {
+		if (text->origin == SOURCE_AS_RECORDED && !strcmp(*listed, rooted))
+			return true;
+	}
+	if (search->is_sealed || !compiled || stat(compiled, &status))
+		return false;
+	return text->modified.tv_sec != status.st_mtim.tv_sec
+		       ? text->modified.tv_sec > status.st_mtim.tv_sec
+		       : text->modified.tv_nsec > status.st_mtim.tv_nsec;
+}
+
 bool source_text_find(struct source_text *text, struct locator *locator,
 		      struct source_request request)
 {
@@ -114,8 +131,25 @@ bool source_text_find(struct source_text *text, struct locator *locator,
 
 	if (!read_from_anywhere(text, locator, path, rooted, &request))
 		return false;
+
+	/* What the user has named is taken over a file that has changed in its place. */
+	const struct search *search = locator_search(locator);
+	bool is_stale = is_newer(text, search, rooted, request.compiled);
+	struct source_text named = { 0 };
+
+	if (is_stale && text->origin == SOURCE_AS_RECORDED &&
+	    read_from_directories(&named, locator, rooted)) {
+		source_text_free(text);
+		*text = named;
+		is_stale = is_newer(text, search, rooted, request.compiled);
+	}
 	split_lines(text, input_cursor(&text->input, false), is_script(path));
+
+	if (is_stale)
+		diagnose(request.diagnostics, FINDING_SOURCE_CHANGED, whole_file(text->input.name),
+			 "it is newer than %s", path_name(request.compiled ?: "its code"));
 	locator_use(locator, (struct used_file){ .role = FILE_SOURCE,
+						 .is_replaced = is_stale,
 						 .name = rooted,
 						 .path = text->input.name });
 	return true;

@@ -4,7 +4,7 @@
 
 #include "util/source/maps.h"
 
-/* In the order in which they are tried. */
+/* In the order in which they are tried, but a file newer than its code gives way to a named one. */
 enum source_origin {
 	SOURCE_IN_MAP,	     /* sourcesContent */
 	SOURCE_AS_RECORDED,  /* below the symfs, or at its own path */
@@ -17,7 +17,9 @@ struct source_request {
 	const char *file;		 /* a path or a URL */
 	const char *build_id;		 /* of its binary, in hexadecimal; may be NULL */
 	struct source_maps *maps;	 /* may be NULL; else it must outlive the text */
-	struct diagnostics *diagnostics; /* may be NULL; for a debuginfod server that is silent */
+	struct diagnostics *diagnostics; /* may be NULL */
+	const char
+		*compiled; /* the path of the binary or dump that was made from it; may be NULL */
 };
 
 struct source_text {

@@ -40,6 +40,8 @@ struct symbolizer {
 	struct symbolizer_options options;
 	struct source_maps *maps; /* NULL if they are not wanted */
 	struct source_reader *reader;
+	struct locator *locator;
+	struct diagnostics *diagnostics;
 
 	VECTOR(struct known_frame) by_frame;
 	struct numbers frame_by_location; /* plus 1 */

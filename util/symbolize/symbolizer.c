@@ -24,10 +24,14 @@ struct symbolizer *symbolizer_new(const struct frames *frames, struct locator *l
 {
 	struct symbolizer *symbolizer = must_alloc(sizeof(*symbolizer));
 
-	*symbolizer = (struct symbolizer){ frames, code, *options,
+	*symbolizer = (struct symbolizer){ frames,
+					   code,
+					   *options,
 					   options->no_source_maps ? NULL
 								   : source_maps_for(file, locator),
-					   .reader = source_reader_new() };
+					   .reader = source_reader_new(),
+					   .locator = locator,
+					   .diagnostics = file->diagnostics };
 	return symbolizer;
 }
 
@@ -52,9 +56,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
+static uint32_t add_place(struct symbolizer *symbolizer, const struct frame *frame)
 {
-	const struct frame *frame = frame_at(symbolizer->frames, number);
 	struct object *object = frame->object;
 	struct location location = {
 		.addr = frame->addr,
@@ -67,8 +70,12 @@ static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
 	};
 
 	location.function = symbolizer_function(symbolizer, frame, &location.offset);
+	return code_add_location(symbolizer->code, &location);
+}
 
-	uint32_t added = code_add_location(symbolizer->code, &location);
+static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
+{
+	uint32_t added = add_place(symbolizer, frame_at(symbolizer->frames, number));
 
 	*vector_slot(&symbolizer->frame_by_location, added) = number + 1;
 	return added;
@@ -91,10 +98,9 @@ static void apply_source_map(struct symbolizer *symbolizer, struct source *sourc
 	source->generated = code_position(code, at);
 }
 
-static void add_sources(struct symbolizer *symbolizer, uint32_t number, uint32_t location,
+static void add_sources(struct symbolizer *symbolizer, const struct frame *frame, uint32_t location,
 			enum detail detail)
 {
-	const struct frame *frame = frame_at(symbolizer->frames, number);
 	const struct function *function = code_function_at(symbolizer->code, location);
 	struct source_frames *found = &symbolizer->found;
 	bool no_inline = symbolizer->options.no_inline;
@@ -130,7 +136,8 @@ uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum d
 	if (!known->details)
 		*known = (struct known_frame){ add_location(symbolizer, frame), 1 };
 	if (known->details <= detail) {
-		add_sources(symbolizer, frame, known->location, detail);
+		add_sources(symbolizer, frame_at(symbolizer->frames, frame), known->location,
+			    detail);
 		known->details = detail + 1;
 	}
 	return known->location;
@@ -156,4 +163,35 @@ void symbolizer_refine(struct symbolizer *symbolizer, uint32_t location, enum de
 
 	if (frame)
 		symbolizer_locate(symbolizer, frame - 1, detail);
+}
+
+const struct frame *symbolizer_frame(struct symbolizer *symbolizer, uint32_t location)
+{
+	uint32_t frame = *vector_slot(&symbolizer->frame_by_location, location);
+
+	return frame ? frame_at(symbolizer->frames, frame - 1) : NULL;
+}
+
+uint32_t symbolizer_locate_offset(struct symbolizer *symbolizer, struct object *object,
+				  uint64_t offset, enum detail detail)
+{
+	struct frame frame = { .addr = offset, .object = object, .offset = offset };
+	uint32_t location = add_place(symbolizer, &frame);
+
+	if (detail > DETAIL_FUNCTION)
+		add_sources(symbolizer, &frame, location, detail);
+	return location;
+}
+
+bool symbolizer_find_text(struct symbolizer *symbolizer, struct object *object, const char *file,
+			  struct source_text *text)
+{
+	bool is_jit = object_traits(object)->code == CODE_JIT;
+	const char *build_id = is_jit ? NULL : object_module(object).build_id;
+
+	return source_text_find(
+		text, symbolizer->locator,
+		(struct source_request){ file, build_id && *build_id ? build_id : NULL,
+					 is_jit ? symbolizer->maps : NULL, symbolizer->diagnostics,
+					 object_file_path(object) });
 }

@@ -4,6 +4,7 @@
 
 #include "util/code/code.h"
 #include "util/process/frames.h"
+#include "util/source/text.h"
 
 struct symbolizer_options {
 	bool no_inline;
@@ -28,3 +29,14 @@ void symbolizer_locate_all(struct symbolizer *symbolizer, const uint32_t *frames
 
 /* Adds detail to a location. It leaves alone one that a stage has made. */
 void symbolizer_refine(struct symbolizer *symbolizer, uint32_t location, enum detail detail);
+
+/* The frame that a location was made from. NULL for one that a stage has made. */
+const struct frame *symbolizer_frame(struct symbolizer *symbolizer, uint32_t location);
+
+/* Makes a location for any offset in an object, sampled or not. Its `addr` is that offset. */
+uint32_t symbolizer_locate_offset(struct symbolizer *symbolizer, struct object *object,
+				  uint64_t offset, enum detail detail);
+
+/* source_text_find(), for a file that one of the object's locations names. */
+MUST_CHECK bool symbolizer_find_text(struct symbolizer *symbolizer, struct object *object,
+				     const char *file, struct source_text *text);
