@@ -7,12 +7,13 @@
 #include "cmd/recording.h"
 
 static const char *output_path;
-static bool with_all;
+static struct bundle_extras extras;
 
 // clang-format off
 static const struct option_spec own_options[] = {
 	{ 'o', "output", "FILE", "the archive to write; - is a pipe", option_text, &output_path },
-	{ 0, "all", NULL, "also pack mapped code that no sample touches", option_flag, &with_all },
+	{ 0, "all", NULL, "also pack mapped code that no sample touches", option_flag, &extras.all_code },
+	{ 0, "sources", NULL, "also pack the sampled source files, for pjit annotate", option_flag, &extras.sources },
 	FORCE_OPTION,
 	{ 0 },
 };
@@ -25,7 +26,7 @@ static bool pack(struct session *session, struct error *err)
 
 	if (!session_check_output(session, output_path, err) ||
 	    !output_open(&out, output_path, MODE_PRIVATE, err) ||
-	    !bundle_plan_make(&plan, session, with_all, err) ||
+	    !bundle_plan_make(&plan, session, extras, err) ||
 	    !session_check_output(session, output_path, err) || !bundle_pack(&plan, &out, err) ||
 	    !output_commit(&out, err))
 		return false;

@@ -62,6 +62,8 @@ const struct option_spec search_options[] = {
 	  option_existing, &session_options.search.symfs },
 	{ 0, "debug-dir", "DIR", "look for debug files here too; repeatable",
 	  option_existing_list, &session_options.search.debug_dirs },
+	{ 0, "source-dir", "DIR", "look for source files below DIR too; repeatable",
+	  option_existing_list, &session_options.search.source_dirs },
 	{ 0, "buildid-dir", "DIR", "perf's build-id cache (default ~/.debug)",
 	  option_text, &session_options.search.cache },
 	{ 0, "kallsyms", "FILE", "the recorded kernel's symbols",

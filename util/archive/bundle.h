@@ -36,9 +36,14 @@ struct bundle_plan {
 	struct pool strings;
 };
 
-/* Runs the session, and lists what that needed; `with_all` adds all other mapped code. */
-MUST_CHECK bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool with_all,
-				 struct error *err);
+struct bundle_extras {
+	bool all_code; /* also the mapped code that no sample touches */
+	bool sources;  /* what only pjit annotate reads */
+};
+
+/* Runs the session, and lists what that needed. */
+MUST_CHECK bool bundle_plan_make(struct bundle_plan *plan, struct session *session,
+				 struct bundle_extras extras, struct error *err);
 
 void bundle_plan_free(struct bundle_plan *plan);
 

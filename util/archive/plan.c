@@ -268,11 +268,25 @@ static void add_jit_files(struct planner *p)
 static void add_texts(struct planner *p)
 {
 	vector_each(file, &p->used) {
+		if (file->role == FILE_SOURCE && file->is_replaced)
+			strings_add(&p->replaced, "%s", file->name);
 		if (file->role >= FILE_SCRIPT &&
 		    (strstr(file->name, "../") ||
 		     !add(p, name_of(p, MEMBER_ROOT "/%s", file->name), file->path, NULL)))
-			leave_out(p, file->path, "original positions");
+			leave_out(p, file->path,
+				  file->role == FILE_SOURCE ? "text" : "original positions");
 	}
+}
+
+/* The kernel's code, as `perf record --kcore` keeps it. */
+static void add_kcore(struct planner *p)
+{
+	SCOPED_FREE char *path =
+		path_join(session_options_of(p->session)->search.recording, RECORDED_KCORE);
+	struct file_key key;
+
+	if (file_key_of(path, &key))
+		add(p, name_of(p, MEMBER_RECORDING "/" RECORDED_KCORE), path, NULL);
 }
 
 static void add_recording(struct planner *p)
@@ -306,15 +320,17 @@ static void write_manifest(struct planner *p)
 	input_from_bytes(&p->plan->manifest, MEMBER_MANIFEST, text.data, text.size);
 }
 
-bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool with_all,
-		      struct error *err)
+bool bundle_plan_make(struct bundle_plan *plan, struct session *session,
+		      struct bundle_extras extras, struct error *err)
 {
 	SCOPED(planner) p = { .plan = plan, .session = session };
 	struct tool survey = { 0 };
 
 	if (!session_run(session, survey_tool(&survey), err))
 		return false;
-	if (with_all)
+	if (extras.sources)
+		survey_sources(session);
+	if (extras.all_code)
 		objects_prefetch_all(session_objects(session), false);
 	/* A tracepoint's fields can hold kernel addresses. */
 	if (session_tracing(session))
@@ -324,6 +340,8 @@ bool bundle_plan_make(struct bundle_plan *plan, struct session *session, bool wi
 	vector_push(&plan->members,
 		    (struct bundle_member){ .name = MEMBER_MANIFEST, .input = &plan->manifest });
 	add_recording(&p);
+	if (extras.sources)
+		add_kcore(&p);
 	add_jit_files(&p);
 	/* Those without an id come first, as they have only their path to be found by. */
 	add_objects(&p, false);

@@ -6,3 +6,6 @@
 
 /* Afterwards the session has opened every file that a result can depend on. Starts zeroed. */
 struct tool *survey_tool(struct tool *tool);
+
+/* After that pass: also opens each source file that a frame lies in. */
+void survey_sources(struct session *session);
