@@ -9,9 +9,9 @@
 #include "cmd/watcher.h"
 
 static const struct command *const commands[] = {
-	&command_report, &command_script,	&command_export,  &command_diff,
-	&command_inject, &command_buildid_list, &command_dump,	  &command_build,
-	&command_reduce, &command_check,	&command_archive, &command_compare,
+	&command_report, &command_annotate,	&command_script,  &command_export, &command_diff,
+	&command_inject, &command_buildid_list, &command_dump,	  &command_build,  &command_reduce,
+	&command_check,	 &command_archive,	&command_compare,
 };
 
 static const struct command *running;

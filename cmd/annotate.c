@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/annotate/annotate.h"
+
+#include "cmd/filters.h"
+#include "cmd/recording.h"
+
+static struct annotate_options options = { .fold_below = 2 };
+
+// clang-format off
+static const struct option_spec own_options[] = {
+	{ 0, "json", NULL, "print every line and instruction as JSON", option_flag, &options.json },
+	{ 0, "fold-below", "PERCENT", "fold what has less of the hottest (default 2); 0 shows all",
+	  option_percent, &options.fold_below },
+	{ 0, "stdio", NULL, NULL, option_ignored, NULL },
+	FORCE_OPTION,
+	{ 0 },
+};
+// clang-format on
+
+static bool print_function(struct session *session, struct error *err)
+{
+	SCOPED(output) out = { 0 };
+
+	return open_results(&out, "-", err) &&
+	       annotate_print(session, filter_tools(), filter_stages(), &options, &out, err) &&
+	       output_commit(&out, err);
+}
+
+static enum exit_status run(void)
+{
+	struct error err;
+
+	if (!operands.count || !*operands.items[0])
+		return usage_error("name a function; `pjit report` lists them");
+	options.function = operands.items[0];
+	options.weight = choices.weight;
+	session_options.prefetch = PREFETCH_DEBUG_INFO;
+	if (!filters_prepare(options.json, &err))
+		return usage_error("%s", err.text);
+
+	struct session *session = open_recording(&err);
+	bool ok = session && print_function(session, &err);
+
+	close_recording(session);
+	filters_free();
+	return conclude(ok, &err);
+}
+
+const struct command command_annotate = {
+	.name = "annotate",
+	.usage = "FUNCTION [-i IN] [--json] [OPTION]...",
+	.summary = "show a function's hot source lines and instructions",
+	.description =
+		"Shows a function's source lines and instructions with their shares, for each\n"
+		"compiled version of it and each function that has it inlined.",
+	.option_groups =
+		OPTION_GROUPS(own_options, input_options, name_options, filter_options,
+			      stack_options, search_options, plugin_options, message_options),
+	.most_operands = 1,
+	.run = run,
+};
