@@ -7,6 +7,7 @@ import shutil
 
 from shop import Shop, place
 from support import TestCase
+from synth import Jitdump, Recording
 
 LOOP_LINE = place("lib/sums.ts", "for (")[0]
 # V8 optimizes on the program's own thread, whatever the machine's load, and inlines nothing.
@@ -84,3 +85,24 @@ class SourceMaps(TestCase):
     def test_deno_and_its_archive(self):
         self.record("-g", "--", *self.shop.deno(*AT_ONCE))
         self.check_archive()
+
+    def test_a_changed_script_is_noticed_whichever_function_is_sampled(self):
+        script = self.dir / "app.js"
+        self.write("app.js", "function a() {}\nlet later = 1 + 2 + 3;\n//# sourceMappingURL=app.js.map\n")
+        self.write("app.js.map", json.dumps({"version": 3, "sources": ["app.ts"], "names": [], "mappings": "AAAA;AACA"}))
+
+        def mapped(*places):
+            recording, dump = Recording(), Jitdump(7)
+            recording.mmap(7, 1, 0x1000, 0x1000, str(self.dir / "jit-7.dump"))
+            for index, where in enumerate(places):
+                dump.lines(2, 0x10000 + 0x100 * index, (0, 1, str(script), 11))
+                dump.load(2, 0x10000 + 0x100 * index, 0x100, f"JS:*a {script}:{where}")
+            recording.sample(7, 3, 0x10010)
+            recording.write(self.dir / "perf.data")
+            dump.write(self.dir)
+            return self.samples()[0]["frames"][0]["file"].endswith("app.ts")
+
+        self.assertTrue(mapped("1:11"))
+        # The line is long enough for this column, but no function is there any more.
+        self.assertFalse(mapped("1:11", "2:15"))
+        self.assertIn("it has changed", self.stderr)

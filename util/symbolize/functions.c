@@ -75,7 +75,8 @@ static uint32_t add_jit_function(struct symbolizer *symbolizer, const char *name
 	return number;
 }
 
-/* Any position that its script lacks puts a map out of use, so all are tried before one counts. */
+/* One function that its script lacks puts a map out of use, so all are tried before any is shown.
+ */
 static void try_source_map(struct symbolizer *symbolizer, const char *name)
 {
 	struct jit_description description;
@@ -85,7 +86,7 @@ static void try_source_map(struct symbolizer *symbolizer, const char *name)
 		return;
 	jit_name_describe(name, &description, &symbolizer->description);
 	if (description.file && description.column)
-		source_maps_position(symbolizer->maps, description.file, description.line,
+		source_maps_function(symbolizer->maps, description.file, description.line,
 				     description.column, &original);
 }
 
