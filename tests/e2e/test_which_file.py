@@ -153,6 +153,19 @@ class WhichFile(FileCase):
         self.leaves(self.run_once(synth.Recording(), elf, "leaf", f"{elf.path} (deleted)"))
         self.assertIn("replaced after it was mapped", self.stderr)
 
+    def test_a_file_without_an_id_that_was_written_over(self):
+        source = "volatile long sink; int main(void) { for (long i = 0; i < 100000000; i++) sink++; }"
+        app = self.compile(source, "-Wl,--build-id=none")
+        # With -k the recording has the time of day; without, its file's own time serves.
+        self.record("--", app)
+        self.perf("record", "-q", "-e", "cpu-clock:u", "-o", "plain.data", "--", app)
+        for is_written_over in False, True:
+            if is_written_over:
+                os.utime(app, (time.time() + 60,) * 2)
+            for data in "perf.data", "plain.data":
+                self.samples(data)
+                self.assertEqual("replaced after it was mapped" in self.stderr, is_written_over, data)
+
 
 class Finding(FileCase):
     NAMELESS = "/memfd:app (deleted)", "/dev/shm/app (deleted)", "/gone/app (deleted)"

@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "format/io/path.h"
+#include "format/perf/features.h"
 #include "util/elf/plt.h"
 
 void build_id_spellings(const struct build_id *id, struct strings *spellings)
@@ -114,6 +116,26 @@ static bool has_mapped_inode(const struct object *object, const struct binary *e
 		(uint32_t)generation == (uint32_t)was->generation);
 }
 
+static uint64_t time_written(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
+}
+
+/* `cp` writes over a file and keeps its inode. */
+static bool is_newer_than_recording(const struct objects *objects, const struct binary *elf)
+{
+	const struct perf_file *file = objects->file;
+	struct stat binary, recording;
+	uint64_t offset;
+
+	if (fstat(elf->fd, &binary))
+		return false;
+	if (file->last_time && perf_feature_wall_clock_offset(file, &offset))
+		return time_written(&binary) > file->last_time + offset;
+	return !stat(objects->search->recording, &recording) && S_ISREG(recording.st_mode) &&
+	       time_written(&binary) > time_written(&recording);
+}
+
 static bool is_replaced(const struct object *object, const struct binary *elf, const char *path)
 {
 	const struct file_identity *was = &object->mapping.file;
@@ -130,7 +152,7 @@ static bool is_replaced(const struct object *object, const struct binary *elf, c
 		return false;
 	return ends_with(object->path, DELETED_MARK) ||
 	       (was->inode && makedev(was->major, was->minor) == elf->key.device &&
-		!has_mapped_inode(object, elf));
+		(!has_mapped_inode(object, elf) || is_newer_than_recording(object->objects, elf)));
 }
 
 static void adopt(struct object_file *file, const struct binary *elf, const char *path)
@@ -156,6 +178,8 @@ bool try_mapped_inode(struct object *object, const char *path)
 		return false;
 	adopt(&object->file, &elf, path);
 	object->file.is_mapped_inode = true;
+	object->file.is_replaced = !object->objects->search->is_sealed &&
+				   is_newer_than_recording(object->objects, &elf);
 	return true;
 }
 

@@ -58,7 +58,7 @@ struct object_file {
 	uint32_t debuglink_crc;
 	bool has_dwarf;
 	bool is_mapped_inode; /* found by that, so its own id counts, not the one of its path */
-	bool is_replaced;     /* it may not be the inode that was mapped, and no id can tell */
+	bool is_replaced;     /* it may not be what was mapped, and no id can tell */
 	bool may_be_twin;     /* found by an id that it shares, and laid out unlike the mapping */
 	uint64_t entry;
 	struct segment text;
