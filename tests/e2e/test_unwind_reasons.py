@@ -5,6 +5,7 @@ import json
 import platform
 import re
 import shutil
+import statistics
 import struct
 import unittest
 
@@ -30,6 +31,21 @@ static void spin(void) { clock_t end = clock() + CLOCKS_PER_SEC / 20; while (clo
 static int compare(const void *a, const void *b) { spin(); return 0; }
 static void *worker(void *unused) { int two[2] = { 0 }; spin(); qsort(two, 2, sizeof(int), compare); return 0; }
 int main(void) { pthread_t t; pthread_create(&t, 0, worker, 0); return pthread_join(t, 0); }
+"""
+COROUTINE = """#include <time.h>
+#include <ucontext.h>
+volatile long sink;
+static char stack[65536];
+void spin(void) { clock_t end = clock() + CLOCKS_PER_SEC / 20; while (clock() < end) for (int i = 0; i < 999999; i++) sink++; }
+int main(int argc, char **argv) {
+    ucontext_t own, other;
+    if (argc == 1) return spin(), 0;
+    getcontext(&other);
+    other.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+    other.uc_link = &own;
+    makecontext(&other, spin, 0);
+    return swapcontext(&own, &other);
+}
 """
 GO = """package main
 import "runtime"
@@ -161,6 +177,22 @@ class Unmapped(Reasons):
 
 
 class RealPrograms(Reasons):
+    def stops_in_loop(self, *words):
+        """Of the samples at the hottest address, which is in the loop of `spin`."""
+        self.record(*words)
+        samples = self.samples()
+        hottest = statistics.mode(sample["frames"][0]["addr"] for sample in samples)
+        return {sample["stop"] for sample in samples if sample["frames"][0]["addr"] == hottest}
+
+    def test_a_coroutines_stack_is_whole(self):
+        app = self.compile(COROUTINE, "-O0")
+        self.assertEqual(self.stops_in_loop("--call-graph", "dwarf", "--", app, "coroutine"), {"root"})
+
+    def test_a_static_programs_chain_is_whole(self):
+        for flags in [], ["-s"]:
+            app = self.compile(COROUTINE, "-O0", "-static", *flags)
+            self.assertEqual(self.stops_in_loop("-g", "--", app), {"root"}, flags)
+
     def test_a_thread_is_whole_without_the_symbols_of_libc(self):
         app = self.compile(THREADS, "-O0", "-pthread")
         libc = re.search(r"=> (\S+/libc\.so\S+)", self.command("ldd", app).stdout)[1]

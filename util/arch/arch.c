@@ -124,6 +124,9 @@ static const struct code_pattern x86_64_patterns[] = {
 	/* mov $15, %rax; syscall */
 	{ "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", NULL, 9, 0, FRAME_SIGRETURN, 40 },
 	{ "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", NULL, 9, 7, FRAME_SIGRETURN, 40 },
+	/* glibc's __start_context, for makecontext(): mov %rbx, %rsp; mov (%rsp), %rdi */
+	{ "\x48\x89\xdc\x48\x8b\x3c\x24", NULL, 7, 0, FRAME_OUTERMOST, 0 },
+	{ "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24", NULL, 11, 0, FRAME_OUTERMOST, 0 },
 	{ 0 },
 };
 

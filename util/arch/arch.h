@@ -14,6 +14,7 @@ enum frame_state {
 	FRAME_ABSENT,	 /* as at its first instruction */
 	FRAME_PUSHED,	 /* the frame pointer is saved, but not yet set */
 	FRAME_SIGRETURN, /* it is the kernel's return path from a signal handler */
+	FRAME_OUTERMOST, /* a coroutine returns to it, though it has made no call */
 };
 
 struct code_pattern {

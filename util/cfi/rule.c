@@ -130,6 +130,7 @@ struct unwind_rule *rule_from_code(union rule_draft *draft, struct arena *arena,
 	int32_t word = arch->address_size;
 
 	rule->if_guess_fails = if_guess_fails;
+	rule->is_root = state == FRAME_OUTERMOST;
 	rule->cfa_register = arch->sp;
 	if (state == FRAME_SIGRETURN) {
 		rule->is_signal_frame = true;

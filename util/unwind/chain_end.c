@@ -125,6 +125,27 @@ static enum stop refined_stop(struct chain_memory *memory, const struct stack_dr
 	return why == STOP_NO_OBJECT || why == STOP_OBJECT_UNREADABLE ? why : STOP_FRAME_POINTER;
 }
 
+/*
+ * The C library's first function keeps no frame pointer. In a static program that register then
+ * points to the list of constructors, and the chain gains one of them as a false caller.
+ */
+static bool goes_past_root(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
+{
+	if (draft->stop != STOP_FRAME_POINTER || end < draft->kernel_count + 2 ||
+	    !draft->arch->marks ||
+	    rule_cache_may_follow_call(draft->rules, draft->arch, draft->list.items[end - 1]))
+		return false;
+
+	uint8_t *answer = vector_slot(&memory->ends_thread, draft->list.items[end - 2]);
+
+	if (*answer == NOT_ASKED)
+		*answer = clue_ends_thread(&draft->rules->clues, draft->arch,
+					   draft_frame(draft, end - 2))
+				  ? ANSWER_YES
+				  : ANSWER_NO;
+	return *answer == ANSWER_YES;
+}
+
 void chain_examine(struct chain_memory *memory, const struct perf_file *file,
 		   struct stack_draft *draft)
 {
@@ -137,6 +158,10 @@ void chain_examine(struct chain_memory *memory, const struct perf_file *file,
 		draft->stop = STOP_DEPTH_LIMIT;
 	if (!draft->arch || end == draft->kernel_count)
 		return;
+	if (goes_past_root(memory, draft, end)) {
+		draft->stop = STOP_ROOT;
+		end--;
+	}
 	draft->gap = draft->gap ?: find_gap(memory, draft, end - 1);
 	draft->stop = refined_stop(memory, draft, draft->list.items[end - 1]);
 }
@@ -145,5 +170,6 @@ void chain_memory_free(struct chain_memory *memory)
 {
 	vector_free(&memory->lacks_frame);
 	vector_free(&memory->is_root);
+	vector_free(&memory->ends_thread);
 	table_free(&memory->callees);
 }

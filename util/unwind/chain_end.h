@@ -6,7 +6,7 @@
 
 /* Starts zeroed. All are by frame. */
 struct chain_memory {
-	VECTOR(uint8_t) lacks_frame, is_root; /* each an enum answer */
+	VECTOR(uint8_t) lacks_frame, is_root, ends_thread; /* each an enum answer */
 	TABLE(struct known_callee {
 		uint32_t key;
 		bool is_known;

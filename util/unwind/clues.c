@@ -141,12 +141,20 @@ enum go_role clue_to_go_role(const struct frame *frame)
 	return GO_ORDINARY;
 }
 
+bool clue_ends_thread(struct clues *clues, const struct arch *arch, const struct frame *frame)
+{
+	struct object_symbol function;
+
+	return arch->ends_thread && find_function(frame, &function) &&
+	       arch->ends_thread(read_function(clues, frame->object, &function, LONGEST_ROOT));
+}
+
 bool clue_is_unnamed_root(struct clues *clues, const struct arch *arch, const struct frame *frame)
 {
 	struct object_symbol function;
 
-	return arch->ends_thread && find_function(frame, &function) && !function.name &&
-	       arch->ends_thread(read_function(clues, frame->object, &function, LONGEST_ROOT));
+	return find_function(frame, &function) && !function.name &&
+	       clue_ends_thread(clues, arch, frame);
 }
 
 /* Up to `size` bytes that end at the frame's address. */

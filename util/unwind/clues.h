@@ -49,6 +49,9 @@ enum go_role clue_to_go_role(const struct frame *frame);
  */
 bool clue_is_unnamed_root(struct clues *clues, const struct arch *arch, const struct frame *frame);
 
+/* The same, whether or not the function has a name. */
+bool clue_ends_thread(struct clues *clues, const struct arch *arch, const struct frame *frame);
+
 /* False if the bytes before the frame's address are known, and are no call. */
 bool clue_may_follow_call(const struct arch *arch, const struct frame *frame);
 

@@ -41,7 +41,8 @@ static const struct code_pattern *pattern_at(const struct arch *arch, const stru
 	}
 	for (const struct code_pattern *pattern = arch->patterns; pattern->size; pattern++) {
 		/* A function that has made a call is past its prologue and before its epilogue. */
-		if ((pattern->state == FRAME_SIGRETURN || !frame->is_return) &&
+		if ((pattern->state == FRAME_SIGRETURN || pattern->state == FRAME_OUTERMOST ||
+		     !frame->is_return) &&
 		    matches(pattern, window))
 			return pattern;
 	}
@@ -64,7 +65,7 @@ static struct unwind_rule *guessed_rule(const struct rule_request *request,
 		request->draft, request->arena, arch,
 		role == CODE_IS_PLT ? &stub : pattern_at(arch, frame), if_guess_fails);
 
-	rule->is_root = role == CODE_IS_ENTRY;
+	rule->is_root |= role == CODE_IS_ENTRY;
 	if (role == CODE_IS_PLT && !arch_has_link_register(arch))
 		rule->spare_words = LAZY_PLT_PUSHES;
 	return rule;
