@@ -150,19 +150,23 @@ static void put_event_stats(struct perf_file *file, struct buffer *b)
 	struct perf_record record;
 	uint64_t time;
 
-	for (perf_order_init(&order, file); perf_order_next(&order, &record, &time);) {
-		const struct perf_event *event =
-			record.type == RECORD_SAMPLE ? perf_file_event_of(file, &record) : NULL;
+	perf_order_init(&order, file);
+	if (file->events.count == 1)
+		samples[0] = file->record_counts[RECORD_SAMPLE];
+	while (file->events.count > 1 && perf_order_next(&order, &record, &time)) {
+		const struct perf_event *event = record.type == RECORD_SAMPLE
+							 ? perf_file_event_among_many(file, &record)
+							 : NULL;
 
 		if (event)
 			samples[event->index]++;
 	}
-	vector_each(event, &file->events) {
-		if (!samples[(*event)->index])
+	for (size_t i = 0; i < file->events.count; i++) {
+		if (!samples[i])
 			continue;
-		buffer_visible(b, (*event)->name);
+		buffer_visible(b, file->events.items[i]->name);
 		buffer_text(b, " stats:\n");
-		put_count(b, "SAMPLE", samples[(*event)->index]);
+		put_count(b, "SAMPLE", samples[i]);
 		buffer_u8(b, '\n');
 	}
 }
