@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/profiles.h"
 #include "util/diff/print.h"
+#include "util/export/flamegraph_diff.h"
 
 #define UNSET (-1.0)
 #define USUAL_ROWS 20
@@ -66,11 +67,25 @@ static bool load_sides(struct profile_list *sides, struct loading *loading, stru
 	return filters_finish(err);
 }
 
+/* Whole paths, as the two sides' files often have one name. */
+static void put_page(struct output *out)
+{
+	SCOPED(buffer) title = { 0 };
+
+	for (enum diff_side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+		buffer_printf(&title, "%s%s", side == SIDE_NEW ? " \u2192 " : "",
+			      paths[side].items[0]);
+		if (paths[side].count > 1)
+			buffer_printf(&title, " and %zu more", paths[side].count - 1);
+	}
+	flamegraph_put_diff(view.diff, view.children, buffer_terminated(&title), &out->buffer);
+}
+
 static bool print(struct output *out, struct error *err)
 {
-	if (ends_with(output, ".html") || ends_with(output, ".htm"))
-		return fail(err, "diff cannot write a page");
-	if (as_folded)
+	if (!as_json && !as_folded && (ends_with(output, ".html") || ends_with(output, ".htm")))
+		put_page(out);
+	else if (as_folded)
 		diff_put_folded(view.diff, out);
 	else
 		(as_json ? diff_put_json : diff_put_text)(&view, out);

@@ -6,8 +6,12 @@
 #include "cmd/profiles.h"
 #include "format/io/path.h"
 
+/* Inputs that stay apart each take their own memory. */
+#define MOST_INPUTS_IN_A_MENU 16
+
 static const struct export_format *format;
 static const char *output = "-";
+static bool with_source;
 
 static const char *format_names(struct buffer *names)
 {
@@ -34,6 +38,9 @@ static const struct option_spec own_options[] = {
 	{ 'f', "format", "FORMAT", "flamegraph, folded, pprof or firefox (default: by OUT's extension)",
 	  parse_format, NULL },
 	{ 'o', "output", "OUT", "the file to write (default: standard output)", option_text, &output },
+	{ 0, "source", NULL, "put the text of the sampled lines into a flame graph", option_flag, &with_source },
+	{ 0, "source-dir", "DIR", "look for source files below DIR too; repeatable",
+	  option_existing_list, &session_options.search.source_dirs },
 	{ 0 },
 };
 // clang-format on
@@ -64,12 +71,14 @@ static bool write_profile(struct loading *loading, struct error *err)
 	struct profile *profile =
 		open_results(&out, output, err) ? load_inputs(loading, err) : NULL;
 	bool ok = profile &&
-		  export_profile(profile, format, format->is_gzipped || ends_with(output, ".gz"),
-				 &out, err) &&
+		  export_profile(profile, loading->excerpts, format,
+				 format->is_gzipped || ends_with(output, ".gz"), &out, err) &&
 		  output_commit(&out, err);
 
 	if (ok && !be_quiet)
 		note_omissions(profile);
+	if (ok && !be_quiet && with_source && !loading->excerpts->lines.count)
+		say("no source file was found, so the page has no source text; see --source-dir");
 	profile_free(profile);
 	return ok;
 }
@@ -85,14 +94,25 @@ static enum exit_status run(void)
 				   format_names(&names));
 	if (format->is_gzipped && !strcmp(output, "-") && isatty(STDOUT_FILENO))
 		return usage_error("%s is not for a terminal; name a file with -o", format->name);
+	if (with_source && !format->has_source)
+		return usage_error(
+			"only a flame graph can hold source text, so --source needs one");
 	if (!filters_prepare(!strcmp(output, "-"), &err))
 		return usage_error("%s", err.text);
 
-	struct loading loading = { { .detail = format->detail,
-				     .keeps_timeline = format->has_timeline,
-				     .keeps_ids = format->has_ids,
-				     .keeps_origins = format->has_origins },
-				   .output = output };
+	SCOPED(excerpts) excerpts = { 0 };
+	struct loading loading = {
+		{ .detail = format->detail,
+		  .keeps_timeline =
+			  format->has_timeline || (format->has_menus && input_paths.count <= 1),
+		  .needs_timeline = format->has_timeline,
+		  .keeps_ids = format->has_ids,
+		  .keeps_origins =
+			  format->has_origins ||
+			  (format->has_menus && input_paths.count <= MOST_INPUTS_IN_A_MENU) },
+		.output = output,
+		.excerpts = with_source ? &excerpts : NULL
+	};
 
 	return conclude_loading(&loading, write_profile(&loading, &err), &err);
 }

@@ -45,6 +45,9 @@ static struct profile *load_session(struct session *session, struct loading *loa
 
 	struct profile *profile = load_recording(session, &loading->request, err);
 
+	if (profile && loading->excerpts)
+		excerpts_gather(loading->excerpts, profile, session_file(session)->name,
+				session_locator(session), &diagnostics);
 	/* The second check is for what only the samples lead to, such as perf maps and debug files.
 	 */
 	if (!profile || session_check_output(session, output, err))
@@ -64,6 +67,26 @@ static bool check_output(const char *input, const char *output, struct error *er
 		       "this is an input, and pjit changes none; name another output");
 }
 
+/* For a profile that has no session to find files. Accepts NULL, and frees it if it fails. */
+static struct profile *add_excerpts(struct profile *profile, const struct search *search,
+				    const struct loading *loading, struct error *err)
+{
+	if (!profile || !loading->excerpts)
+		return profile;
+
+	struct locator *locator = locator_new(search);
+
+	excerpts_gather(loading->excerpts, profile, search->recording, locator, &diagnostics);
+
+	bool ok = locator_check_output(locator, loading->output ?: "-", err);
+
+	locator_free(locator);
+	if (ok)
+		return profile;
+	profile_free(profile);
+	return NULL;
+}
+
 static struct profile *load_with(const char *path, uint32_t threads, struct loading *loading,
 				 struct error *err)
 {
@@ -79,8 +102,9 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 				return NULL;
 		}
 		loading->has_met_profile = true;
-		return load_profile(&fetched.bytes, &fetched.options, &loading->request,
-				    &diagnostics, err);
+		return add_excerpts(load_profile(&fetched.bytes, &fetched.options,
+						 &loading->request, &diagnostics, err),
+				    &fetched.options.search, loading, err);
 	}
 	fetched.options.threads = threads;
 	fetched.options.prefetch =
@@ -152,7 +176,7 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 {
 	unsigned threads = workers_default_count(session_options.threads);
 	size_t most = session_options.threads ? input_paths.count : USUAL_WIDTH;
-	size_t width = filters_have_plugin() || choices.plugins.count
+	size_t width = loading->excerpts || filters_have_plugin() || choices.plugins.count
 			       ? 1
 			       : max_u64(min_u64(threads / THREADS_PER_INPUT, most), 1);
 	SCOPED_FREE struct lane *lanes = must_calloc(width, sizeof(*lanes));

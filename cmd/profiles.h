@@ -4,6 +4,7 @@
 
 #include "cmd/filters.h"
 #include "cmd/recording.h"
+#include "util/export/excerpts.h"
 #include "util/load/load.h"
 
 extern struct strings input_paths;
@@ -11,9 +12,10 @@ extern const struct option_spec several_inputs_options[]; /* -i, --threads */
 
 struct loading {
 	struct load_request request; /* its `choices` are filled in */
-	const char *output;   /* which must be none of the files that are read; may be NULL */
-	bool is_misused;      /* set if the failure is one of usage */
-	bool has_met_profile; /* set if an input is a pprof file */
+	const char *output;	   /* which must be none of the files that are read; may be NULL */
+	struct excerpts *excerpts; /* gets the text of the sampled lines; may be NULL */
+	bool is_misused;	   /* set if the failure is one of usage */
+	bool has_met_profile;	   /* set if an input is a pprof file */
 	/* Sees each recording before it is read, on any thread. May be NULL. */
 	void (*inspect)(size_t input_number, struct session *session);
 	size_t input_number;

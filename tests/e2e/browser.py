@@ -12,6 +12,14 @@ from support import require
 FLAGS = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
 FLAGS += " --allow-pre-commit-input"  # else input is dropped until a new page's first frame is shown
 
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27}
+SETTLED = """(async () => {
+    if (document.readyState !== "complete") await new Promise(done => addEventListener("load", done));
+    if (typeof loaded !== "undefined") await loaded.catch(() => {});
+    do await new Promise(requestAnimationFrame);
+    while (typeof page !== "undefined" && (page.address.pause || page.steering.scrolling));
+})()"""
+
 
 class Browser:
     def __init__(self, box):
@@ -24,7 +32,6 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
-        self.call("Page.setLifecycleEventsEnabled", enabled=True)
 
     def close(self):
         os.killpg(self.child.pid, signal.SIGKILL)
@@ -55,19 +62,39 @@ class Browser:
     def seen(self, method):
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, width=1200, height=700, scheme="light"):
+    def open(self, path, fragment="", width=1200, height=800, scheme="light"):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.leave()
         self.events.clear()
-        loader = self.call("Page.navigate", url=path.as_uri())["loaderId"]
-        while ("load", loader) not in [(each["name"], each["loaderId"]) for each in self.seen("Page.lifecycleEvent")]:
+        self.load("Page.navigate", url=path.as_uri() + fragment)
+
+    def load(self, method, **params):
+        """Sends a command that brings up another document, and waits for that."""
+        before = len(self.seen("Page.frameNavigated"))
+        self.call(method, **params)
+        while len(self.seen("Page.frameNavigated")) == before:
             self.receive()
-        self.value("0")  # a page can be loaded before its first frame
+        self.value("0")
+
+    def leave(self):
+        self.load("Page.navigate", url="about:blank")
+
+    def reload(self):
+        self.load("Page.reload")
+
+    def back(self, steps=1):
+        history = self.call("Page.getNavigationHistory")
+        here, there = (history["entries"][history["currentIndex"] - back] for back in (0, steps))
+        if here["url"].split("#")[0] != there["url"].split("#")[0]:
+            return self.load("Page.navigateToHistoryEntry", entryId=there["id"])
+        self.value("void (window.moved = new Promise(done => addEventListener('popstate', done, {once: true})))")
+        self.call("Page.navigateToHistoryEntry", entryId=there["id"])
+        self.value("moved.then(() => 0)")
 
     def value(self, expression):
-        """Once the page has drawn what is due."""
-        drawn = f"new Promise(requestAnimationFrame).then(() => ({expression}))"
-        result = self.call("Runtime.evaluate", expression=drawn, returnByValue=True, awaitPromise=True)
+        """Once the page has drawn what is due, and has it in its address."""
+        result = self.call("Runtime.evaluate", expression=f"{SETTLED}.then(() => ({expression}))", returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
 
@@ -77,13 +104,27 @@ class Browser:
     def hover(self, x, y):
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def click(self, x, y):
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def click(self, x, y, times=1):
+        for count in range(1, times + 1):
+            for kind in ("mousePressed", "mouseReleased"):
+                self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=count)
+
+    def drag(self, start, end):
+        for kind, (x, y) in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", buttons=int(kind != "mouseReleased"), clickCount=1)
+
+    def tap(self, x, y):
+        self.value("void (window.tapped = new Promise(done => addEventListener('click', done, {once: true})))")
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.value("tapped.then(() => 0)")
 
     def press(self, *keys):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
+            text = key if len(key) == 1 else "\r" if key == "Enter" else ""
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, text=text, windowsVirtualKeyCode=KEY_CODES.get(key, 0))
 
     def screenshot(self):
+        self.value("0")
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

@@ -5,6 +5,7 @@ import gzip
 import platform
 
 import test_join_stacks
+from page import page_head
 from profiles import HOSTILE, LEAF, MAIN, NativeTest, column, hostile_recording, report, small_recording
 from shop import Shop
 from support import TestCase
@@ -85,10 +86,14 @@ def check_lossless(test, data, *options, views=()):
             with test.subTest(view=view + form):
                 test.assertEqual(test.pjit("report", "-i", "own.pb.gz", *view, *form).stdout,
                                  test.pjit("report", "-i", data, *options, *view, *form).stdout)
-    for form in (["folded"], ["folded", "--merge-tiers"], ["flamegraph"]):
+    for form in (["folded"], ["folded", "--merge-tiers"]):
         with test.subTest(format=form):
             test.assertEqual(test.pjit("export", "-f", *form, "-i", "own.pb.gz").stdout,
                              test.pjit("export", "-f", *form, "-i", data, *options).stdout)
+    # The page of a recording also has its times.
+    test.pjit("export", "-i", "own.pb.gz", "-o", "own.html")
+    test.pjit("export", "-i", data, "-o", "recorded.html", *options)
+    test.assertEqual(*({**page_head(test.dir / name), "start": 0, "momentCount": 0} for name in ("own.html", "recorded.html")))
     test.pjit("export", "-i", "own.pb.gz", "-o", "again.pb.gz")
     test.assertEqual(report(test, "-i", "again.pb.gz", "--callchain"), report(test, "-i", data, *options, "--callchain"))
 

@@ -59,7 +59,7 @@ class Fleet(TestCase):
                       ["report", "--json", "--callchain", "--all"], ["report", "--tree"], ["report", "--pid", "8,9"],
                       ["export", "-f", "folded"], ["export", "-f", "flamegraph"]):
             wanted = self.pjit(*words, *inputs("a.data", "b.data", "c.data")).stdout
-            for names in groupings + [["a.data", "b.tar.zst", c]] * (len(words) <= 3):
+            for names in groupings + [["a.data", "b.tar.zst", c]] * (len(words) <= 3 and "flamegraph" not in words):
                 with self.subTest(words=words, names=names):
                     self.assertEqual(self.pjit(*words, *inputs(*names)).stdout, wanted)
 

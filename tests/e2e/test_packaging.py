@@ -3,6 +3,7 @@
 
 import shutil
 
+from page import page_head
 from support import DATA, PJIT, ROOT, TestCase, require, skip_if_sanitized
 
 HOT_FRAME = r"JS:\*editDistance .*app\.mjs:2[0-4]\b"
@@ -33,7 +34,7 @@ class Packaging(TestCase):
         report = self.command(pjit, "report", "--symfs", "symbols", "--callchain", "-i", "injected.data")
         self.assertRegex(report.stdout, HOT_FRAME)
         self.command(pjit, "export", "--symfs", "symbols", "-f", "flamegraph", "-o", "graph.html")
-        self.assertIn("editDistance", (self.dir / "graph.html").read_text())
+        self.assertIn("editDistance", page_head(self.dir / "graph.html")["strings"])
 
 
 class Install(Packaging):
@@ -65,7 +66,7 @@ class Demo(Packaging):
         done = self.make_prebuilt("-o", "packages-demo", "demo", f"MAKE=make -o {PJIT}")
         self.assertRegex(done.stdout, HOT_FRAME)
         self.assertNotRegex(done.stderr, "warning|error")
-        self.assertIn("editDistance", (self.dir / "build/demo/flamegraph.html").read_text())
+        self.assertIn("editDistance", page_head(self.dir / "build/demo/flamegraph.html")["strings"])
 
 
 class Deb(Packaging):

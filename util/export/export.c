@@ -72,12 +72,13 @@ static bool append_gzipped(struct buffer *b, const struct buffer *plain, struct 
 	return true;
 }
 
-bool export_profile(const struct profile *profile, const struct export_format *format,
-		    bool is_gzipped, struct output *out, struct error *err)
+bool export_profile(const struct profile *profile, const struct excerpts *excerpts,
+		    const struct export_format *format, bool is_gzipped, struct output *out,
+		    struct error *err)
 {
 	SCOPED(buffer) plain = { 0 };
-	struct exporter exporter = { profile, .buffer = is_gzipped ? &plain : &out->buffer,
-				     .out = out };
+	struct exporter exporter = { profile, excerpts,
+				     .buffer = is_gzipped ? &plain : &out->buffer, .out = out };
 
 	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
 		if (profile_column(profile, column)->total.samples)

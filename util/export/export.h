@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/io/output.h"
-#include "util/profile/profile.h"
+#include "util/export/excerpts.h"
 
 struct exporter;
 
@@ -15,7 +15,9 @@ struct export_format {
 	bool has_timeline;
 	bool has_ids;	    /* it tells the threads of several inputs apart */
 	bool has_origins;   /* it can say which input and host each sample is from */
+	bool has_menus;	    /* it shows times and origins too, where they take little memory */
 	bool is_gzipped;    /* whatever the output is called */
+	bool has_source;    /* it can show the text of source lines */
 	bool has_one_event; /* it takes the first column that has samples */
 };
 
@@ -26,12 +28,15 @@ extern const struct export_format flamegraph_format, folded_format, pprof_format
 const struct export_format *export_format_named(const char *name);
 const struct export_format *export_format_for(const char *path);
 
-MUST_CHECK bool export_profile(const struct profile *profile, const struct export_format *format,
-			       bool is_gzipped, struct output *out, struct error *err);
+/* `excerpts` may be NULL. */
+MUST_CHECK bool export_profile(const struct profile *profile, const struct excerpts *excerpts,
+			       const struct export_format *format, bool is_gzipped,
+			       struct output *out, struct error *err);
 
 /* The rest is for the formats. */
 struct exporter {
 	const struct profile *profile;
+	const struct excerpts *excerpts;
 	struct numbers columns; /* those with samples */
 	struct buffer *buffer;	/* append here, then call export_drain() */
 	struct output *out;

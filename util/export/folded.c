@@ -22,9 +22,7 @@ static void format_sites(struct folder *folder)
 	SCOPED(buffer) name = { 0 };
 	SCOPED(buffer) text = { 0 };
 
-	vector_each(site, &folder->sites.all) {
-		const struct label *label = &folder->sites.labels.items[site->key.label];
-
+	vector_each(label, &folder->sites.labels) {
 		name.size = text.size = 0;
 		label_name(label, &name);
 		buffer_text(&name, label->key.is_joined ? " (joined)" : "");
@@ -72,7 +70,7 @@ static void put_line(struct folder *folder, struct buffer *b, const struct entry
 
 static void write_folded(struct exporter *exporter)
 {
-	struct folder folder = { exporter->profile, .sites = sites_of(exporter->profile, false) };
+	struct folder folder = { exporter->profile, .sites = sites_of(exporter->profile) };
 	struct entries entries = profile_entries(folder.profile);
 	VECTOR(const struct entry *) lines = { 0 };
 	uint64_t period = 0;

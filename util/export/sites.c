@@ -3,18 +3,6 @@
 
 #include "format/io/path.h"
 
-const char *const hue_names[HUE_COUNT] = {
-	[HUE_NATIVE] = "native",
-	[HUE_INLINED] = "inlined",
-	[HUE_KERNEL] = "kernel",
-	[HUE_UNKNOWN] = "unnamed",
-	[HUE_JIT + TIER_UNKNOWN] = "JIT",
-	[HUE_JIT + TIER_INTERPRETED] = "interpreted",
-	[HUE_JIT + TIER_BASELINE] = "baseline",
-	[HUE_JIT + TIER_MIDDLE] = "mid-tier",
-	[HUE_JIT + TIER_OPTIMIZED] = "optimized",
-};
-
 static const char *readable_name(struct sites *sites, const struct code *code,
 				 const struct source *source)
 {
@@ -33,7 +21,7 @@ static const char *readable_name(struct sites *sites, const struct code *code,
 }
 
 static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_t location,
-			   bool with_places, struct numbers *run)
+			   struct numbers *run)
 {
 	struct sources sources = code_sources(code, location);
 	const struct function_key *function = &code_function_at(code, location)->key;
@@ -44,25 +32,18 @@ static uint32_t intern_run(struct sites *sites, const struct code *code, uint32_
 		struct label_key label = {
 			.name = readable_name(sites, code, source),
 			.tier = code_function_at(code, location)->tier,
-			.dso = with_places || !source->name ? function->dso : NULL,
+			.dso = source->name ? NULL : function->dso,
 			.kind = function->kind,
 			.is_inlined = source->is_inlined,
 			.is_joined = code_location(code, location)->is_joined,
 		};
-		const struct label *interned = table_get(&sites->labels, label);
-		struct site_key key = {
-			.file = with_places ? source->at.file : NULL,
-			.line = with_places ? source->at.line : 0,
-			.label = interned - sites->labels.items,
-		};
-		const struct site *site = table_get(&sites->all, key);
 
-		vector_push(run, site - sites->all.items);
+		vector_push(run, table_number(&sites->labels, label));
 	}
 	return pool_intern(&sites->runs, run->items, run->count * sizeof(*run->items));
 }
 
-struct sites sites_of(const struct profile *profile, bool with_places)
+struct sites sites_of(const struct profile *profile)
 {
 	const struct code *code = profile_code(profile);
 	struct sites sites = { .node_by_stack = must_calloc(profile_stack_count(profile),
@@ -78,9 +59,7 @@ struct sites sites_of(const struct profile *profile, bool with_places)
 		vector_each(location, &stack) {
 			uint32_t *run = &run_by_location[*location];
 
-			*run = *run
-				       ?: 1 + intern_run(&sites, code, *location, with_places,
-							 &scratch);
+			*run = *run ?: 1 + intern_run(&sites, code, *location, &scratch);
 			vector_push(&runs, *run - 1);
 		}
 		sites.node_by_stack[i] = stack_tree_add(&sites.tree, &runs);
@@ -93,7 +72,6 @@ struct sites sites_of(const struct profile *profile, bool with_places)
 void sites_free(struct sites *sites)
 {
 	table_free(&sites->labels);
-	table_free(&sites->all);
 	pool_free(&sites->runs);
 	pool_free(&sites->names);
 	table_free(&sites->readable);
@@ -124,15 +102,4 @@ void label_name(const struct label *label, struct buffer *b)
 		buffer_text(b, key->name ?: UNKNOWN_INLINED);
 	else
 		buffer_printf(b, *object == '[' ? "%s" : "[%s]", object);
-}
-
-enum hue label_hue(const struct label *label)
-{
-	if (label->key.kind == CODE_KERNEL)
-		return HUE_KERNEL;
-	if (!label->key.name)
-		return HUE_UNKNOWN;
-	if (label->key.kind == CODE_JIT)
-		return HUE_JIT + label->key.tier;
-	return label->key.is_inlined ? HUE_INLINED : HUE_NATIVE;
 }

@@ -64,7 +64,7 @@ static bool check_options(const struct session_options *options, const struct lo
 			   : options->names.no_demangle ? "--no-demangle"
 							: NULL;
 
-	if (request->keeps_timeline)
+	if (request->needs_timeline)
 		return fail_at(
 			err, FINDING_NONE, whole_file(input),
 			"this format needs the time of every sample, and a profile has only their sums; export it from the recording");

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/export/excerpts.h"
+
+#include <sys/stat.h>
+
+#include "util/source/text.h"
+
+#define LINES_AROUND 2
+#define LONGEST_LINE 300 /* a minified script may be one line */
+
+struct wanted_file {
+	const char *key;
+	const char *build_id;
+	const struct position *generated; /* of any of its lines, if a source map led to it */
+	struct numbers lines;
+};
+
+struct gatherer {
+	struct excerpts *excerpts;
+	TABLE(struct wanted_file) files;
+	struct locator *locator;
+	struct diagnostics *diagnostics;
+	struct source_maps *maps;
+	time_t recorded; /* 0 if unknown */
+};
+
+static void want_location(struct gatherer *gatherer, const struct code *code, uint32_t location)
+{
+	struct sources sources = code_sources(code, location);
+
+	vector_each(source, &sources) {
+		if (!source->at.file || !source->at.line)
+			continue;
+
+		struct wanted_file *file = table_get(&gatherer->files, source->at.file);
+
+		file->build_id = file->build_id ?: code_function_at(code, location)->key.build_id;
+		file->generated = file->generated ?: source->generated;
+		vector_push(&file->lines, source->at.line);
+	}
+}
+
+/* The code table also has the frames that were hidden or filtered out, whose text must stay out. */
+static void want_stacks(struct gatherer *gatherer, const struct profile *profile)
+{
+	const struct code *code = profile_code(profile);
+	SCOPED_FREE bool *is_seen = must_calloc(code_location_count(code), sizeof(*is_seen));
+
+	for (size_t i = 0; i < profile_stack_count(profile); i++) {
+		struct frame_list stack = profile_stack(profile, i);
+
+		vector_each(location, &stack) {
+			if (!is_seen[*location])
+				want_location(gatherer, code, *location);
+			is_seen[*location] = true;
+		}
+	}
+}
+
+static void keep_line(struct excerpts *excerpts, struct excerpt_key key, struct cursor text)
+{
+	struct excerpt *excerpt = table_get(&excerpts->lines, key);
+	SCOPED(buffer) kept = { 0 };
+	size_t size = min_u64(text.left, LONGEST_LINE);
+
+	if (excerpt->text)
+		return;
+	while (size && size < text.left && (text.data[size] & 0xc0) == 0x80)
+		size--; /* to the start of a UTF-8 character */
+	buffer_bytes(&kept, text.data, size);
+	buffer_text(&kept, size < text.left ? "\u2026" : "");
+	excerpt->text = pool_string(&excerpts->strings, buffer_terminated(&kept));
+}
+
+static void read_file(struct gatherer *gatherer, const struct wanted_file *file)
+{
+	struct excerpts *excerpts = gatherer->excerpts;
+	const char *name = pool_string(&excerpts->strings, file->key);
+	const struct position *generated = file->generated;
+	struct original_position original;
+	/* A map is read when its script is asked about. */
+	bool is_mapped =
+		generated && source_maps_position(gatherer->maps, generated->file, generated->line,
+						  generated->column, &original);
+	struct source_request request = { name, file->build_id, is_mapped ? gatherer->maps : NULL,
+					  gatherer->diagnostics };
+	SCOPED(source_text) text;
+
+	if (!source_text_find(&text, gatherer->locator, request))
+		return;
+	if (gatherer->recorded && text.modified.tv_sec > gatherer->recorded)
+		vector_push(&excerpts->newer_files, name);
+	vector_each(line, &file->lines) {
+		uint64_t last = min_u64((uint64_t)*line + LINES_AROUND, text.lines.count);
+
+		for (uint64_t at = max_u64(*line, LINES_AROUND + 1) - LINES_AROUND; at <= last;
+		     at++)
+			keep_line(excerpts, (struct excerpt_key){ name, at },
+				  text.lines.items[at - 1]);
+	}
+}
+
+void excerpts_gather(struct excerpts *excerpts, const struct profile *profile, const char *input,
+		     struct locator *locator, struct diagnostics *diagnostics)
+{
+	struct stat status;
+	struct gatherer gatherer = {
+		excerpts,
+		.locator = locator,
+		.diagnostics = diagnostics,
+		.maps = source_maps_new(locator, diagnostics),
+		.recorded = stat(input, &status) ? 0 : status.st_mtime,
+	};
+
+	want_stacks(&gatherer, profile);
+	vector_each(file, &gatherer.files) {
+		read_file(&gatherer, file);
+		vector_free(&file->lines);
+	}
+	table_free(&gatherer.files);
+	source_maps_free(gatherer.maps);
+}
+
+void excerpts_free(struct excerpts *excerpts)
+{
+	table_free(&excerpts->lines);
+	vector_free(&excerpts->newer_files);
+	pool_free(&excerpts->strings);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/export/flamegraph_diff.h"
+
+#include "util/export/flamegraph_page.h"
+
+/*
+ * The mean of several runs has fractions, and the page takes whole numbers. So costs are scaled up
+ * until their sum is this, which a JavaScript number still holds exactly.
+ */
+#define SCALED_TOTAL 0x1p46
+
+struct side_context {
+	struct side_key {
+		const char *comm;
+		uint32_t side, stop;
+	} key;
+};
+
+struct diff_filler {
+	struct page page;
+	TABLE(struct side_context) contexts;
+	uint64_t scale;
+};
+
+/* They come first, so a row's number is that of its function and of its site. */
+static void add_rows(struct page *page, const struct diff *diff)
+{
+	for (uint32_t i = 0; i < diff_row_count(diff); i++) {
+		const struct definition *definition = &diff_row(diff, i)->definition;
+		struct page_function function = { definition->func ?: UNKNOWN_NAME, definition->at,
+						  .object = definition->dso };
+
+		page_add_function(page, &function);
+		page_site(page, (struct page_site){ .func = i, .sym = i });
+	}
+}
+
+static void add_stack(void *context, const struct diff_stack *stack)
+{
+	struct diff_filler *filler = context;
+	struct page *page = &filler->page;
+	struct side_key key = { pool_string(&page->strings, stack->comm ?: UNKNOWN_NAME),
+				stack->side, stack->stop };
+	uint32_t node = page_heading(page, stack->comm, stack->stop, NULL);
+	uint64_t cost = (uint64_t)(stack->cost * (double)filler->scale + 0.5);
+
+	for (size_t i = stack->rows.count; i--;)
+		node = stack_tree_child(&page->tree, node, stack->rows.items[i]);
+	page_add_entry(page, node, table_number(&filler->contexts, key), (struct total){ 0, cost });
+}
+
+static void put_contexts(struct diff_filler *filler, struct jsonw *w)
+{
+	jsonw_list(w, "contexts");
+	vector_each(context, &filler->contexts) {
+		jsonw_object(w, NULL);
+		jsonw_number(w, "column", 0);
+		jsonw_text(w, "comm", context->key.comm);
+		page_put_stop(&filler->page, context->key.stop);
+		jsonw_bool(w, "isNew", context->key.side == SIDE_NEW);
+		jsonw_end_object(w);
+	}
+	jsonw_end_list(w);
+}
+
+static void put_comparison(const struct diff *diff, bool children, uint64_t scale, struct jsonw *w)
+{
+	jsonw_object(w, "comparison");
+	jsonw_number(w, "scale", scale);
+	jsonw_text(w, "measure", children ? "total" : "self");
+	buffer_printf(jsonw_value(w, "noise"), "%.3f", diff_total(diff).noise);
+	jsonw_list(w, "noises");
+	for (uint32_t i = 0; i < diff_row_count(diff); i++)
+		buffer_printf(jsonw_value(w, NULL), "%.3f", diff_row(diff, i)->change.noise);
+	jsonw_end_list(w);
+	jsonw_end_object(w);
+}
+
+void flamegraph_put_diff(const struct diff *diff, bool children, const char *title,
+			 struct buffer *out)
+{
+	struct change total = diff_total(diff);
+	struct diff_filler filler = { .scale = 1 };
+	struct jsonw *w = &filler.page.head;
+
+	while ((total.costs[SIDE_OLD] + total.costs[SIDE_NEW] + 1) * (double)filler.scale <
+	       SCALED_TOTAL)
+		filler.scale *= 2;
+	page_begin(&filler.page, title);
+	add_rows(&filler.page, diff);
+	diff_each_stack(diff, add_stack, &filler);
+	jsonw_list(w, "columns");
+	page_put_column(&filler.page, diff_column(diff));
+	jsonw_end_list(w);
+	put_contexts(&filler, w);
+	put_comparison(diff, children, filler.scale, w);
+	page_write(&filler.page, out);
+	page_free(&filler.page);
+	table_free(&filler.contexts);
+}
