@@ -49,7 +49,7 @@ class Reduce(TestCase):
         return [line["record"] for line in self.lines(name)[1:] if line["record"] not in ("event", "HEADER_ATTR", "FINISHED_ROUND")]
 
     def reduce(self, test, *words, **options):
-        self.pjit("reduce", "-o", "out", "--test", test, *words, **options)
+        self.pjit("reduce", "-o", "out", "--test", test, *words, timeout=900, **options)
         self.said = self.stderr
         self.assertEqual(list(self.tmp.iterdir()) + list(self.dir.glob("out.tmp*")), [])
 

@@ -148,11 +148,12 @@ static void add_frames(struct assembly *a)
 		}
 
 		size_t at = b.size;
+		struct cursor rest = cursor_from(part->bytes, 12);
 
-		buffer_bytes(&b, part->bytes.data, part->bytes.left);
-		buffer_set_uint(&b, at + 4, at + 4 - cie, sizeof(uint32_t));
-		buffer_set_uint(&b, at + 8, part->addr - (frames->sh_addr + at + 8),
-				sizeof(uint32_t));
+		buffer_u32(&b, cursor_u32_at(part->bytes, 0));
+		buffer_u32(&b, at + 4 - cie);
+		buffer_u32(&b, part->addr - (frames->sh_addr + at + 8));
+		buffer_bytes(&b, rest.data, rest.left);
 		buffer_u32(&table, part->addr - base);
 		buffer_u32(&table, frames->sh_addr + at - base);
 	}
