@@ -202,6 +202,14 @@ class Weights(TestCase):
         self.assertRegex(self.pjit("report", "--weight", "off-cpu").stdout, r"69\.2% +app +blocked +\[jit\] +query")
         self.assertIn("app;query_[j] 20000000\n", self.pjit("export", "-f", "folded", "--weight", "off-cpu").stdout)
 
+    def test_a_longer_wait_is_no_noise(self):
+        self.build(*self.wait(10, 30, "query"), *(self.sample(self.CLOCK, 70 + i, "compute", period=self.MS) for i in range(3)))
+        (self.dir / "perf.data").rename(self.dir / "perf.data.old")
+        self.build(*self.wait(10, 60, "query"), *(self.sample(self.CLOCK, 70 + i, "compute", period=self.MS) for i in range(4)))
+        for weight, noise in (("off-cpu", 0), ("wall", 3 * (4 + 5) ** 0.5 * self.MS)):
+            result = json.loads(self.pjit("diff", "--json", "--weight", weight, "--fail-above", "50", status=3).stdout)
+            self.assertEqual((result["rows"][0]["func"], result["rows"][0]["delta"], result["noise"]), ("query", 30 * self.MS, noise))
+
     def test_a_recording_of_whole_cpus_needs_no_switch_records(self):
         self.build(self.sample(self.SWITCH, 10, "query", 7, 1, 0), self.sample(self.SWITCH, 30, "copy", 0, 0, 7, tid=0))
         self.assertEqual(self.times("off-cpu"), {("query", "blocked"): 20})

@@ -7,6 +7,8 @@
 #include "util/diff/match.h"
 #include "util/query/spots.h"
 #include "util/stack/category.h"
+#include "util/stack/labels.h"
+#include "util/weight/weigher.h"
 
 /* Chance gives a difference of so many standard deviations to about one row in 400. */
 #define DEVIATIONS 3
@@ -259,9 +261,24 @@ static void match_rows(struct diff *diff)
 		vector_push(&diff->rows, *row);
 }
 
-/* `tallies` has one for each row, and last one for the total. */
-static void tally_run(const struct run *run, bool children, struct tally *tallies, size_t row_count)
+/* Waits are not sampled: each is recorded, with its length. */
+static bool is_exact(const struct run *run, const struct entry *entry)
 {
+	const char *weight = profile_column(run->profile, run->column)->weight;
+
+	if (!weight_is_time(weight))
+		return false;
+
+	const char *state = labels_find(profile_labels(run->profile, entry->key.labels), "state");
+
+	return state && strcmp(state, "running") != 0;
+}
+
+/* `tallies` has one for each row, and last one for the total. Returns the part that was sampled. */
+static struct total tally_run(const struct run *run, bool children, struct tally *tallies,
+			      size_t row_count)
+{
+	struct total sampled = { 0 };
 	struct entries entries = profile_entries(run->profile);
 	SCOPED_FREE double *costs = must_calloc(row_count + 1, sizeof(*costs));
 	SCOPED_FREE const struct entry **last_entries =
@@ -273,6 +290,14 @@ static void tally_run(const struct run *run, bool children, struct tally *tallie
 
 		if (entry->key.column != run->column)
 			continue;
+
+		/* Samples come as if at random, so each adds the square of its period. */
+		double variance = 0;
+
+		if (!is_exact(run, entry)) {
+			variance = period * period / (double)max_u64(entry->total.samples, 1);
+			total_add(&sampled, entry->total);
+		}
 		rows_of_stack(run, entry, children, &rows);
 		vector_push(&rows, row_count);
 		vector_each(row, &rows) {
@@ -280,9 +305,7 @@ static void tally_run(const struct run *run, bool children, struct tally *tallie
 				continue;
 			last_entries[*row] = entry;
 			costs[*row] += period;
-			/* Samples come as if at random, so each adds the square of its period. */
-			tallies[*row].variance +=
-				period * period / (double)max_u64(entry->total.samples, 1);
+			tallies[*row].variance += variance;
 		}
 	}
 	for (size_t i = 0; i <= row_count; i++) {
@@ -290,6 +313,7 @@ static void tally_run(const struct run *run, bool children, struct tally *tallie
 		tallies[i].squares += costs[i] * costs[i];
 	}
 	vector_free(&rows);
+	return sampled;
 }
 
 static void add_side(const struct diff *diff, enum diff_side side, const struct tally *tally,
@@ -315,8 +339,7 @@ static void count_side(struct diff *diff, enum diff_side side, bool children)
 	vector_each(run, &diff->runs) {
 		if (run->side != side)
 			continue;
-		total_add(&total, profile_column(run->profile, run->column)->total);
-		tally_run(run, children, tallies, diff->rows.count);
+		total_add(&total, tally_run(run, children, tallies, diff->rows.count));
 	}
 	diff->usual_periods[side] = (double)total.period / (double)max_u64(total.samples, 1);
 	for (size_t i = 0; i < diff->rows.count; i++)
