@@ -27,7 +27,7 @@ class HelpTest(TestCase):
     def options(self, command):
         heads = re.findall(r"^ {2,8}(-\S+(?: \S+)*)", self.pjit(command, "--help").stdout, re.M)
         names = {name for head in heads for name in OPTION.findall(head)}
-        self.assertIn("--input", names)
+        self.assertIn("--quiet", names)
         return names
 
 
