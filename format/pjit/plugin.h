@@ -90,7 +90,10 @@ enum pjit_plugin_flag {
 	 * stack; it cannot count them. Only `category` and `stop` are filled in.
 	 */
 	PJIT_PLUGIN_STACK_ONLY = 1 << 0,
-	/* Its result takes the place of the table that `pjit report` prints. */
+	/*
+	 * Its result takes the place of the table that `pjit report` prints, so it sees what
+	 * --focus, --hide and their like have left.
+	 */
 	PJIT_PLUGIN_IS_VIEW = 1 << 1,
 };
 

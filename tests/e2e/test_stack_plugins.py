@@ -58,6 +58,8 @@ class Examples(PluginTest):
         for plugin in self.each_build("package"):
             self.assertEqual(column(report(self, *plugin, "-s", "package")[0], "package"), {"lodash": 5, "@babel/parser": 4, "(own code)": 1})
             self.assertEqual(self.samples(path, *plugin)[-1]["labels"], {"package": "@babel/parser"})
+            report(self, *plugin, "-s", "pakage")
+            self.assertIn("'pakage' is no sort key", self.stderr)
             self.require("go")
             self.pjit("export", *plugin, "-o", "p.pb.gz")
             self.assertRegex(self.command("go", "tool", "pprof", "-tags", "p.pb.gz").stdout, r"\(50\.00%\): lodash")
@@ -78,6 +80,8 @@ class Examples(PluginTest):
             self.assertTrue(graph.startswith("digraph") and graph.endswith("}\n"), graph)
             self.assertEqual(set(re.findall(r'\t(.*) \[label="(.*?)"', graph)),
                              {('"main" -> "say \\"hi\\"\\x1b"', "25.0%"), ('"main" -> "walk"', "75.0%"), ('"walk" -> "walk"', "75.0%")})
+            self.assertEqual(re.findall(r'\t(.*) \[label="(.*?)"', self.pjit("report", *plugin, "--focus", "walk", "--hide", "main").stdout),
+                             [('"walk" -> "walk"', "100.0%")])
             self.assertNotIn("digraph", self.pjit("export", "-f", "folded", *plugin).stdout)
             self.assertIn(graph, self.stderr)
 
@@ -115,6 +119,14 @@ class Interface(PluginTest):
                                  ('host->rename_frame(host, 2, "x")', ["inner", "middle", "x"])):
             stacks = [stack[:len(expected)] for stack in self.stacks("perf.data", *self.plugin(in_inner + change)) if stack[0] == "inner"]
             self.assertEqual(stacks[:100], [expected] * 100)
+
+    def test_a_view_sees_the_lines_of_what_the_filters_have_left(self):
+        source = FAULTS + "INLINED void inner(void) { TOUCH(100); }\nint main(void) { inner(); }"
+        record_faults(self, self.compile(source, *FLAGS))
+        plugin = self.plugin('host->print(host, "%s:%u\\n", host->frame(host, 0)->func, host->frame(host, 0)->line)',
+                             ".flags = PJIT_PLUGIN_IS_VIEW, .sample = sample")
+        seen = self.pjit("report", *plugin, "--focus", "^inner$", "--hide", "^inner$").stdout.split()
+        self.assertGreaterEqual(seen.count(f"main:{len(source.splitlines())}"), 100)
 
     def test_plugins_run_in_order_with_their_own_arguments(self):
         small_recording(self)

@@ -18,15 +18,13 @@ void chosen_init(struct chosen *chosen, struct choices *choices, struct diagnost
 		.weigher = choices->weight ? weigher_new(choices->weight) : NULL,
 		.filter = filter_new(&choices->criteria),
 		.plugins = &choices->plugins,
-		.plugin_stages = plugin_stages_new(&choices->plugins, diagnostics, input),
 		.patterns = patterns_new(&choices->patterns, diagnostics, input),
 		.threads = merge_threads_stage(),
 		.scheduler = scheduler_stage(),
 	};
 	chosen->stages = stages_chain(patterns_stage(chosen->patterns),
 				      choices->merge_threads ? &chosen->threads : NULL);
-	/* Plugins come first, so that patterns match the names that they give. */
-	chosen->stages = stages_chain(chosen->plugin_stages, chosen->stages);
+	chosen->stages = plugin_stages_new(&choices->plugins, diagnostics, input, chosen->stages);
 	if (weight_is_time(choices->weight))
 		chosen->stages = stages_chain(&chosen->scheduler, chosen->stages);
 }
@@ -39,7 +37,7 @@ struct tool *chosen_tools(struct chosen *chosen)
 
 void chosen_free(struct chosen *chosen)
 {
-	plugin_stages_free(chosen->plugin_stages, chosen->plugins);
+	plugin_stages_free(chosen->stages, chosen->plugins);
 	weigher_free(chosen->weigher);
 	filter_free(chosen->filter);
 	patterns_free(chosen->patterns);

@@ -23,7 +23,6 @@ struct chosen {
 	struct weigher *weigher;
 	struct filter *filter;
 	const struct plugins *plugins;
-	struct stage *plugin_stages;
 	struct patterns *patterns;
 	struct stage threads, scheduler;
 	struct stage *stages; /* the whole chain */

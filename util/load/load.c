@@ -42,6 +42,31 @@ static void choose_lines(void *context, const struct profile *profile, struct nu
 	request->choose_lines(request->context, profile, locations);
 }
 
+static bool has_label(const struct profile *profile, const char *key)
+{
+	struct entries entries = profile_entries(profile);
+
+	vector_each(entry, &entries) {
+		if (labels_find(profile_labels(profile, entry->key.labels), key))
+			return true;
+	}
+	return !entries.count;
+}
+
+/* With a plugin any sort key is taken for a label, also one that is mistyped. */
+static void warn_of_missing_labels(const struct profile *profile, const struct sort_keys *keys,
+				   struct session *session)
+{
+	for (size_t i = 0; profile_entries(profile).count && i < keys->count; i++) {
+		if (keys->items[i].kind == SORT_LABEL && !has_label(profile, keys->items[i].name))
+			diagnose(
+				session_diagnostics(session), FINDING_NO_MATCH,
+				whole_file(session_file(session)->name),
+				"'%s' is no sort key, and no plugin has given a sample such a label",
+				keys->items[i].name);
+	}
+}
+
 struct profile *load_recording(struct session *session, const struct load_request *request,
 			       struct error *err)
 {
@@ -74,6 +99,8 @@ struct profile *load_recording(struct session *session, const struct load_reques
 	struct profile *profile = collect_profile(session, &options, err);
 
 	chosen_free(&loader.chosen);
+	if (profile && request->keys)
+		warn_of_missing_labels(profile, request->keys, session);
 	return profile;
 }
 
@@ -127,17 +154,6 @@ bool load_merge(struct profile *merged, const struct profile *one,
 		own->last_time = max_u64(last, merger.from->last_time + merger.time_shift);
 	}
 	return true;
-}
-
-static bool has_label(const struct profile *profile, const char *key)
-{
-	struct entries entries = profile_entries(profile);
-
-	vector_each(entry, &entries) {
-		if (labels_find(profile_labels(profile, entry->key.labels), key))
-			return true;
-	}
-	return !entries.count;
 }
 
 bool load_settle_labels(const struct profile *profile, struct sort_keys *keys, struct error *err)

@@ -30,8 +30,9 @@ void plugins_free(struct plugins *plugins);
 
 /*
  * A chain of stages for the samples of one input, which starts the plugins if need be. Only one
- * chain may be in use at a time. NULL if there is no plugin.
+ * chain may be in use at a time. It includes `filters`, which may be NULL: after the plugins, so
+ * that patterns match the names that those give, but before a view, which must show what is left.
  */
 struct stage *plugin_stages_new(struct plugins *plugins, struct diagnostics *diagnostics,
-				const char *input);
+				const char *input, struct stage *filters);
 void plugin_stages_free(struct stage *first, const struct plugins *plugins);

@@ -206,7 +206,7 @@ static bool finish(struct stage *stage, const struct code *code, struct error *e
 }
 
 struct stage *plugin_stages_new(struct plugins *plugins, struct diagnostics *diagnostics,
-				const char *input)
+				const char *input, struct stage *filters)
 {
 	struct stage *first = NULL;
 	struct error later; /* a plugin that cannot start fails again at its first sample */
@@ -223,14 +223,23 @@ struct stage *plugin_stages_new(struct plugins *plugins, struct diagnostics *dia
 					       *plugin,
 					       diagnostics,
 					       .input = input };
+		if (filters && callbacks->flags & PJIT_PLUGIN_IS_VIEW) {
+			/* A location that a filter has made cannot be given its lines later. */
+			filters->needs = DETAIL_LINES;
+			first = stages_chain(first, filters);
+			filters = NULL;
+		}
 		first = stages_chain(first, &self->stage);
 	}
-	return first;
+	return stages_chain(first, filters);
 }
 
 void plugin_stages_free(struct stage *first, const struct plugins *plugins)
 {
 	for (size_t i = 0; first && i < plugins->count; i++) {
+		while (first->apply != apply)
+			first = first->next;
+
 		struct plugin_stage *self = container_of(first, struct plugin_stage, stage);
 
 		first = first->next;
