@@ -39,8 +39,6 @@ static const struct option_spec own_options[] = {
 	  parse_format, NULL },
 	{ 'o', "output", "OUT", "the file to write (default: standard output)", option_text, &output },
 	{ 0, "source", NULL, "put the text of the sampled lines into a flame graph", option_flag, &with_source },
-	{ 0, "source-dir", "DIR", "look for source files below DIR too; repeatable",
-	  option_existing_list, &session_options.search.source_dirs },
 	{ 0 },
 };
 // clang-format on

@@ -192,7 +192,7 @@ class Source(PageTest, NativeTest):
         os.utime(self.write("src/a.js", "\n" * 10 + f"{line}\n{'é' * 999}\n"), (later, later))
         self.open("--source", "--source-dir", "src")
         self.click("#rows tr", "leaf")
-        for text in (f"11  {line}", f"12  {'é' * 150}\u2026", "newer than the recording"):
+        for text in (f"11  {line}", f"12  {'é' * 150}\u2026", "newer than the code that ran"):
             self.assertIn(text, self.page.text("lines"))
         self.assertEqual(self.page.value("[window.broken, document.images.length]"), [None, 0])
         self.pjit("export", "--source", "--source-dir", "src", "-f", "flamegraph", "-o", "src/a.js", status=1)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/export/excerpts.h"
 
-#include <sys/stat.h>
-
 #include "util/source/text.h"
 
 #define LINES_AROUND 2
@@ -10,7 +8,7 @@
 
 struct wanted_file {
 	const char *key;
-	const char *build_id;
+	const char *build_id, *binary;	  /* NULL for JIT code */
 	const struct position *generated; /* of any of its lines, if a source map led to it */
 	struct numbers lines;
 };
@@ -21,11 +19,12 @@ struct gatherer {
 	struct locator *locator;
 	struct diagnostics *diagnostics;
 	struct source_maps *maps;
-	time_t recorded; /* 0 if unknown */
+	const char *input;
 };
 
 static void want_location(struct gatherer *gatherer, const struct code *code, uint32_t location)
 {
+	const struct function_key *function = &code_function_at(code, location)->key;
 	struct sources sources = code_sources(code, location);
 
 	vector_each(source, &sources) {
@@ -34,7 +33,8 @@ static void want_location(struct gatherer *gatherer, const struct code *code, ui
 
 		struct wanted_file *file = table_get(&gatherer->files, source->at.file);
 
-		file->build_id = file->build_id ?: code_function_at(code, location)->key.build_id;
+		file->build_id = file->build_id ?: function->build_id;
+		file->binary = file->binary ?: function->kind == CODE_NATIVE ? function->dso : NULL;
 		file->generated = file->generated ?: source->generated;
 		vector_push(&file->lines, source->at.line);
 	}
@@ -83,12 +83,12 @@ static void read_file(struct gatherer *gatherer, const struct wanted_file *file)
 		generated && source_maps_position(gatherer->maps, generated->file, generated->line,
 						  generated->column, &original);
 	struct source_request request = { name, file->build_id, is_mapped ? gatherer->maps : NULL,
-					  gatherer->diagnostics };
+					  gatherer->diagnostics, file->binary ?: gatherer->input };
 	SCOPED(source_text) text;
 
 	if (!source_text_find(&text, gatherer->locator, request))
 		return;
-	if (gatherer->recorded && text.modified.tv_sec > gatherer->recorded)
+	if (text.is_stale)
 		vector_push(&excerpts->newer_files, name);
 	vector_each(line, &file->lines) {
 		uint64_t last = min_u64((uint64_t)*line + LINES_AROUND, text.lines.count);
@@ -103,13 +103,12 @@ static void read_file(struct gatherer *gatherer, const struct wanted_file *file)
 void excerpts_gather(struct excerpts *excerpts, const struct profile *profile, const char *input,
 		     struct locator *locator, struct diagnostics *diagnostics)
 {
-	struct stat status;
 	struct gatherer gatherer = {
 		excerpts,
 		.locator = locator,
 		.diagnostics = diagnostics,
 		.maps = source_maps_new(locator, diagnostics),
-		.recorded = stat(input, &status) ? 0 : status.st_mtime,
+		.input = input,
 	};
 
 	want_stacks(&gatherer, profile);

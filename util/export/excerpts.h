@@ -19,7 +19,7 @@ struct excerpt {
 /* Starts zeroed, and owns its strings. */
 struct excerpts {
 	TABLE(struct excerpt) lines;
-	VECTOR(const char *) newer_files; /* they were changed after the recording was made */
+	VECTOR(const char *) newer_files; /* newer than their binary or the recording */
 	struct pool strings;
 };
 

@@ -145,6 +145,7 @@ bool source_text_find(struct source_text *text, struct locator *locator,
 	}
 	split_lines(text, input_cursor(&text->input, false), is_script(path));
 
+	text->is_stale = is_stale;
 	if (is_stale)
 		diagnose(request.diagnostics, FINDING_SOURCE_CHANGED, whole_file(text->input.name),
 			 "it is newer than %s", path_name(request.compiled ?: "its code"));

@@ -27,6 +27,7 @@ struct source_text {
 	struct input input; /* its name is the path that was read; empty for SOURCE_IN_MAP */
 	/* Zero where the text is known to be what was compiled: from a map or from debuginfod. */
 	struct timespec modified;
+	bool is_stale; /* it is newer than what was compiled from it, and has been warned of */
 	VECTOR(struct cursor) lines; /* untrusted bytes, without line ends; line 1 is item 0 */
 };
 

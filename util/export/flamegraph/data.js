@@ -37,7 +37,7 @@
  * @property {boolean} [lacksInlined]
  * @property {number} [start] The first sample's time, in microseconds.
  * @property {[number, number, string][]} [source] File in `strings`, line and text.
- * @property {string[]} [newerFiles] Source files that were changed after the recording.
+ * @property {string[]} [newerFiles] Source files that are newer than the code that ran.
  * @property {Comparison} [comparison]
  *
  * @typedef {object} Func

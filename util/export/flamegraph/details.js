@@ -58,7 +58,7 @@ class Details {
       const text = source.get(`${file}:${at}`);
       if (text !== undefined) rows.push(element(at === line ? "b" : "span", `${`${at}`.padStart(`${line + LINES_AROUND}`.length)}  ${text}\n`));
     }
-    if (rows.length && head.newerFiles?.includes(file)) rows.push(element("em", "This file is newer than the recording."));
+    if (rows.length && head.newerFiles?.includes(file)) rows.push(element("em", "This file is newer than the code that ran."));
     return rows.length ? [element("tr", Object.assign(element("td", element("pre", ...rows)), { colSpan: 3 }))] : [];
   }
 
