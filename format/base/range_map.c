@@ -107,12 +107,12 @@ static struct range_branch branch_of_leaf(struct range_leaf *leaf)
 }
 
 /* Takes over the map. */
-static struct range_branch branch_of_map(struct range_map map)
+static struct range_branch branch_of_map(uint64_t start, struct range_map map)
 {
 	struct range_subtree *subtree = must_alloc(sizeof(*subtree));
 
 	*subtree = (struct range_subtree){ 1, map };
-	return (struct range_branch){ map.branches.items[0].start, .subtree = subtree };
+	return (struct range_branch){ start, .subtree = subtree };
 }
 
 static void drop_branch(const struct range_map *map, const struct range_branch *branch)
@@ -131,7 +131,7 @@ static struct range_map *own_subtree(struct range_map *map, size_t at)
 
 	if (branch->subtree->owners > 1) {
 		branch->subtree->owners--;
-		*branch = branch_of_map(range_map_copy(&branch->subtree->map));
+		*branch = branch_of_map(branch->start, range_map_copy(&branch->subtree->map));
 	}
 	return &branch->subtree->map;
 }
@@ -156,7 +156,8 @@ static void split_if_full(struct range_map *map, size_t at)
 	for (size_t i = MOST_BRANCHES / 2; i < low->branches.count; i++)
 		vector_push(&high.branches, low->branches.items[i]);
 	low->branches.count = MOST_BRANCHES / 2;
-	insert_branch(map, at + 1, branch_of_map(high));
+	insert_branch(map, at + 1,
+		      branch_of_map(low->branches.items[MOST_BRANCHES / 2].start, high));
 }
 
 /* Enlarges or splits a leaf that could not take the two ranges that one change can add. */
@@ -264,7 +265,7 @@ void range_map_set(struct range_map *map, uint64_t start, uint64_t end, const vo
 		return;
 	}
 	if (map->branches.count >= MOST_BRANCHES) {
-		struct range_branch whole = branch_of_map(*map);
+		struct range_branch whole = branch_of_map(map->branches.items[0].start, *map);
 
 		*map = (struct range_map){ .height = map->height + 1 };
 		insert_branch(map, 0, whole);

@@ -51,10 +51,11 @@ static size_t footprint_of(const struct perf_file *file, const struct perf_run *
 
 static void begin_run(struct perf_order *order, const struct perf_run *run)
 {
-	struct open_run *open = must_alloc(sizeof(*open));
+	struct open_run *open = order->spare ?: must_alloc(sizeof(*open));
 	uint64_t distance =
 		max_u64(run->offset, order->last_start) - min_u64(run->offset, order->last_start);
 
+	order->spare = NULL;
 	*open = (struct open_run){ run, .input = run->input ?: &open->view };
 	if (!run->input)
 		open->view =
@@ -77,7 +78,8 @@ static void end_run(struct perf_order *order, struct open_run *open)
 		block_reader_leave(&order->blocks, &order->file->blocks, open->run->input_number);
 	order->footprint -= footprint_of(order->file, open->run);
 	buffer_free(&open->copy);
-	free(open);
+	free(order->spare);
+	order->spare = open;
 }
 
 /* Copies what follows in the run, a whole record at least. False if nothing does. */
@@ -121,7 +123,9 @@ static void requeue_first(struct perf_order *order)
 		first->time = max_u64(first->time, perf_file_time_of(order->file, &next));
 	} else {
 		end_run(order, open);
-		*first = order->heap.items[--order->heap.count];
+		if (!--order->heap.count)
+			return;
+		*first = order->heap.items[order->heap.count];
 	}
 	heap_sink_first(&order->heap, compare_queued);
 }
@@ -169,6 +173,7 @@ void perf_order_free(struct perf_order *order)
 {
 	vector_each(queued, &order->heap)
 		end_run(order, queued->open);
+	free(order->spare);
 	window_set_free(&order->windows);
 	block_reader_free(&order->blocks);
 	vector_free(&order->heap);

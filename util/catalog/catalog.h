@@ -27,8 +27,8 @@ struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *loca
 				    struct workers *workers, int32_t line_bias);
 void jit_catalog_free(struct jit_catalog *catalog); /* accepts NULL */
 
-/* For a file's `on_mmap`: begins to read the dump that a mapping announces. Optional. */
-void jit_catalog_foresee(void *catalog, const struct perf_mmap *map);
+/* For a file's `on_mmap`: begins to read the dump that a mapping announces. */
+void jit_catalog_foresee(void *context, const struct perf_mmap *map);
 
 /* Once the file is open: reads every dump, and settles whose it is. */
 void jit_catalog_start(struct jit_catalog *catalog);
