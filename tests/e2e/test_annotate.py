@@ -42,7 +42,7 @@ total(2e6);
 %OptimizeFunctionOnNextCall(total);
 run();
 """
-TEXT = 0xFFFFFFFF9A000000
+TEXT, MODULE = 0xFFFFFFFF9A000000, 0xFFFFFFFFC0400000
 
 
 def counts(function):
@@ -184,6 +184,16 @@ class Native(Annotating):
         self.assertIn("app.c:2 (in mix, inlined at app.c:7)", self.pjit("annotate", "work").stdout)
         self.assertEqual(counts(self.only("work", "--hide", "mix")), {0: 1, addr - min(self.code): 4})
 
+    def test_inlined_templates_have_short_names(self):
+        source = """#define INLINE template <class T> inline __attribute__((always_inline))
+            INLINE T load(volatile T *p) { return *p; }
+            INLINE T twice(volatile T *p) { return 2 * load(p); }
+            extern "C" int work(volatile int *p) { return twice(p); } int main() {}"""
+        elf = Elf(self, self.compile(source, compiler="g++", suffix=".cc"))
+        (row, *_) = self.only("work", recording=elf.recording([elf.start("work")]))["instructions"]
+        self.assertEqual([(call["sym"], call["line"]) for call in row["inlined"]], [("load<int>", 3), ("twice<int>", 4)])
+        self.assertIn("app.cc:2 (in load<>, inlined at app.cc:4 through 1 more)", self.pjit("annotate", "work").stdout)
+
     def test_text_has_the_hottest_first_and_folds_the_rest(self):
         self.build()
         self.add(min(self.code))
@@ -208,6 +218,9 @@ class Native(Annotating):
         self.pjit("annotate", "work", "leaf", status=2)
         self.assertEqual(self.pjit("annotate", "works", status=1).stdout, "")
         self.assertIn("the nearest is 'work'", self.stderr)
+        self.pjit("export", "-f", "pprof", "-o", "profile")
+        self.pjit("annotate", "work", "-i", "profile", status=1)
+        self.assertIn("a pprof profile has only sums", self.stderr)
 
     def test_a_debug_file_alone_gives_lines_and_addresses(self):
         self.build()
@@ -260,21 +273,24 @@ class Native(Annotating):
 
 class Kernel(Annotating):
     def setUp(self):
-        source = "void _text(void) {}\n__attribute__((noipa)) int pick(int n) { return n; }\nint schedule(int n) { return pick(n) + 1; }\n"
-        flags = "-nostdlib", "-static", "-fno-pie", "-Wl,-e,_text,-Ttext=0xffffffff81000000"
+        source = """void _text(void) {} int jiffies;
+            __attribute__((noipa)) int pick(int n) { return n; }
+            int schedule(int n) { return pick(n) + jiffies; }"""
+        flags = "-nostdlib", "-static", "-fno-pie", "-mcmodel=kernel", "-Wl,-e,_text,-Ttext=0xffffffff81000000"
         self.elf = Elf(self, self.compile(source, *flags, name="vmlinux"))
         self.code = self.objdump("vmlinux", "schedule")
         self.shift = TEXT - self.elf.start("_text")
         self.recording = Recording()
         self.recording.map_kernel(TEXT, 0x1000000, "[kernel.kallsyms]_text", TEXT)
         self.recording.add(max(self.code) + self.shift, [CONTEXT_KERNEL, max(self.code) + self.shift], kernel=True)
-        ends = [*self.elf.functions, ("_etext", self.elf.range("schedule").stop, 0)]
-        self.kallsyms = "".join(f"{addr + self.shift:x} T {name}\n" for name, addr, _ in ends)
+        symbols = [(addr, f"T {name}") for name, addr, _ in self.elf.functions]
+        symbols += (self.elf.range("schedule").stop, "T _etext"), (self.elf.sections[".bss"][0], "B jiffies")
+        self.kallsyms = "".join(f"{addr + self.shift:x} {rest}\n" for addr, rest in symbols)
 
     def check(self, function):
         self.assert_as_objdump(function, self.code)
         self.assertEqual(counts(function), {max(self.code) - min(self.code): 1})
-        self.assertEqual([row["target"] for row in function["instructions"] if "target" in row], ["pick"])
+        self.assertEqual([row["target"] for row in function["instructions"] if "target" in row], ["pick", "jiffies"])
 
     def test_vmlinux(self):
         function = self.only("schedule", "-k", "vmlinux", recording=self.recording)
@@ -291,6 +307,14 @@ class Kernel(Annotating):
         self.check(self.only("schedule", "-i", "dir"))
         self.pjit("archive", "-i", "dir", "--sources", "-o", "packed")
         self.check(self.only("schedule", "-i", "packed"))
+
+    def test_a_module_names_no_target_that_is_still_to_be_linked(self):
+        module = self.compile("int pick(int);\nint probe(int n) { return pick(n) + 1; }", "-c", name="mod.ko")
+        self.recording.map_kernel(MODULE, 0x1000, module)
+        self.recording.add(MODULE, [CONTEXT_KERNEL, MODULE], kernel=True)
+        function = self.only("probe", recording=self.recording)
+        self.assert_as_objdump(function, self.objdump(module, "probe"))
+        self.assertEqual([row for row in function["instructions"] if "target_addr" in row], [])
 
     def test_kallsyms_alone(self):
         function = self.only("schedule", "--kallsyms", self.write("kallsyms", self.kallsyms), recording=self.recording)

@@ -41,6 +41,12 @@ struct row {
 	VECTOR(const char *) callees; /* as sampled, the most frequent first */
 };
 
+/* aarch64's adrp gives only a page. */
+static inline bool row_has_whole_operand(const struct row *row)
+{
+	return row->reference == REFERENCE_OPERAND && !starts_with(row->text, "adrp");
+}
+
 struct line {
 	struct line_key {
 		const char *file;

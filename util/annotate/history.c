@@ -54,6 +54,23 @@ static const char *name_at(struct annotation *a, const struct snapshot *snapshot
 	return code_string(a->code, buffer_terminated(&name));
 }
 
+static const char *name_of_variable(struct annotation *a, const struct version *version,
+				    uint64_t addr)
+{
+	uint64_t offset = version->symbol.start + (addr - version->addr);
+	struct object_symbol variable;
+
+	if (!object_data_symbol(version->key.object, offset, &variable))
+		return NULL;
+
+	SCOPED_FREE char *name =
+		offset == variable.start
+			? must_strdup(variable.name)
+			: must_format("%s+0x%" PRIx64, variable.name, offset - variable.start);
+
+	return code_string(a->code, name);
+}
+
 static void name_targets(struct annotation *a, struct version *version)
 {
 	struct machine *machine = session_machine(a->session);
@@ -66,6 +83,8 @@ static void name_targets(struct annotation *a, struct version *version)
 	vector_each(row, &version->rows) {
 		if (row->reference == REFERENCE_TARGET && !row->referent)
 			row->referent = name_at(a, &snapshot, row->referred_addr + shift);
+		else if (row_has_whole_operand(row) && !row->referent)
+			row->referent = name_of_variable(a, version, row->referred_addr);
 	}
 }
 

@@ -83,8 +83,7 @@ static void name_referent(struct annotation *a, const struct version *version, s
 	uint64_t offset = row->referred_addr - version->addr;
 	SCOPED(buffer) name = { 0 };
 
-	/* adrp gives only a page. */
-	if (row->reference == REFERENCE_NONE || starts_with(row->text, "adrp"))
+	if (row->reference != REFERENCE_TARGET && !row_has_whole_operand(row))
 		return;
 	if (offset < version->symbol.size && (offset || row->flow != FLOW_CALL))
 		buffer_printf(&name, "+0x%" PRIx64, offset);

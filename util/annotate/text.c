@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The form for people: for each version its hot source lines, then its hot instructions. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "format/base/escape.h"
@@ -175,6 +176,40 @@ static void put_name(const struct printer *p, const struct source *source)
 	buffer_visible(p->b, buffer_terminated(&name));
 }
 
+/* NULL if the bracket is never closed. */
+static const char *closing_bracket(const char *at)
+{
+	for (size_t depth = 0; *at; at++) {
+		depth += *at == '<';
+		if (*at == '>' && !--depth)
+			return at;
+	}
+	return NULL;
+}
+
+/* Without template arguments, which can fill a screen. */
+static void put_brief_name(const struct printer *p, const struct source *source)
+{
+	SCOPED(buffer) whole = { 0 };
+	SCOPED(buffer) brief = { 0 };
+	bool may_shorten = !version_is_jit(p->version);
+
+	source_put_name(p->a->code, source, &whole);
+	for (const char *at = buffer_terminated(&whole); *at; at++) {
+		buffer_u8(&brief, *at);
+		if (!may_shorten || *at != '<' || brief.size == 1 ||
+		    !(isalnum((unsigned char)at[-1]) || at[-1] == '_'))
+			continue;
+
+		const char *end = closing_bracket(at);
+
+		may_shorten = end;
+		if (end && !ends_with(buffer_terminated(&brief), "operator<"))
+			at = end - 1;
+	}
+	buffer_visible(p->b, buffer_terminated(&brief));
+}
+
 static bool is_same_place(const struct row *a, const struct row *b)
 {
 	if (a->sources.count != b->sources.count)
@@ -208,13 +243,16 @@ static void put_origin(const struct printer *p, const struct row *row, size_t de
 	put_gutter(p, depth, '|');
 	buffer_text(p->b, "; ");
 	put_place(p->b, sources->at);
-	for (size_t i = 1; i < row->sources.count; i++) {
-		buffer_text(p->b, i == 1 ? " (in " : " in ");
-		put_name(p, &sources[i - 1]);
+	if (row->sources.count > 1) {
+		buffer_text(p->b, " (in ");
+		put_brief_name(p, sources);
 		buffer_text(p->b, ", inlined at ");
-		put_place(p->b, sources[i].at);
+		put_place(p->b, vector_last(&row->sources)->at);
+		if (row->sources.count > 2)
+			buffer_printf(p->b, " through %zu more", row->sources.count - 2);
+		buffer_u8(p->b, ')');
 	}
-	buffer_text(p->b, row->sources.count > 1 ? ")  " : "  ");
+	buffer_text(p->b, "  ");
 	put_source(p->b, row->source, sources->at.line, sources->at.column, false);
 	end_line(p);
 }
