@@ -8,6 +8,7 @@
 
 #include "format/io/path.h"
 #include "tests/fuzz/targets.h"
+#include "util/annotate/annotate.h"
 #include "util/archive/bundle.h"
 #include "util/check/check.h"
 #include "util/export/export.h"
@@ -19,6 +20,7 @@
 #include "util/script/header.h"
 #include "util/script/script.h"
 #include "util/session/collect.h"
+#include "util/session/survey.h"
 
 #define SEPARATOR "<next file>"
 #define MOST_TRIES 400
@@ -181,6 +183,32 @@ void fuzz_report(const uint8_t *data, size_t size)
 		return;
 	promise(output_create(&out, "box/out", &run.err));
 	if (!(run.choices & 1 ? print_samples : print_report)(&run, &out))
+		return;
+	promise(output_commit(&out, &run.err) && input_open(&text, "box/out", &run.err));
+	for (size_t i = 0; i < text.size; i++)
+		promise(!is_control(input_cursor(&text, false), i));
+}
+
+/* The function is the last that the recording has a name for. */
+void fuzz_annotate(const uint8_t *data, size_t size)
+{
+	SCOPED(run) run;
+	SCOPED(output) out = { 0 };
+	SCOPED(input) text = { 0 };
+	struct tool survey = { 0 };
+
+	if (!run_begin(&run, data, size) ||
+	    !session_run(run.session, survey_tool(&survey), &run.err))
+		return;
+
+	const struct code *code = session_code(run.session);
+	struct annotate_options options = { UNKNOWN_NAME, .fold_below = run.choices & 12,
+					    .json = run.choices & 2 };
+
+	for (uint32_t i = 0; !(run.choices & 1) && i < code_location_count(code); i++)
+		options.function = code_function_at(code, i)->key.name ?: options.function;
+	promise(output_create(&out, "box/out", &run.err));
+	if (!annotate_print(run.session, NULL, NULL, &options, &out, &run.err))
 		return;
 	promise(output_commit(&out, &run.err) && input_open(&text, "box/out", &run.err));
 	for (size_t i = 0; i < text.size; i++)

@@ -246,6 +246,7 @@ def main(directory):
         "pprof": profiles(recordings[:4:2]),
         **native_seeds(),
         "inject": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 0x1D, 0x20, 0x40)],
+        "annotate": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 2, 4, 5)],
         "report": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 3, 5, 0x16, 0xA8)],
         "export": [bytes([choices]) + bundle for bundle in bundles for choices in range(4)],
         "reduce": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 1, 8)],

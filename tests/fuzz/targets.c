@@ -19,7 +19,8 @@ static const struct {
 	{ "reduce", fuzz_reduce },	   { "archive", fuzz_archive },
 	{ "unpack", fuzz_unpack },	   { "perf_text", fuzz_perf_text },
 	{ "inject", fuzz_inject },	   { "report", fuzz_report },
-	{ "export", fuzz_export },	   { "check", fuzz_check },
+	{ "annotate", fuzz_annotate },	   { "export", fuzz_export },
+	{ "check", fuzz_check },
 };
 
 fuzz_target *fuzz_target_named(const char *name)
