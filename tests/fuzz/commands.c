@@ -344,7 +344,8 @@ void fuzz_archive(const uint8_t *data, size_t size)
 	SCOPED(perf_file) result = { 0 };
 
 	if (!run_begin(&run, data, size) ||
-	    !bundle_plan_make(&plan, run.session, run.choices & 1, &run.err))
+	    !bundle_plan_make(&plan, run.session,
+			      (struct bundle_extras){ run.choices & 1, run.choices & 2 }, &run.err))
 		return;
 	promise(output_create(&out, "box/out", &run.err) && bundle_pack(&plan, &out, &run.err));
 	promise(output_commit(&out, &run.err) && input_open(&packed, "box/out", &run.err));
