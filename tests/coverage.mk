@@ -12,13 +12,14 @@ line_coverage = llvm-profdata merge -sparse --failure-mode=all -o $(COVERAGE)/$(
 	awk '/^TOTAL/ { print "$(1): " $$8 - $$9 " of " $$8 " lines, " $$10 }' $(COVERAGE)/$(1).txt
 
 AIM_perf_data := format/perf
-AIM_jitdump := $(filter-out %/perf_map.c,$(wildcard format/jit/*.[ch]))
+AIM_jitdump := $(filter-out %/perf_map.c,$(wildcard format/jit/*.[ch])) format/image
 AIM_perf_map := format/jit/perf_map.[ch] format/jit/code.h
 AIM_text_dump := format/text/dump*.c format/text/printer*.c
 AIM_text_build := format/text/build*.c format/text/assembler*.c
 AIM_symbols := $(addprefix util/elf/,dynamic.c eh_frame.c folded.c names.c plt.c symbols.c)
 AIM_go_table := util/elf/go_table.c
 AIM_dwarf_tables := $(addprefix util/dwarf/,package.c sequences.c split_ranges.c)
+AIM_names := util/runtime util/diff/stable_name.c util/elf/demangle.c util/elf/overloads.c util/report/fit.c
 AIM_expression := util/cfi/expression.c util/cfi/state.h
 AIM_source_map := format/sourcemap util/source/map*.c
 AIM_pprof := format/pprof util/import

@@ -11,6 +11,7 @@
 #include "format/jit/perf_map.h"
 #include "tests/fuzz/targets.h"
 #include "util/runtime/runtime.h"
+#include "util/runtime/sources.h"
 
 static void read_code(const struct jit_code *code, struct jit_lines *lines, size_t address_size)
 {
@@ -39,6 +40,21 @@ static void read_code(const struct jit_code *code, struct jit_lines *lines, size
 		promise((uint64_t)fde->offset + fde->size <= code->size);
 		touch_bytes(fde->instructions.data, fde->instructions.left);
 	}
+}
+
+static void look_up_rows(const struct jit_code *code, const struct jit_lines *lines,
+			 struct jit_reader *reader)
+{
+	struct source_frames frames = { 0 };
+
+	vector_each(row, &lines->rows) {
+		frames.count = 0;
+		jit_reader_lookup(reader, code, row->offset, &frames);
+		promise(frames.count && frames.count <= 2 && !vector_last(&frames)->is_inlined);
+		touch_string(frames.items[0].name);
+		touch_string(frames.items[0].file);
+	}
+	vector_free(&frames);
 }
 
 static void check_image(size_t functions)
@@ -70,12 +86,14 @@ static void use_listing(const struct jit_listing *listing)
 	struct jit_image image = { .target = { listing->machine, address_size, listing->swap },
 				   .read_lines = runtime_read_lines };
 	SCOPED(jit_lines) lines = { 0 };
+	SCOPED(jit_reader) reader = { 0 };
 	SCOPED(output) out = { 0 };
 	uint64_t next = IMAGE_TEXT_START;
 	struct error err;
 
 	vector_each(code, &listing->codes) {
 		read_code(code, &lines, address_size);
+		look_up_rows(code, &lines, &reader);
 		if (next + code->size < INT32_MAX) {
 			vector_push(&image.placements, (struct jit_placement){ code, next });
 			next = align_up(next + code->size, 16);

@@ -212,6 +212,15 @@ PERF_TEXT = b"""7 1.000000002: \n\t113b inner+0x2\n  a.c:3 (inlined)\n\t113b f+0
   -1   2.000000000:     5500 JS:f file:///a.js+0x10\n  file:0\n"""
 
 
+NAMES = [
+    b"JS:*f file:///a b.js:1:2\nLazyCompile:~get x a.js:1\nBuiltin:LoadIC\nRegExp:a\nJS:wasm-function[1]-1-liftoff",
+    b"Lp/A$$Lambda$14/0x7f;f([ILp/B;)V\nint p.A.f(int[], p.B)\nInterpreter\nJSC-FTL: f#BjfkwQ",
+    b"void [a] A`1[B]+<F>d__1::MoveNext()[PreJIT]\npy::A.f:/a.py\n[JIT] f@a.rb:1\n$m:'-f/1-fun-0-'/2\njulia_#f#1_2",
+    b"TRACE-1$f$12\nJIT$A::f\nstd::map<int, a<b>>::at(int)::{lambda(int)#2}::operator() \xe6\xbc\xa2",
+    b"_ZNK2ns3Box4openEi\n_ZN2ns3Box4openB5cxx11Ed.cold\n_ZN1aC1Ev@plt\n_ZltRK1aS1_\ncamlA__f$2b_12\n_D1a1fFZv.part",
+]
+
+
 def small_archive(recording):
     packed = io.BytesIO()
     manifest = b'{"format": "pjit-archive", "version": 1, "replaced": ["/a"]}'
@@ -251,6 +260,7 @@ def main(directory):
         "export": [bytes([choices]) + bundle for bundle in bundles for choices in range(4)],
         "reduce": [bytes([choices]) + bundle for bundle in bundles for choices in (0, 1, 8)],
         "archive": [bytes([choices]) + bundle for bundle in bundles for choices in range(2)],
+        "names": NAMES,
         "unpack": [small_archive(recordings[0])],
         "perf_text": [b"\x07" + PERF_TEXT, b"\x04\n\t10 f+0x1\n  a.c:1\n\n"],
         "check": [bytes([choices]) + bundle for bundle in bundles for choices in range(2)],

@@ -16,11 +16,11 @@ static const struct {
 	{ "perfconfig", fuzz_perfconfig }, { "source_map", fuzz_source_map },
 	{ "pprof", fuzz_pprof },	   { "symbols", fuzz_symbols },
 	{ "go_table", fuzz_go_table },	   { "dwarf_tables", fuzz_dwarf_tables },
-	{ "reduce", fuzz_reduce },	   { "archive", fuzz_archive },
-	{ "unpack", fuzz_unpack },	   { "perf_text", fuzz_perf_text },
-	{ "inject", fuzz_inject },	   { "report", fuzz_report },
-	{ "annotate", fuzz_annotate },	   { "export", fuzz_export },
-	{ "check", fuzz_check },
+	{ "names", fuzz_names },	   { "reduce", fuzz_reduce },
+	{ "archive", fuzz_archive },	   { "unpack", fuzz_unpack },
+	{ "perf_text", fuzz_perf_text },   { "inject", fuzz_inject },
+	{ "report", fuzz_report },	   { "annotate", fuzz_annotate },
+	{ "export", fuzz_export },	   { "check", fuzz_check },
 };
 
 fuzz_target *fuzz_target_named(const char *name)
