@@ -68,11 +68,14 @@ make check-full      the same with the heavy tools and newer perfs, so that none
 make check-sanitize  the tests under ASan and UBSan
 make check-tsan      the end-to-end tests under TSan
 make check-elfutils  the tests against elfutils 0.194, or the one under ELFUTILS
+make repro           what perf and pjit each make of the cases in tests/repro
 make coverage        the line coverage of the tests
 make fuzz            libFuzzer, for FUZZ_SECONDS each; then `make fuzz-coverage`
 make lint            formatting, clang-tidy, warnings, manual pages and the direction of includes
 make bench           time and memory beside perf and samply; see tests/bench/bench.mk
 make bench-scale     the same on ten times the input, through a pipe and with -z
+make bench-page      how fast the page draws and answers, in Chromium
+make bench-inlining  inlined JIT functions against TypeScript's parser
 endef
 
 help:

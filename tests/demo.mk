@@ -10,9 +10,12 @@ demo_pjit = @printf '\n$$ pjit %s\n' '$(1)' && cd $(DEMO) && \
 demo: packages-demo
 	@$(MAKE) -s -q $(PROGRAM) 2>/dev/null || echo "Building pjit"
 	@$(MAKE) -s $(SUBMAKE_FLAGS) $(PROGRAM)
-	@rm -rf $(DEMO) && mkdir -p $(DEMO) && tar -C $(DEMO) -xmf tests/data/demo/recording.tar.zst
+	@rm -rf $(DEMO) && install -D -m 644 -t $(DEMO)/symbols/srv/app tests/data/demo/app.mjs
+	@tar -C $(DEMO) -xmf tests/data/demo/recording.tar.zst
 	@echo "$(DEMO) has a recording of tests/data/demo/app.mjs under node --perf-prof."
+	$(call demo_pjit,report --symfs symbols --callchain --rows 1 --paths 1 --max-stack 4)
+	$(call demo_pjit,report --symfs symbols --tree --only-jit --percent-limit 5)
+	$(call demo_pjit,annotate --symfs symbols editDistance --fold-below 40 | head -n 33)
 	$(call demo_pjit,inject --symfs symbols -o injected.data)
-	$(call demo_pjit,report --symfs symbols --callchain --rows 3 --paths 1 --max-stack 6)
-	$(call demo_pjit,export --symfs symbols -f flamegraph -o flamegraph.html)
+	$(call demo_pjit,export --symfs symbols --source -o flamegraph.html)
 	@echo "Open $(abspath $(DEMO))/flamegraph.html in a browser."

@@ -65,6 +65,8 @@ class Demo(Packaging):
     def test_names_the_hot_function_without_a_warning(self):
         done = self.make_prebuilt("-o", "packages-demo", "demo", f"MAKE=make -o {PJIT}")
         self.assertRegex(done.stdout, HOT_FRAME)
+        self.assertRegex(done.stdout, r"\| editDistance app\.mjs:16\n", "the tree")
+        self.assertRegex(done.stdout, r"% +\d+ +22 +const best = ", "annotate's source lines")
         self.assertNotRegex(done.stderr, "warning|error")
         self.assertIn("editDistance", page_head(self.dir / "build/demo/flamegraph.html")["strings"])
 
