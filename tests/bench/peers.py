@@ -4,6 +4,7 @@
 import argparse
 import functools
 import re
+import subprocess
 import sys
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -16,6 +17,8 @@ HOTTEST = 10
 MOST_ALIASES = 3  # a function such as memcpy has several names, and either program may pick any
 INJECT, REPORT = "inject -o pjit.data", "report --callchain"
 PERF_INJECT, SAMPLY = "perf inject -j", "samply import --save-only"
+ROOT = Path(__file__).resolve().parents[2]
+PLUGIN = "../package.so"  # a stack-only example, beside the scratch directory
 
 
 class Row(NamedTuple):
@@ -34,6 +37,7 @@ class Row(NamedTuple):
 ROWS = [
     Row("tsc-inject", INJECT, PERF_INJECT, 20, 30, 200),
     Row("tsc-report", REPORT, SAMPLY, 15, 30, 300),
+    Row("tsc-plugin", f"report --plugin {PLUGIN}", "pjit report", 0.84),  # it may add a fifth
     Row("tsc-script", "script", "perf script --no-inline", 8, 15, 300),
     Row("python-report", REPORT, SAMPLY, 2, 4, 200),
     Row("python-report-perf", REPORT, "perf report --stdio", 10),
@@ -74,11 +78,16 @@ class Workload:
 
     @functools.cache
     def pjit(self, command: str) -> Series:
+        if PLUGIN in command:
+            build = ["cc", "-O2", "-shared", "-fPIC", "-Iformat", "Documentation/examples/package.c"]
+            subprocess.run([*build, "-o", str(self.bench.scratch / PLUGIN)], cwd=ROOT, check=True)
         return self.bench.pjit(command, self.data)
 
     @functools.cache
     def peer(self, command: str) -> Series:
         words = command.split()[1:]
+        if command.startswith("pjit "):
+            return self.pjit(" ".join(words))
         if command == PERF_INJECT:
             inject = [self.perf, *words, "-i", self.data, "-o", "perf.injected"]
             return Series(self.bench, inject, lambda: self.bench.start(self.name))
@@ -132,7 +141,7 @@ class Workload:
             verdict += ", MISSED memory"
         return [
             *(self.name, row.pjit.split(" -o")[0], *ours.cells(), row.peer, *theirs.cells()),
-            f"{'> ' * theirs.stopped}{ratio:.1f}×",
+            f"{'> ' * theirs.stopped}{ratio:.{1 if ratio >= 1 else 2}f}×",
             *(f"{row.at_least}×", f"{row.aim}×" if row.aim else "", f"{row.mib} MiB" if row.mib else "", verdict),
         ]
 
