@@ -298,6 +298,15 @@ class Runtime(TestCase):
         self.assertIn("50.0% jit (40.0% optimized, 10.0% baseline), 20.0% interpreter, 30.0% runtime\n", text)
         self.assertRegex(text, r"JS:\*leaf .*\(compiled 3 times\)")
 
+    def test_functions_without_lines_are_sorted_by_their_own_file(self):
+        recording = synth.Recording()
+        recording.mmap(7, 1, 0x10000, 0x1000, "//anon")
+        for time, addr in enumerate((0x10010, 0x10110, 0x10210)):
+            recording.sample(7, time + 2, addr)
+        recording.write(self.dir / "perf.data")
+        self.write("perf-7.map", "10000 100 py::f:/srv/a.py\n10100 100 py::g:/srv/a.py\n10200 100 JS:~h /srv/b.js:3:1\n")
+        self.assertEqual(column(report(self, "-s", "srcfile")[0], "srcfile"), {"/srv/a.py": 2, "/srv/b.js": 1})
+
     def test_a_pattern_finds_a_java_method_as_it_is_shown(self):
         jit_recording(self, ["LApp;total(I)J", "LApp;total(Ljava/util/List;)J"], [(7, 1, [0]), (7, 1, [1]), (7, 1, [1])])
         self.assertEqual([report(self, "--focus", pattern)[0]["samples"] for pattern in ("long App.total(int)", r"total\(java.util")], [1, 2])

@@ -50,6 +50,13 @@ class SourceMaps(TestCase):
         report = json.loads(self.pjit("report", "--json", "--sort", "func").stdout)
         self.assertIn(("checksum", self.sums), [(row.get("func"), row.get("file")) for row in report["events"][0]["rows"]])
 
+    def test_code_without_lines_has_its_original_file_and_the_bundle_has_none(self):
+        *command, script = self.shop.esbuild()
+        self.record_node([*command, "--no-opt", "--no-sparkplug", "--interpreted-frames-native-stack", script])
+        frames = [frame for sample in self.samples() for frame in sample["frames"]]
+        self.assertEqual({frame.get("file") for frame in frames if frame.get("func") == "checksum"}, {self.sums})
+        self.assertRegex(self.pjit("export", "-f", "folded").stdout, r"min\.mjs:1:1_\[j\];.*checksum")
+
     def test_a_pattern_finds_the_original_file_in_a_bundle(self):
         self.record_node(self.shop.esbuild())
         self.assertEqual(len(self.loop_samples("perf.data", "--focus", "lib/sums.ts")), len(self.loop_samples()))

@@ -158,6 +158,9 @@ size_t code_function_count(const struct code *code);
 /* The function that holds a location, at no place in particular. */
 struct source code_holder(const struct code *code, uint32_t location);
 
+/* Whether a source map has given a JIT function another place than the one in its name. */
+bool source_is_mapped(const struct code *code, const struct source *source);
+
 /* The length of a `func` without the parameters that an overloaded C++ function has. */
 size_t func_bare_length(const char *func);
 

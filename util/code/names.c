@@ -11,6 +11,18 @@ static bool was_mapped(const struct definition *definition, const struct jit_des
 		strcmp(definition->at.file, named->file) != 0);
 }
 
+bool source_is_mapped(const struct code *code, const struct source *source)
+{
+	const struct definition *definition = code_definition(code, source->definition);
+	SCOPED(buffer) text = { 0 };
+	struct jit_description named;
+
+	if (!source->name || !definition->at.column || !jit_name_place(source->name))
+		return false;
+	jit_name_describe(source->name, &named, &text);
+	return was_mapped(definition, &named);
+}
+
 void source_put_name(const struct code *code, const struct source *source, struct buffer *b)
 {
 	const struct definition *definition = code_definition(code, source->definition);

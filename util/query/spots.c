@@ -95,6 +95,9 @@ static uint32_t spot_for(struct spots *spots, const struct location *location,
 	if (HAS(spots, SORT_FUNC) && !placed->name && !placed->is_inlined)
 		spot.function = location->function + 1;
 	spot.file = HAS(spots, SORT_SRCFILE) || HAS(spots, SORT_SRCLINE) ? placed->at.file : NULL;
+	/* Interpreted code has no lines, but its function's name tells the file. */
+	if (HAS(spots, SORT_SRCFILE) && !spot.file)
+		spot.file = code_definition(spots->code, placed->definition)->at.file;
 	spot.line = HAS(spots, SORT_SRCLINE) ? placed->at.line : 0;
 	spot.offset = HAS(spots, SORT_SYMOFF) ? location->offset : 0;
 	spot.tier = HAS(spots, SORT_TIER) ? holder->tier : 0;
