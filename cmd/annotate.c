@@ -9,7 +9,7 @@ static struct annotate_options options = { .fold_below = 2 };
 // clang-format off
 static const struct option_spec own_options[] = {
 	{ 0, "json", NULL, "print every line and instruction as JSON", option_flag, &options.json },
-	{ 0, "fold-below", "PERCENT", "fold what has less of the hottest (default 2); 0 shows all",
+	{ 0, "fold-below", "PERCENT", "fold below this share of the hottest (default 2)",
 	  option_percent, &options.fold_below },
 	{ 0, "stdio", NULL, NULL, option_ignored, NULL },
 	FORCE_OPTION,

@@ -19,7 +19,7 @@ static bool parse_version(void *version, const char *argument, struct error *err
 // clang-format off
 static const struct option_spec own_options[] = {
 	{ 0, "perf", "VERSION", "what this perf cannot read is an error", parse_version, &perf_version },
-	{ 0, "json", NULL, "print a JSON object a line for each finding", option_flag, &as_json },
+	{ 0, "json", NULL, "print a line of JSON for each finding", option_flag, &as_json },
 	{ 0 },
 };
 // clang-format on

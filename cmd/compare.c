@@ -42,7 +42,7 @@ static bool choose_kind(void *unused, const char *id, struct error *err)
 // clang-format off
 static const struct option_spec own_options[] = {
 	{ 0, "perf", "PERF", "the perf to run (default: from PATH); repeatable", add_perf, NULL },
-	{ 0, "json", NULL, "print a JSON object a line for each kind", option_flag, &as_json },
+	{ 0, "json", NULL, "print a line of JSON for each kind", option_flag, &as_json },
 	{ 'o', "output", "DIR", "write a small, anonymized case of each kind into DIR/KIND",
 	  option_text, &directory },
 	{ 0, "kind", "KIND", "write a case only of this kind; repeatable", choose_kind, NULL },

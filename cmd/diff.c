@@ -36,7 +36,7 @@ static const struct option_spec own_options[] = {
 	{ 0, "children", NULL, "also count the samples of what a function calls",
 	  option_flag, &view.children },
 	{ 0, "no-children", NULL, NULL, option_clear, &view.children },
-	{ 0, "fail-above", "PERCENT", "exit with 3 if anything grew by more of the old total",
+	{ 0, "fail-above", "PERCENT", "exit with 3 if anything grew by this share of the old total",
 	  parse_growth, &fail_above },
 	{ 0, "rows", "N", "show N rows that grew, and N that shrank (default 20)",
 	  option_count, &view.most_rows },

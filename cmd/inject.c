@@ -101,7 +101,7 @@ const struct command command_inject = {
 	.usage = "[-i IN] -o OUT [OPTION]...",
 	.summary = "write a recording in which stock perf finds the JIT code",
 	.description =
-		"Copies a recording, and adds JIT code and build ids. With no stage named: -j -b.\n"
+		"Copies a recording, and adds JIT code and build ids. The default is -j -b.\n"
 		"The ELF images of the JIT code go into OUT.jit/.",
 	.option_groups = OPTION_GROUPS(own_options, input_options, search_options, plugin_options,
 				       message_options),

@@ -89,7 +89,7 @@ static bool parse_quantum(void *quantum, const char *argument, struct error *err
 
 // clang-format off
 static const struct option_spec own_options[] = {
-	{ 'g', "callchain", "[STYLE]", "show each row's heaviest call paths; with STYLE, as the next", parse_callchain, &options.graph },
+	{ 'g', "callchain", "[STYLE]", "show each row's heaviest call paths; with STYLE: --call-graph", parse_callchain, &options.graph },
 	{ 0, "call-graph", "[STYLE]", "draw them as perf does, as in fractal,0.5,caller", parse_call_graph, &options.graph },
 	{ 'G', "callers-first", NULL, "begin perf's graphs with the outermost caller", option_flag, &callers_first },
 	{ 0, "tree", NULL, "show a call tree from the top down", option_flag, &options.tree },

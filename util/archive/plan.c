@@ -105,7 +105,7 @@ static const char *add(struct planner *p, const char *name, const char *path,
 static void leave_out(const struct planner *p, const char *path, const char *loss)
 {
 	diagnose(session_diagnostics(p->session), FINDING_ARCHIVE_LEFT_OUT, whole_file(path),
-		 "its name has no place in an archive, which so lacks its %s", loss);
+		 "an archive cannot hold its name, so this one lacks its %s", loss);
 }
 
 static const char *add_by_id(struct planner *p, const struct build_id *id, const char *kind,
