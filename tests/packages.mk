@@ -20,7 +20,7 @@ PACKAGES_DEB := $(PACKAGES_BUILD) dpkg-dev
 PACKAGES_LINT := $(PACKAGES_BUILD) libcriterion-dev python3 binutils clang clang-format clang-tidy mandoc \
 	perf=linux-perf/linux-tools-generic
 PACKAGES_FUZZ := $(PACKAGES_DEMO) python3 clang llvm libclang-rt-dev
-PACKAGES_BENCH := $(PACKAGES_BUILD) python3 python3-dbg libc6-dbg time binutils \
+PACKAGES_BENCH := $(PACKAGES_BUILD) chromium python3 python3-dbg libc6-dbg time binutils \
 	perf=linux-perf/linux-tools-generic node=nodejs npm=npm
 
 .PHONY: npm-tools other-perfs always

@@ -21,7 +21,7 @@ STOPWATCH = """
 window.painted = () => new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
 for (const kind of ["keydown", "pointerup", "change"])
   addEventListener(kind, ({ timeStamp }) => window.answer = painted().then(now => now - timeStamp), true);
-addEventListener("DOMContentLoaded", () => window.drawn = loaded.then(painted));
+if (location.protocol === "file:") addEventListener("DOMContentLoaded", () => window.drawn = loaded.then(painted));
 """
 
 

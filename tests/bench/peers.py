@@ -39,6 +39,7 @@ ROWS = [
     Row("tsc-report", REPORT, SAMPLY, 15, 30, 300),
     Row("tsc-plugin", f"report --plugin {PLUGIN}", "pjit report", 0.84),  # it may add a fifth
     Row("tsc-script", "script", "perf script --no-inline", 8, 15, 300),
+    Row("tsc-page", "export -o pjit.html", SAMPLY, 10),
     Row("python-report", REPORT, SAMPLY, 2, 4, 200),
     Row("python-report-perf", REPORT, "perf report --stdio", 10),
     Row("python-script", "script", "perf script", 15, 25, 200),

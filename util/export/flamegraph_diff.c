@@ -29,9 +29,14 @@ static void add_rows(struct page *page, const struct diff *diff)
 		const struct definition *definition = &diff_row(diff, i)->definition;
 		struct page_function function = { definition->func ?: UNKNOWN_NAME, definition->at,
 						  .object = definition->dso };
+		/* For the page to open on. Of JIT code, only the program's has a file. */
+		bool is_program =
+			definition->at.file && definition->dso && !strcmp(definition->dso, JIT_DSO);
 
 		page_add_function(page, &function);
-		page_site(page, (struct page_site){ .func = i, .sym = i });
+		page_site(page, (struct page_site){ .func = i,
+						    .sym = i,
+						    .flags = is_program ? SITE_PROGRAM : 0 });
 	}
 }
 

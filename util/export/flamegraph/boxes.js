@@ -1,6 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The graph as a tree of boxes. A box gets its children only when somebody asks for them.
 
+/** Nodes, each with its site, the node whose samples it stands for, and their weight. Siblings share one list. */
+class Members {
+  /** @param {number} count */
+  constructor(count) {
+    this.nodes = new Int32Array(count);
+    this.sites = new Int32Array(count);
+    this.origins = new Int32Array(count);
+    this.weights = new Float64Array(count);
+  }
+
+  /** @param {number} at @param {number} node @param {number} site @param {number} origin @param {number} weight */
+  set(at, node, site, origin, weight) {
+    this.nodes[at] = node;
+    this.sites[at] = site;
+    this.origins[at] = origin;
+    this.weights[at] = weight;
+  }
+}
+
 /** The nodes that one sequence of functions leads to, from the root or, if inverted, from the leaves. */
 class Box {
   /** @param {Tree} tree @param {number} func @param {Box | null} parent */
@@ -16,64 +35,76 @@ class Box {
     this.weight = 0;
     /** The weight that lies to its left. */
     this.start = 0;
-    /** @type {number[]} */
-    this.nodes = [];
-    /** For each of those, the node whose samples it stands for. */
-    this.origins = tree.isInverted ? [] : this.nodes;
+    /** It has those from `from` up to `to`. */
+    this.members = tree.scratch;
+    this.from = this.to = 0;
     /** @type {Box[] | null} */
     this.knownChildren = null;
   }
 
-  /** @param {number} node @param {number} origin */
-  add(node, origin) {
-    this.nodes.push(node);
-    if (this.tree.isInverted) this.origins.push(origin);
-    this.weight += this.tree.weigh(origin, this.tree.samples.weight);
+  get nodes() {
+    return this.members.nodes.subarray(this.from, this.to);
+  }
+
+  get origins() {
+    return this.members.origins.subarray(this.from, this.to);
   }
 
   /** @param {Weights} weights @returns {number} */
   sum(weights) {
-    return sumOver(this.origins, origin => this.tree.weigh(origin, weights));
+    let sum = 0;
+    for (let i = this.from; i < this.to; i++) sum += this.tree.weigh(this.members.origins[i], weights);
+    return sum;
   }
 
   /** Its weight by what is told of each site, heaviest first. @template Key @param {(site: number) => Key} keyOf @returns {[Key, number][]} */
   divide(keyOf) {
-    const { tree, nodes, origins } = this, parts = new Map();
-    for (let i = 0; i < nodes.length; i++) {
-      const key = keyOf(tree.shape.site[nodes[i]]);
-      parts.set(key, (parts.get(key) ?? 0) + tree.weigh(origins[i], tree.samples.weight));
+    const { sites, weights } = this.members, parts = new Map();
+    for (let i = this.from; i < this.to; i++) {
+      const key = keyOf(sites[i]);
+      parts.set(key, (parts.get(key) ?? 0) + weights[i]);
     }
     return [...parts].sort((a, b) => b[1] - a[1]);
   }
 
-  /** @param {(node: number, origin: number) => void} visit */
-  visitNextNodes(visit) {
-    const { nodes, origins } = this, { shape, samples, isInverted, startsAtLeaves } = this.tree;
-    /** @param {number} child */
-    const visitChild = child => visit(child, child);
-    for (let i = 0; i < nodes.length; i++) {
-      if (!isInverted) {
-        shape.visitChildren(nodes[i], samples.weight, visitChild);
-        continue;
-      }
-      const next = shape.shownAt(startsAtLeaves && !this.parent ? origins[i] : shape.parent[nodes[i]]);
-      if (next) visit(next, origins[i]);
+  /** Puts the members of all its children into the tree's scratch list. @returns {number} how many */
+  listNextMembers() {
+    const { nodes, origins, weights } = this.members, { shape, samples: { weight }, isInverted, startsAtLeaves, scratch } = this.tree;
+    let count = 0;
+    if (!isInverted) {
+      for (let i = this.from; i < this.to; i++)
+        shape.visitChildren(nodes[i], weight, child => scratch.set(count++, child, shape.site[child], child, weight.through(child)));
+      return count;
     }
+    const isFirstRow = startsAtLeaves && !this.parent;
+    for (let i = this.from; i < this.to; i++) {
+      const next = shape.shownAt(isFirstRow ? origins[i] : shape.parent[nodes[i]]);
+      if (next) scratch.set(count++, next, shape.site[next], origins[i], weights[i]);
+    }
+    return count;
   }
 
   /** Heaviest first, and cut stacks last. @returns {Box[]} */
   get children() {
     if (this.knownChildren) return this.knownChildren;
-    const { tree } = this, { boxOfFunction } = tree;
+    const { tree } = this, { boxOfFunction, scratch: { nodes, sites, origins, weights }, shape: { functionOfSite } } = tree;
+    const count = this.listNextMembers(), members = new Members(count);
     /** @type {Box[]} */
     const children = [];
-    this.visitNextNodes((node, origin) => {
-      const func = tree.shape.functionAt(node);
-      children[(boxOfFunction[func] ||= children.push(new Box(tree, func, this))) - 1].add(node, origin);
-    });
-    children.sort((a, b) => +a.isCut - +b.isCut || b.weight - a.weight);
-    let { start } = this;
+    for (let i = 0; i < count; i++) {
+      const func = functionOfSite[sites[i]], child = children[(boxOfFunction[func] ||= children.push(new Box(tree, func, this))) - 1];
+      child.weight += weights[i];
+      child.to++;
+    }
+    let place = 0, { start } = this;
     for (const child of children) {
+      child.members = members;
+      child.from = place;
+      place += child.to;
+      child.to = child.from;
+    }
+    for (let i = 0; i < count; i++) members.set(children[boxOfFunction[functionOfSite[sites[i]]] - 1].to++, nodes[i], sites[i], origins[i], weights[i]);
+    for (const child of children.sort((a, b) => +a.isCut - +b.isCut || b.weight - a.weight)) {
       boxOfFunction[child.func] = 0;
       child.start = start;
       start += child.weight;
@@ -107,13 +138,27 @@ class Tree {
     this.startsAtLeaves = isInverted && top === HIDDEN;
     /** While a box makes its children: their numbers, plus 1. */
     this.boxOfFunction = new Int32Array(functions.length);
+    /** No box has more members than there are stacks. */
+    this.scratch = new Members(entries.node.length + 1);
     this.root = new Box(this, top === HIDDEN ? shape.functionAt(0) : top, null);
-    if (this.startsAtLeaves) {
-      for (let entry = 0, last = -1; entry < entries.node.length; entry++)
-        if (samples.weight.amounts[entry] && entries.node[entry] !== last) this.root.add(0, last = entries.node[entry]);
-    } else {
-      for (const node of top === HIDDEN ? [0] : shape.outermost(shape.nodesOf(top)))
-        if (samples.weight.through(node)) this.root.add(node, node);
+    this.fillRoot();
+  }
+
+  fillRoot() {
+    const { shape, root, top, samples: { weight: weights } } = this, leaves = shape.profile.entries.node;
+    const tops = this.startsAtLeaves ? [] : top === HIDDEN ? [0] : shape.outermost(shape.nodesOf(top));
+    /** @param {number} node @param {number} origin @param {number} weight */
+    const add = (node, origin, weight) => {
+      if (weight) root.members.set(root.to++, node, shape.site[node], origin, weight);
+      root.weight += weight;
+    };
+    root.members = new Members(this.startsAtLeaves ? leaves.length : tops.length);
+    for (const node of tops) add(node, node, weights.through(node));
+    for (let entry = 0, weight = 0; this.startsAtLeaves && entry < leaves.length; entry++) {
+      weight += weights.amounts[entry];
+      if (entry + 1 < leaves.length && leaves[entry + 1] === leaves[entry]) continue;
+      add(0, leaves[entry], weight);
+      weight = 0;
     }
   }
 
@@ -135,12 +180,12 @@ class Tree {
 
   /** The box that holds the heaviest part of one from a tree of another shape. @param {Box} other @returns {Box} */
   counterpartOf(other) {
-    const weights = other.origins.map(origin => other.tree.weigh(origin, other.tree.samples.weight));
+    const weights = other.members.weights.subarray(other.from, other.to);
     const heaviest = weights.reduce((best, weight, i) => weight > weights[best] ? i : best, 0);
     const node = other.nodes[heaviest], origin = other.origins[heaviest];
     /** @param {Box} box */
     const leadsThere = box => box.nodes.some((each, i) =>
-      this.isInverted ? box.origins[i] === origin && each >= node : each <= node && node < this.shape.end[each]);
+      this.isInverted ? box.members.origins[box.from + i] === origin && each >= node : each <= node && node < this.shape.end[each]);
     let box = this.root;
     for (let child; other.parent && (child = box.children.find(leadsThere));) box = child;
     return box;

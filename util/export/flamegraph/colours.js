@@ -61,15 +61,15 @@ function lookOf(box, isDark) {
     return { fill: colourOfChange(change, isDark), joined: 0, change };
   }
   if (box.about.heading || !box.weight) return { fill: colourOf("heading", isDark), joined: 0, change: 0 };
-  const { tree, nodes, origins } = box, hues = head.hues.map(() => 0);
+  const { members } = box, hues = head.hues.map(() => 0);
   let joined = 0;
-  for (let i = 0; i < nodes.length; i++) {
-    const site = tree.shape.site[nodes[i]], weight = tree.weigh(origins[i], samples.weight);
+  for (let i = box.from; i < box.to; i++) {
+    const site = members.sites[i], weight = members.weights[i];
     hues[sites.hue[site]] += weight;
     if (sites.flags[site] & SITE_JOINED) joined += weight;
   }
-  // The shade tells neighbours apart, and is the same in every graph.
-  const shade = hashOf(box.about.name) % 1009 / 504 - 1;
+  // The shade tells neighbours apart, and is the same in every graph. A browser is quick with a few colours.
+  const shade = hashOf(box.about.name.slice(-24)) % 9 / 4 - 1;
   return { fill: colourOf(head.hues[hues.indexOf(Math.max(...hues))], isDark, shade), joined: joined / box.weight, change: 0 };
 }
 

@@ -50,7 +50,7 @@ class Controls {
     byId("weight").hidden = !!head.comparison;
     byId("inlined").hidden = !(flags & SITE_INLINED);
     byId("tiers").hidden = !!head.comparison || !sites.hue.some(hue => hue >= head.hues.indexOf("JIT"));
-    byId("only-jit").hidden = !(flags & SITE_PROGRAM);
+    byId("only-jit").hidden = !!head.comparison || !(flags & SITE_PROGRAM);
     byId("inlined").onclick = () => steering.reshape("noInline");
     byId("tiers").onclick = () => steering.reshape("tiers");
     byId("only-jit").onclick = () => steering.reshape("onlyJit");

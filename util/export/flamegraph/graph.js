@@ -71,7 +71,7 @@ class Graph {
     this.looks = this.memo.get("looks", [view.tree, view.isDark], () => new Map());
     this.memo.get("scroll", [this.rows, state.row], () => {
       const wanted = /^\d+$/.test(state.row) ? +state.row : openingRow(view, this.rowsInView);
-      this.layOutDownTo(wanted + 2 * this.rowsInView);
+      this.layOutDownTo(wanted + this.rowsInView + 2);
       this.settledRow = Math.max(0, Math.min(wanted, this.rows.length - 2));
       this.stretch();
       if (this.topRow !== this.settledRow) this.scroller.scrollTop = this.settledRow * ROW_HEIGHT;
@@ -87,8 +87,10 @@ class Graph {
         .map(box => ({ box, x: (box.start - zoomed.start) * scale, width: box.weight * scale })));
   }
 
+  /** Until the bottom is reached there is always more room to scroll into. */
   stretch() {
-    this.extent.style.height = `${Math.max(this.rows.length * ROW_HEIGHT, this.settledRow * ROW_HEIGHT + this.scroller.clientHeight)}px`;
+    const rows = this.rows.length + (this.rows[this.rows.length - 1].length ? 2 * this.rowsInView : 0);
+    this.extent.style.height = `${Math.max(rows * ROW_HEIGHT, this.settledRow * ROW_HEIGHT + this.scroller.clientHeight)}px`;
   }
 
   /** @param {number} x @param {number} y both within the canvas @returns {Box | null} */
@@ -99,7 +101,7 @@ class Graph {
 
   /** @param {Box} box @returns {Placed | undefined} */
   placeOf(box) {
-    this.layOutDownTo(box.depth);
+    if (this.width) this.layOutDownTo(box.depth);
     return this.rows[box.depth]?.find(placed => placed.box === box);
   }
 
@@ -159,7 +161,8 @@ class Graph {
    */
   drawNarrowChildren({ pen, ink, accent }, { box, x, width }, y) {
     const { zoomed, finds } = this.view, scale = width / box.weight;
-    const narrow = box.depth < zoomed.depth ? [] : box.children.filter(child => child.weight * scale < NARROWEST_BOX);
+    if (box.depth < zoomed.depth) return;
+    const narrow = box.children.filter(child => child.weight * scale < NARROWEST_BOX);
     if (!narrow.length) return;
     pen.globalAlpha = 0.13;
     pen.fillStyle = ink;
@@ -198,8 +201,9 @@ class Graph {
 
   draw() {
     const { canvas, width } = this, { scrollTop, clientHeight } = this.scroller;
+    if (!width) return;
     const first = Math.floor(scrollTop / ROW_HEIGHT), last = Math.floor((scrollTop + clientHeight) / ROW_HEIGHT);
-    this.layOutDownTo(last + this.rowsInView);
+    this.layOutDownTo(last + 1);
     this.stretch();
     Object.assign(canvas.style, { width: `${width}px`, height: `${clientHeight}px` });
     const pen = penFor(canvas, width, clientHeight), style = getComputedStyle(canvas);

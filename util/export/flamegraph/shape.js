@@ -79,6 +79,7 @@ class Shape {
   /** With that of hidden callees. @param {number} node @param {Weights} weights @returns {number} */
   selfAt(node, weights) {
     let self = weights.through(node);
+    if (this.end[node] === node + 1) return self;
     this.visitChildren(node, weights, child => self -= weights.through(child));
     return self;
   }
@@ -90,7 +91,7 @@ class Shape {
     return sites;
   }
 
-  /** @param {Uint8Array} marks by site @param {number[]} tops @returns {Uint8Array} by entry: it has such a site below a top */
+  /** @param {Uint8Array} marks by site @param {Iterable<number>} tops @returns {Uint8Array} by entry: it has such a site below a top */
   entriesThrough(marks, tops) {
     const { site, end } = this, { first, node: leaves } = this.profile.entries, mask = new Uint8Array(leaves.length);
     for (const top of tops) {
@@ -145,7 +146,7 @@ function groupNodes(nodes, keyOf) {
   return groups;
 }
 
-/** @param {number[]} numbers @param {(number: number) => number} amountOf @returns {number} */
+/** @param {Iterable<number>} numbers @param {(number: number) => number} amountOf @returns {number} */
 function sumOver(numbers, amountOf) {
   let sum = 0;
   for (const number of numbers) sum += amountOf(number);

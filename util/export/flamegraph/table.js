@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The table of functions. A search narrows it, and scrolling to its end adds rows.
 
-const ROWS_AT_A_TIME = 50;
+const LEAST_ROW_HEIGHT = 20;
 const LONGEST_NAME_IN_A_ROW = 200;
 
 /**
@@ -107,9 +107,9 @@ class Table {
       if (total[func] && !functions[func].heading && (!marks || marks[func])) rows.push({ func, value: sorted.valueOf(func) });
     rows.sort((a, b) => a.value === b.value ? total[b.func] - total[a.func] : a.value < b.value === rises ? -1 : 1);
     this.order = rows.map(({ func }) => func);
+    this.scroller.scrollTop = 0;
     this.showHeadings(sorted, rises, isReversed);
     this.body.replaceChildren();
-    this.scroller.scrollTop = 0;
     this.addRows();
   }
 
@@ -127,7 +127,7 @@ class Table {
 
   addRows() {
     const shown = this.body.childElementCount;
-    this.body.append(...this.order.slice(shown, shown + ROWS_AT_A_TIME).map(func =>
+    this.body.append(...this.order.slice(shown, shown + Math.ceil(Math.max(screen.height, innerHeight) / LEAST_ROW_HEIGHT)).map(func =>
       choosableRow(this.columns.map(column => column.cellOf(func)), () => this.address.go({ func: this.view.ids.of(func), box: "" }))));
     this.markChosen();
   }

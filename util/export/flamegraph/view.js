@@ -118,8 +118,9 @@ class View {
   /** All of the chosen function that has samples. */
   get part() {
     const { shape, samples, func } = this;
-    return func === HIDDEN ? null : this.memo.get("part", [shape, samples, func], () =>
-      new Part(shape, shape.nodesOf(func).filter(node => samples.weight.through(node) || samples.count.through(node))));
+    if (func === HIDDEN) return null;
+    const nodes = this.memo.get("nodes", [shape, func], () => shape.nodesOf(func));
+    return this.memo.get("part", [nodes, samples], () => new Part(shape, nodes.filter(node => samples.weight.through(node) || samples.count.through(node))));
   }
 
   /** The boxes that the search matches. */
