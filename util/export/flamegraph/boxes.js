@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The graph as a tree of boxes. A box gets its children only when somebody asks for them.
 
-/** Nodes, each with its site, the node whose samples it stands for, and their weight. Siblings share one list. */
+/** Nodes, each with its site, the node whose samples it stands for, and their weight. Many boxes share one list. */
 class Members {
+  /** How many places have been given out. */
+  taken = 0;
+
   /** @param {number} count */
   constructor(count) {
     this.nodes = new Int32Array(count);
@@ -20,6 +23,11 @@ class Members {
   }
 }
 
+const LEAST_MEMBERS_IN_A_LIST = 1 << 14;
+
+/** Where a box lists its children's members before it sorts them. All trees share it, as new memory is slow. */
+let scratch = new Members(0);
+
 /** The nodes that one sequence of functions leads to, from the root or, if inverted, from the leaves. */
 class Box {
   /** @param {Tree} tree @param {number} func @param {Box | null} parent */
@@ -36,7 +44,7 @@ class Box {
     /** The weight that lies to its left. */
     this.start = 0;
     /** It has those from `from` up to `to`. */
-    this.members = tree.scratch;
+    this.members = tree.members;
     this.from = this.to = 0;
     /** @type {Box[] | null} */
     this.knownChildren = null;
@@ -67,19 +75,28 @@ class Box {
     return [...parts].sort((a, b) => b[1] - a[1]);
   }
 
-  /** Puts the members of all its children into the tree's scratch list. @returns {number} how many */
+  /** Puts the members of all its children into the scratch list. @returns {number} how many */
   listNextMembers() {
-    const { nodes, origins, weights } = this.members, { shape, samples: { weight }, isInverted, startsAtLeaves, scratch } = this.tree;
+    return this.tree.isInverted ? this.listCallers() : this.listCallees();
+  }
+
+  listCallees() {
+    const { shape, samples: { weight } } = this.tree;
     let count = 0;
-    if (!isInverted) {
-      for (let i = this.from; i < this.to; i++)
-        shape.visitChildren(nodes[i], weight, child => scratch.set(count++, child, shape.site[child], child, weight.through(child)));
-      return count;
-    }
-    const isFirstRow = startsAtLeaves && !this.parent;
-    for (let i = this.from; i < this.to; i++) {
-      const next = shape.shownAt(isFirstRow ? origins[i] : shape.parent[nodes[i]]);
-      if (next) scratch.set(count++, next, shape.site[next], origins[i], weights[i]);
+    /** @param {number} child */
+    const list = child => scratch.set(count++, child, shape.site[child], child, weight.through(child));
+    for (let i = this.from; i < this.to; i++) shape.visitChildren(this.members.nodes[i], weight, list);
+    return count;
+  }
+
+  listCallers() {
+    const { from, to, members: { nodes, origins, weights }, tree: { shape: { parent, site, functionOfSite } } } = this;
+    const isFirstRow = this.tree.startsAtLeaves && !this.parent, list = scratch;
+    let count = 0;
+    for (let i = from; i < to; i++) {
+      let next = isFirstRow ? origins[i] : parent[nodes[i]];
+      while (functionOfSite[site[next]] === HIDDEN) next = parent[next];
+      if (next) list.set(count++, next, site[next], origins[i], weights[i]);
     }
     return count;
   }
@@ -87,8 +104,8 @@ class Box {
   /** Heaviest first, and cut stacks last. @returns {Box[]} */
   get children() {
     if (this.knownChildren) return this.knownChildren;
-    const { tree } = this, { boxOfFunction, scratch: { nodes, sites, origins, weights }, shape: { functionOfSite } } = tree;
-    const count = this.listNextMembers(), members = new Members(count);
+    const { tree } = this, { boxOfFunction, shape: { functionOfSite } } = tree, { nodes, sites, origins, weights } = scratch;
+    const count = this.listNextMembers(), members = tree.roomFor(count);
     /** @type {Box[]} */
     const children = [];
     for (let i = 0; i < count; i++) {
@@ -96,11 +113,11 @@ class Box {
       child.weight += weights[i];
       child.to++;
     }
-    let place = 0, { start } = this;
+    let { start } = this;
     for (const child of children) {
       child.members = members;
-      child.from = place;
-      place += child.to;
+      child.from = members.taken;
+      members.taken += child.to;
       child.to = child.from;
     }
     for (let i = 0; i < count; i++) members.set(children[boxOfFunction[functionOfSite[sites[i]]] - 1].to++, nodes[i], sites[i], origins[i], weights[i]);
@@ -138,10 +155,17 @@ class Tree {
     this.startsAtLeaves = isInverted && top === HIDDEN;
     /** While a box makes its children: their numbers, plus 1. */
     this.boxOfFunction = new Int32Array(functions.length);
-    /** No box has more members than there are stacks. */
-    this.scratch = new Members(entries.node.length + 1);
+    this.members = new Members(0);
+    // No row has more members than there are stacks.
+    if (scratch.nodes.length < entries.node.length) scratch = new Members(entries.node.length);
     this.root = new Box(this, top === HIDDEN ? shape.functionAt(0) : top, null);
     this.fillRoot();
+  }
+
+  /** @param {number} count @returns {Members} a list with so many free places */
+  roomFor(count) {
+    if (this.members.taken + count > this.members.nodes.length) this.members = new Members(Math.max(count, LEAST_MEMBERS_IN_A_LIST));
+    return this.members;
   }
 
   fillRoot() {
