@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Puts the parts together. Whatever the user does changes the address, and that draws them all.
 
+const PAUSE_BEFORE_PREPARING_MS = 100;
+
 class Page {
   /** @param {Profile} profile */
   constructor(profile) {
@@ -19,6 +21,14 @@ class Page {
     const resized = new ResizeObserver(() => [this.strip, this.graph].forEach(part => part.show(this.view)));
     resized.observe(this.graph.scroller);
     resized.observe(this.strip.canvas);
+    setTimeout(() => this.prepare([this.view.wholeTree(true).root]), PAUSE_BEFORE_PREPARING_MS);
+  }
+
+  /** The inverted graph regroups every stack, so its top is made a row at a time while the user reads. @param {Box[]} row */
+  prepare(row) {
+    const { graph } = this, least = NARROWEST_BOX * row[0].tree.root.weight / graph.width;
+    const next = row.flatMap(box => box.children.filter(child => child.weight >= least));
+    if (next[0]?.depth <= graph.rowsInView) setTimeout(() => this.prepare(next));
   }
 
   /** @param {State} state */
