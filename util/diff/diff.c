@@ -210,7 +210,7 @@ static void add_costs(const struct run *run, struct roster *roster)
 			continue;
 		rows_of_stack(run, entry, true, &rows);
 		vector_each(row, &rows)
-			roster->identities.items[*row].cost += (double)entry->total.period;
+			vector_slot(&roster->identities, *row)->cost += (double)entry->total.period;
 	}
 	vector_free(&rows);
 }
