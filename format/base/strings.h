@@ -18,3 +18,18 @@ bool ends_with(const char *text, const char *suffix);
 
 /* The list ends with a NULL. */
 bool is_one_of(const char *text, const char *const *list);
+
+/* memmem() takes longer to prepare than this takes to search a name, or a function's first bytes.
+ */
+static inline const void *find_in_short(const void *bytes, size_t size, const char *wanted)
+{
+	const char *at = bytes, *end = at + size;
+	size_t length = strlen(wanted);
+
+	for (; (size_t)(end - at) >= length && (at = memchr(at, *wanted, end - at - length + 1));
+	     at++) {
+		if (!memcmp(at, wanted, length))
+			return at;
+	}
+	return NULL;
+}

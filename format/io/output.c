@@ -110,6 +110,17 @@ void output_flush(struct output *out)
 		out->failure = out->sink->take(out->sink, NULL);
 }
 
+void output_take(struct output *out, struct buffer *full)
+{
+	struct buffer taken = *full;
+
+	if (out->buffer.size)
+		output_pass_on(out);
+	*full = out->buffer;
+	out->buffer = taken;
+	output_pass_on(out);
+}
+
 void output_write(struct output *out, const void *bytes, size_t size)
 {
 	if (size >= MIB) {

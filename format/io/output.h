@@ -63,6 +63,8 @@ static inline void output_drain(struct output *out)
 		output_pass_on(out);
 }
 
+/* Writes a whole buffer without copying it, and leaves an empty one in its place. */
+void output_take(struct output *out, struct buffer *full);
 void output_write(struct output *out, const void *bytes, size_t size);
 
 /* For files only: zeros that take no space if there are many, and a change to earlier bytes. */

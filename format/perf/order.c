@@ -3,8 +3,8 @@
 
 #include "format/base/heap.h"
 
-/* Each frame tells where the next is, so an unwinder too would wait for each. */
-#define USUAL_STACK_USE 2048
+/* The fields before a copy of the stack: all that most readers look at. */
+#define USUAL_FIELDS_SIZE 384
 /* Past this, runs are read through copies, as a page fault may map far more than is wanted. */
 #define LARGEST_FOOTPRINT (32 * MIB)
 #define COPY_SIZE 0x18000
@@ -161,10 +161,10 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, uint6
 	if (open->input->mapped) {
 		window_set_charge(&order->windows, open->run->input_number, open->input,
 				  record->bytes, record->size, record->size);
-		record_look_ahead(open->records, record, USUAL_STACK_USE);
+		record_look_ahead(open->records, record, USUAL_FIELDS_SIZE);
 	} else {
 		cursor_prefetch(open->records, 0,
-				min_u64(record->size + CACHE_LINE_SIZE, USUAL_STACK_USE));
+				min_u64(record->size + CACHE_LINE_SIZE, USUAL_FIELDS_SIZE));
 	}
 	return true;
 }

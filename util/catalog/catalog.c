@@ -33,6 +33,7 @@ struct jit_catalog {
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
 
 	struct lives lives;
+	pthread_mutex_t lock; /* for `logs`, to which any thread may add a perf map */
 	TABLE(struct log_slot) logs;
 	TABLE(struct jit_marker) markers;
 	TABLE(struct process_memory) memory; /* filled once two processes claim one dump */
@@ -43,8 +44,12 @@ struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *loca
 {
 	struct jit_catalog *catalog = must_alloc(sizeof(*catalog));
 
-	*catalog = (struct jit_catalog){ file, locator, locator_search(locator), workers,
-					 .line_bias = line_bias };
+	*catalog = (struct jit_catalog){ file,
+					 locator,
+					 locator_search(locator),
+					 workers,
+					 .line_bias = line_bias,
+					 .lock = PTHREAD_MUTEX_INITIALIZER };
 	return catalog;
 }
 
@@ -77,6 +82,8 @@ static struct jit_log *log_at(struct jit_catalog *catalog, const char *path, boo
 		slot->log = must_calloc(1, sizeof(*slot->log));
 		slot->log->id = catalog->logs.count - 1;
 		slot->log->reading.run = read_listing;
+		slot->log->covering.run = jit_log_cover;
+		slot->log->workers = catalog->workers;
 		slot->log->line_bias = catalog->line_bias;
 		slot->log->inode = key.inode;
 		slot->log->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
@@ -380,9 +387,14 @@ const struct jit_marker *jit_catalog_marker(const struct jit_catalog *catalog,
 	return table_find(&catalog->markers, record_key_of(record));
 }
 
-struct jit_log *jit_catalog_log(const struct jit_catalog *catalog, size_t id)
+struct jit_log *jit_catalog_log(struct jit_catalog *catalog, size_t id)
 {
-	return id < catalog->logs.count ? catalog->logs.items[id].log : NULL;
+	pthread_mutex_lock(&catalog->lock);
+
+	struct jit_log *log = id < catalog->logs.count ? catalog->logs.items[id].log : NULL;
+
+	pthread_mutex_unlock(&catalog->lock);
+	return log;
 }
 
 void jit_catalog_free(struct jit_catalog *catalog)
@@ -453,14 +465,16 @@ static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log 
 	return claim != CLAIM_LOST;
 }
 
-struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,
-				     const struct jit_log *dump)
+static struct jit_log *find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,
+				const struct jit_log *dump)
 {
 	SCOPED(strings) candidates = { 0 };
 
 	jit_paths_of_map(catalog->search, pid, dump, &candidates);
 	vector_each(candidate, &candidates) {
-		struct jit_log *log = read_log(catalog, log_at(catalog, *candidate, true));
+		struct jit_log *log = log_at(catalog, *candidate, true);
+
+		task_wait(catalog->workers, &log->reading);
 
 		if (!log->is_usable)
 			continue;
@@ -471,4 +485,16 @@ struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid, u
 		return log;
 	}
 	return NULL;
+}
+
+struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, struct map_search *search)
+{
+	if (search->is_done)
+		return search->log;
+	pthread_mutex_lock(&catalog->lock);
+	if (!search->is_done)
+		search->log = find_map(catalog, search->pid, search->time, search->dump);
+	search->is_done = true;
+	pthread_mutex_unlock(&catalog->lock);
+	return search->log;
 }

@@ -40,7 +40,7 @@ const struct jit_marker *jit_catalog_marker(const struct jit_catalog *catalog,
 					    const struct perf_record *record);
 
 /* Every file that was read so far, by its id, whether or not it is of use. NULL past the last. */
-struct jit_log *jit_catalog_log(const struct jit_catalog *catalog, size_t id);
+struct jit_log *jit_catalog_log(struct jit_catalog *catalog, size_t id);
 
 /* NULL unless the record is a marker whose dump can be used. */
 struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
@@ -49,9 +49,15 @@ struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 /* Whether the record is a marker whose dump can be used, or was found to be another process's. */
 bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record);
 
-/*
- * The map of the process that had the pid at that time, or NULL. `dump` is the process's own, or
- * NULL; it tells the pid inside a container.
- */
-struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,
-				     const struct jit_log *dump);
+/* For the perf map of the process that had the pid at that time. */
+struct map_search {
+	int32_t pid;
+	uint64_t time;
+	const struct jit_log
+		*dump; /* the process's own, which tells its pid in a container; or NULL */
+	atomic_bool is_done;
+	struct jit_log *log;
+};
+
+/* NULL if there is none. Any thread may ask, and each search is made once. */
+struct jit_log *jit_catalog_find_map(struct jit_catalog *catalog, struct map_search *search);

@@ -16,10 +16,10 @@ static bool is_java_method(const char *name)
 	return strpbrk(name, ".;");
 }
 
-const struct range_map *jit_log_coverage(struct jit_log *log)
+void jit_log_cover(struct task *task)
 {
-	if (log->has_coverage)
-		return &log->coverage;
+	struct jit_log *log = container_of(task, struct jit_log, covering);
+
 	vector_each(code, &log->listing.codes) {
 		range_map_each(range, &log->coverage, code->addr, jit_code_end(code)) {
 			struct jit_code *old = (struct jit_code *)range->value;
@@ -30,6 +30,10 @@ const struct range_map *jit_log_coverage(struct jit_log *log)
 		code->is_reused |= log->is_snapshot && is_java_method(code->name);
 		range_map_set(&log->coverage, code->addr, jit_code_end(code), code);
 	}
-	log->has_coverage = true;
+}
+
+const struct range_map *jit_log_coverage(struct jit_log *log)
+{
+	task_wait(log->workers, &log->covering);
 	return &log->coverage;
 }

@@ -6,6 +6,7 @@
 #include "format/jit/code.h"
 #include "util/locate/locator.h"
 #include "util/task/workers.h"
+#include <stdatomic.h>
 
 struct jit_log {
 	struct jit_listing listing;
@@ -17,17 +18,23 @@ struct jit_log {
 	int32_t line_bias; /* as asked for */
 	struct task reading;
 	bool is_usable;
-	bool has_coverage;
+	struct task covering;
+	struct workers *workers;
 	struct range_map coverage;
 	/* Times do not say which of the functions at a reused address ran. */
-	bool is_timeless;
+	atomic_bool is_timeless;
 	/* It lists only the code of one moment, so any address may have had other code before. */
 	bool is_snapshot;
 };
 
+static inline struct jit_log *jit_log_of_listing(const struct jit_listing *listing)
+{
+	return container_of(listing, struct jit_log, listing);
+}
+
 static inline struct jit_log *jit_log_of(const struct jit_code *code)
 {
-	return container_of(code->listing, struct jit_log, listing);
+	return jit_log_of_listing(code->listing);
 }
 
 /* Whether it may be the wrong name, as its address was reused at an unknown time. */
@@ -41,3 +48,5 @@ bool jit_map_is_snapshot(const struct jit_listing *map);
 
 /* Each address with the last code that it ever had. Making it sets each code's `is_reused`. */
 const struct range_map *jit_log_coverage(struct jit_log *log);
+/* What `covering` runs. */
+void jit_log_cover(struct task *task);

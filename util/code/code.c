@@ -15,6 +15,8 @@ struct code {
 	struct numbers jit_functions;
 	const char *jit_dso;
 	VECTOR(struct location) locations;
+	VECTOR(struct gist) gists;
+	struct numbers function_numbers; /* by location too, as most walks want no more */
 	struct arena sources;
 };
 
@@ -38,6 +40,8 @@ void code_free(struct code *code)
 	vector_free(&code->jit_functions);
 	table_free(&code->functions);
 	vector_free(&code->locations);
+	vector_free(&code->gists);
+	vector_free(&code->function_numbers);
 	arena_free(&code->sources);
 	free(code);
 }
@@ -101,12 +105,25 @@ const struct source *code_keep_sources(struct code *code, const struct source *s
 	return arena_copy(&code->sources, sources, count * sizeof(*sources));
 }
 
+struct gist function_gist(const struct function *function)
+{
+	const struct function_key *key = &function->key;
+
+	return (struct gist){ key->kind,	 function->tier,
+			      function->role,	 key->name != NULL,
+			      key->dso != NULL,	 key->gap == GAP_GENERATED,
+			      function->is_root, .serves_all = function->serves_all };
+}
+
 uint32_t code_add_location(struct code *code, const struct location *location)
 {
 	struct location copy =
 		*location; /* it may be one of the table's, which are about to move */
 
 	vector_push(&code->locations, copy);
+	vector_push(&code->function_numbers, copy.function);
+	vector_push(&code->gists, function_gist(&code->functions.items[copy.function]));
+	vector_last(&code->gists)->is_joined = copy.is_joined;
 	return code->locations.count - 1;
 }
 
@@ -144,7 +161,17 @@ const struct location *code_location(const struct code *code, uint32_t number)
 
 const struct function *code_function_at(const struct code *code, uint32_t location)
 {
-	return &code->functions.items[code->locations.items[location].function];
+	return &code->functions.items[code->function_numbers.items[location]];
+}
+
+uint32_t code_function_number(const struct code *code, uint32_t location)
+{
+	return code->function_numbers.items[location];
+}
+
+const struct gist *code_gists(const struct code *code)
+{
+	return code->gists.items;
 }
 
 struct sources code_sources(const struct code *code, uint32_t number)

@@ -113,6 +113,15 @@ struct location {
 	bool is_joined : 1; /* it was taken from another sample */
 };
 
+/* All that judging a stack asks of a location, in a form small enough to stay in the cache. */
+struct gist {
+	uint16_t kind : 2, tier : 3, role : 3; /* of its function, as is the rest */
+	uint16_t has_name : 1, has_dso : 1, is_generated : 1, is_root : 1, serves_all : 1;
+	uint16_t is_joined : 1; /* its own */
+};
+
+struct gist function_gist(const struct function *function);
+
 struct code;
 
 struct code *code_new(void);
@@ -137,7 +146,7 @@ struct function *code_edit_function(struct code *code, uint32_t number);
 const struct source *code_keep_sources(struct code *code, const struct source *sources,
 				       size_t count);
 
-/* Always makes a new one. Its sources must be the table's. */
+/* Always makes a new one. Its function must be described, and its sources the table's. */
 uint32_t code_add_location(struct code *code, const struct location *location);
 void code_set_sources(struct code *code, uint32_t location, struct sources sources,
 		      enum detail detail);
@@ -149,6 +158,8 @@ const struct function *code_function(const struct code *code, uint32_t number);
 const struct location *code_location(const struct code *code, uint32_t number);
 const struct function *code_function_at(const struct code *code, uint32_t location);
 
+uint32_t code_function_number(const struct code *code, uint32_t location);
+const struct gist *code_gists(const struct code *code); /* by location */
 /* The one expansion of a frame into the functions at it. It is empty with DETAIL_FUNCTION. */
 struct sources code_sources(const struct code *code, uint32_t location);
 

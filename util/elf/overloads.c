@@ -68,6 +68,10 @@ static bool read_name(const char *symbol, struct mangled_name *name)
 	/* Unless the name is nested, all that follows is parameters, or I and template arguments.
 	 */
 	hash += is_nested || *at == 'I' ? *at : 0;
+	/* A template can have thousands of instances. Its arguments go on at least to the next E.
+	 */
+	if (*at == 'I')
+		hash = XXH3_64bits_withSeed(at, strcspn(at, "E"), hash);
 	*name = (struct mangled_name){ symbol, at - symbol, hash, 0 };
 	return true;
 }

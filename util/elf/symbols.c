@@ -176,7 +176,17 @@ void symbols_merge(struct symbols *symbols, struct symbols *more)
 	settle_sorted(symbols, NULL);
 }
 
+/* A table can be far larger than the cache, so both of the next step's places are fetched ahead. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addr)
 {
-	return enclosing(symbols, vector_count_up_to(symbols, addr, addr), addr);
+	const struct symbol *low = symbols->items;
+
+	if (!symbols->count)
+		return NULL;
+	for (size_t left = symbols->count; left > 1; left -= left / 2) {
+		__builtin_prefetch(low + left / 4);
+		__builtin_prefetch(low + left / 2 + left / 4);
+		low += low[left / 2].addr <= addr ? left / 2 : 0;
+	}
+	return enclosing(symbols, low - symbols->items + (low->addr <= addr), addr);
 }

@@ -9,6 +9,11 @@ const struct jit_listing *object_listing(const struct object *object)
 	return object->listing;
 }
 
+uint64_t jit_code_offset(const struct jit_code *code)
+{
+	return (uint64_t)(code - code->listing->codes.items) << JIT_OFFSET_BITS;
+}
+
 const struct jit_code *object_jit_code(const struct object *object, uint64_t offset)
 {
 	const struct jit_listing *listing = object->listing;
@@ -25,6 +30,11 @@ static bool symbol(struct object *object, uint64_t offset, struct object_symbol 
 	*found = (struct object_symbol){ code->name, offset - (uint32_t)offset, code->size,
 					 .binding = STB_GLOBAL };
 	return true;
+}
+
+static void index_sources(struct object *object)
+{
+	jit_prepare_inlined(object->listing);
 }
 
 static void sources(struct object *object, struct source_reader *reader, uint64_t offset,
@@ -83,6 +93,7 @@ static struct unwind_rule *rule(struct object *object, const struct rule_request
 const struct object_kind jit_kind = {
 	.traits.code = CODE_JIT,
 	.symbol = symbol,
+	.index_sources = index_sources,
 	.sources = sources,
 	.read = read_code,
 	.rule = rule,

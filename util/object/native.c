@@ -9,6 +9,7 @@
 #include "util/object/find_program.h"
 
 #define PAGE_MASK (~UINT64_C(0xfff))
+#define MOST_KEPT_FDS 16
 
 void native_read_symbols(struct object *object)
 {
@@ -206,21 +207,33 @@ void native_sources(struct object *object, struct source_reader *reader, uint64_
 		look_up_dwarf(object, elf_addr, with_lines, frames);
 }
 
+/* The first few files stay open, as they are read a few bytes at a time. */
+static void keep_or_close(struct object *object, int fd)
+{
+	int none = 0;
+
+	if (object->objects->kept_fds++ >= MOST_KEPT_FDS ||
+	    !atomic_compare_exchange_strong(&object->kept_fd, &none, fd + 1))
+		close(fd);
+}
+
 size_t native_read(struct object *object, uint64_t offset, void *bytes, size_t size)
 {
 	const struct object_file *file = object_file(object);
+	int kept = object->kept_fd - 1, fd = kept;
 	struct stat status;
 	struct error err;
-	int fd = file->path && offset <= INT64_MAX
-			 ? locator_open(object->objects->locator, file->path, &status, &err)
-			 : -1;
 
-	if (fd < 0)
+	if (!file->path || offset > INT64_MAX)
+		return 0;
+	if (kept < 0 &&
+	    (fd = locator_open(object->objects->locator, file->path, &status, &err)) < 0)
 		return 0;
 
 	ssize_t got = pread(fd, bytes, size, (off_t)offset);
 
-	close(fd);
+	if (kept < 0)
+		keep_or_close(object, fd);
 	return got > 0 ? got : 0;
 }
 

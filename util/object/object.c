@@ -5,6 +5,7 @@
 #include "format/io/path.h"
 #include "util/elf/demangle.h"
 #include "util/object/find_binary.h"
+#include <unistd.h>
 
 #define LOADER_ENTRY_SIZE 128
 
@@ -52,6 +53,8 @@ static void load_debug_info(struct task *task)
 	const struct object_file *file = object_file(object);
 	struct debug_context context = object_debug_context(object);
 
+	if (object->kind->index_sources)
+		object->kind->index_sources(object);
 	if (!object->kind->has_dwarf || is_small_image(object))
 		return;
 	if (file->has_dwarf)
@@ -81,6 +84,8 @@ struct object *object_new(struct objects *objects, const struct object_kind *kin
 
 void object_free(struct object *object)
 {
+	if (object->kept_fd)
+		close(object->kept_fd - 1);
 	native_cfi_free(object->cfi);
 	debug_info_free(object->debug);
 	free(object->symbols.debug_path);
@@ -119,8 +124,14 @@ void object_prefetch(struct object *object, bool with_sources)
 {
 	if (object->kind->load_symbols)
 		task_submit(object->objects->workers, &object->symbols_task);
-	if (with_sources && object->kind->has_dwarf)
+	if (with_sources && (object->kind->has_dwarf || object->kind->index_sources))
 		task_submit(object->objects->workers, &object->debug_task);
+}
+
+bool object_is_loaded(const struct object *object, bool with_sources)
+{
+	return (!object->kind->load_symbols || object->symbols_task.state == TASK_DONE) &&
+	       (!with_sources || !object->kind->has_dwarf || object->debug_task.state == TASK_DONE);
 }
 
 const struct object_traits *object_traits(const struct object *object)

@@ -144,9 +144,12 @@ void object_explain_no_id(struct object *object);
 
 /* Begins to load its symbols in the background, and its DWARF too if that is asked for. */
 void object_prefetch(struct object *object, bool with_sources);
+/* Whether that is done, so that asking for a symbol, or for sources too, would not wait. */
+bool object_is_loaded(const struct object *object, bool with_sources);
 
 /* An offset in a dump is the number of a function, shifted by this, plus an offset in that. */
 #define JIT_OFFSET_BITS 32
+uint64_t jit_code_offset(const struct jit_code *code);
 
 /* For an object that is a dump or a perf map: all its code, or that at an offset. Else NULL. */
 const struct jit_listing *object_listing(const struct object *object);

@@ -135,10 +135,9 @@ struct object *objects_for_ksymbol(struct objects *objects, const struct perf_ks
 	return get(objects, &ksymbol_kind, symbol->name, &map);
 }
 
-struct object *objects_for_jit_code(struct objects *objects, const struct jit_code *code,
-				    uint64_t *offset)
+struct object *objects_for_listing(struct objects *objects, const struct jit_listing *listing)
 {
-	uint32_t log = jit_log_of(code)->id;
+	uint32_t log = jit_log_of_listing(listing)->id;
 
 	pthread_mutex_lock(&objects->lock);
 
@@ -149,11 +148,11 @@ struct object *objects_for_jit_code(struct objects *objects, const struct jit_co
 		 * `all`. */
 		pool_intern(&objects->keys, &log, sizeof(log));
 		object = objects->by_log.items[log] = object_new(objects, &jit_kind, JIT_DSO);
-		object->listing = code->listing;
+		object->listing = listing;
 		vector_push(&objects->all, object);
 	}
 	pthread_mutex_unlock(&objects->lock);
-	*offset = (uint64_t)(code - code->listing->codes.items) << JIT_OFFSET_BITS;
+
 	return object;
 }
 

@@ -31,9 +31,8 @@ struct object *objects_kernel(struct objects *objects, uint64_t *base);
 /* A function that the kernel made, such as a BPF program. */
 struct object *objects_for_ksymbol(struct objects *objects, const struct perf_ksymbol *symbol);
 
-/* The dump or perf map that lists the code, and the offset in it at which the code begins. */
-struct object *objects_for_jit_code(struct objects *objects, const struct jit_code *code,
-				    uint64_t *offset);
+/* That of a dump or a perf map. */
+struct object *objects_for_listing(struct objects *objects, const struct jit_listing *listing);
 
 /* Begins to load everything about the kernel and its modules, or about all mapped code. */
 void objects_prefetch_all(struct objects *objects, bool only_kernel);

@@ -13,6 +13,7 @@
 #include "util/object/objects.h"
 #include "util/object/perf_image.h"
 #include "util/runtime/sources.h"
+#include <stdatomic.h>
 
 /* An operation may be NULL, and then knows nothing. */
 struct object_kind {
@@ -24,7 +25,7 @@ struct object_kind {
 	void (*find)(struct object *object);
 	void (*load_symbols)(struct object *object);
 	bool has_dwarf;
-
+	void (*index_sources)(struct object *object); /* ahead of time, if it has no DWARF */
 	bool (*symbol)(struct object *object, uint64_t offset, struct object_symbol *symbol);
 	bool (*is_root)(struct object *object, const char *symbol);
 	enum name_gap (*why_unnamed)(struct object *object);
@@ -89,6 +90,7 @@ struct object {
 	struct task file_task, symbols_task, debug_task;
 	struct object_file file;
 	struct object_symbols symbols;
+	atomic_int kept_fd; /* plus 1; see native_read() */
 	struct task data_task;
 	struct symbols data; /* its variables */
 	/* A libdw handle is for one thread at a time. */
@@ -108,6 +110,7 @@ struct objects {
 	const char *release; /* may be NULL */
 	struct object *kernel;
 	struct kallsyms *kallsyms;
+	atomic_uint kept_fds;
 
 	pthread_mutex_t lock;	     /* for all below */
 	VECTOR(struct object *) all; /* by number in `keys` */

@@ -40,8 +40,8 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 	if (!machine->is_hushed)
 		jit_clock_diagnose(machine->file, &log->listing, feed->clock);
 	if (feed->clock == JIT_CLOCK_NONE) {
-		log->is_timeless = true;
 		jit_log_coverage(log);
+		log->is_timeless = true;
 	}
 	vector_push(&machine->feeds, feed);
 	vector_push(&process->feeds, feed);
@@ -66,6 +66,7 @@ void jit_feeds_inherit(struct machine *machine, struct process *child, struct pr
 				changes_new_version(&machine->changes);
 		child->has_had_dump = true;
 		child->space.dumps.items[i].is_own = false;
+
 		child->space.dumps.items[i].has_heirs = parent->space.dumps.items[i].has_heirs =
 			true;
 		vector_push(&child->feeds, feed);
@@ -110,7 +111,7 @@ static void give(struct machine *machine, const struct jit_code *code, struct pr
 
 	machine->effort += MAPPING_EFFORT;
 	range_map_set(&process->space.loaded, mapping.start, mapping.end, code);
-	changes_note(&machine->changes, &process->space.version, mapping.start, mapping.end);
+	changes_note(&machine->changes, &process->space, mapping.start, mapping.end, code);
 	if (machine->listener)
 		machine->listener(machine->context, &mapping);
 }

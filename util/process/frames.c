@@ -3,12 +3,14 @@
 
 #include "format/base/table.h"
 #include "format/perf/callchain.h"
+#include <pthread.h>
 
 /* Opening DWARF is dear, and an object with fewer frames than this may never be shown. */
 #define FRAMES_WORTH_DEBUG_INFO 24
 #define CACHE_BITS 16
-#define CHUNK_BITS 16
-#define CHUNK_SIZE (UINT32_C(1) << CHUNK_BITS)
+/* Threads take numbers in runs, and lock only a part of the index, so that they seldom meet. */
+#define NUMBERS_IN_RUN 256
+#define SHARD_BITS 6
 #define FRAMES_LOOKED_AHEAD 16
 
 /* Two fill a cache line. */
@@ -19,99 +21,155 @@ struct cached_frame {
 	uint32_t number;
 };
 
-struct frames {
+struct shard {
+	pthread_mutex_t lock;
+	struct hash_index index;
+	char apart[CACHE_LINE_SIZE];
+};
+
+/* What all handles share. */
+struct frame_store {
+	SHELF(struct frame) all;
+	SHELF(atomic_uint) counts_by_object;
 	struct objects *objects;
 	enum prefetch prefetch;
-	struct cached_frame *cache;
-	struct hash_index index;
-	uint32_t count;
-	struct numbers counts_by_object;
+	atomic_bool has_doubts;
+	struct shard shards[1 << SHARD_BITS];
+	atomic_uint next_run;
+};
+
+struct frame_cache {
+	struct cached_frame slots[1 << CACHE_BITS];
+};
+
+struct frames {
+	struct frame_store *store;
+	bool is_first;
+	/* Return addresses are few and often met, so what is kept by their numbers should lie
+	 * close. */
+	uint32_t next[2];	   /* in its run, by `is_return` */
+	struct frame_cache *cache; /* NULL until it is needed */
+	struct change_marks *marks;
 	struct numbers joined; /* by frame: its marked twin, plus 1 */
-	bool has_doubts;
-	struct frame *chunks[(UINT32_MAX >> CHUNK_BITS) + 1];
+	const struct jit_listing *last_listing;
+	struct object *last_jit_object;
 };
 
 struct frames *frames_new(struct objects *objects, enum prefetch prefetch)
 {
+	struct frames *frames = must_alloc(sizeof(*frames));
+	struct frame_store *store = must_calloc(1, sizeof(*store));
+
+	store->objects = objects;
+	store->prefetch = prefetch;
+	for (size_t i = 0; i < ARRAY_SIZE(store->shards); i++)
+		pthread_mutex_init(&store->shards[i].lock, NULL);
+	*frames = (struct frames){ store, .is_first = true };
+	return frames;
+}
+
+struct frames *frames_share(struct frames *first)
+{
 	struct frames *frames = must_calloc(1, sizeof(*frames));
 
-	frames->objects = objects;
-	frames->prefetch = prefetch;
-	frames_forget_spaces(frames);
+	frames->store = first->store;
 	return frames;
 }
 
 void frames_forget_spaces(struct frames *frames)
 {
 	free(frames->cache);
-	frames->cache = must_calloc((size_t)1 << CACHE_BITS, sizeof(*frames->cache));
+	free(frames->marks);
+	frames->cache = NULL;
+	frames->marks = NULL;
+}
+
+static void free_store(struct frame_store *store)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(store->shards); i++)
+		hash_index_free(&store->shards[i].index);
+	shelf_free(&store->all);
+	shelf_free(&store->counts_by_object);
+	free(store);
 }
 
 void frames_free(struct frames *frames)
 {
 	if (!frames)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(frames->chunks) && frames->chunks[i]; i++)
-		free(frames->chunks[i]);
-	free(frames->cache);
-	hash_index_free(&frames->index);
-	vector_free(&frames->counts_by_object);
+	if (frames->is_first)
+		free_store(frames->store);
+	frames_forget_spaces(frames);
 	vector_free(&frames->joined);
 	free(frames);
 }
 
 const struct frame *frame_at(const struct frames *frames, uint32_t number)
 {
-	return &frames->chunks[number >> CHUNK_BITS][number % CHUNK_SIZE];
+	return shelf_at(&frames->store->all, number);
 }
 
 size_t frames_count(const struct frames *frames)
 {
-	return frames->count;
+	return frames->store->next_run;
 }
 
 const struct jit_log *frame_doubted_log(const struct frame *frame)
 {
-	const struct jit_code *code =
-		frame->object ? object_jit_code(frame->object, frame->offset) : NULL;
+	const struct jit_listing *listing = frame->object ? object_listing(frame->object) : NULL;
+	const struct jit_log *log = listing ? jit_log_of_listing(listing) : NULL;
 
-	return code && jit_code_is_uncertain(code) ? jit_log_of(code) : NULL;
+	/* Other threads may still be finding out which code is reused, unless it is timeless. */
+	return log && log->is_timeless && object_jit_code(frame->object, frame->offset)->is_reused
+		       ? log
+		       : NULL;
 }
 
 bool frames_have_doubts(const struct frames *frames)
 {
-	return frames->has_doubts;
+	return frames->store->has_doubts;
 }
 
-static void note_new_frame(struct frames *frames, const struct frame *frame)
+static void prefetch_for(struct frame_store *store, struct object *object)
 {
-	frames->has_doubts |= frame_doubted_log(frame) != NULL;
-	if (!frame->object || !frames->prefetch)
-		return;
-
-	uint32_t count = ++*vector_slot(&frames->counts_by_object, object_number(frame->object));
+	atomic_uint *seen = shelf_at(&store->counts_by_object, object_number(object));
+	uint32_t count = load_answer(seen) < FRAMES_WORTH_DEBUG_INFO ? ++*seen : 0;
 
 	if (count == 1 || count == FRAMES_WORTH_DEBUG_INFO)
-		object_prefetch(frame->object,
-				frames->prefetch == PREFETCH_DEBUG_INFO && count > 1);
+		object_prefetch(object, store->prefetch == PREFETCH_DEBUG_INFO && count > 1);
+}
+
+static uint32_t take_number(struct frame_store *store, uint32_t *next)
+{
+	if (*next % NUMBERS_IN_RUN == 0)
+		*next = atomic_fetch_add(&store->next_run, NUMBERS_IN_RUN);
+	if (*next >= SHELF_SIZE)
+		memory_exhausted();
+	return (*next)++;
 }
 
 static uint32_t intern(struct frames *frames, const struct frame *frame)
 {
+	struct frame_store *store = frames->store;
 	uint64_t hash = XXH3_64bits_withSeed(frame, sizeof(*frame), hash_seed);
+	struct shard *shard = &store->shards[hash >> (64 - SHARD_BITS)];
 	struct hash_probe probe = hash_probe_for(hash);
+	bool is_known = false;
 	uint32_t number;
 
-	while (hash_index_next(&frames->index, &probe, &number)) {
-		if (!memcmp(frame_at(frames, number), frame, sizeof(*frame)))
-			return number;
+	pthread_mutex_lock(&shard->lock);
+	while (!is_known && hash_index_next(&shard->index, &probe, &number))
+		is_known = !memcmp(frame_at(frames, number), frame, sizeof(*frame));
+	if (!is_known) {
+		number = take_number(frames->store, &frames->next[frame->is_return]);
+		*shelf_at(&store->all, number) = *frame;
+		hash_index_add(&shard->index, hash, number);
+		if (frame_doubted_log(frame))
+			store->has_doubts = true;
 	}
-	number = frames->count++;
-	if (number % CHUNK_SIZE == 0)
-		frames->chunks[number >> CHUNK_BITS] = must_alloc(CHUNK_SIZE * sizeof(*frame));
-	frames->chunks[number >> CHUNK_BITS][number % CHUNK_SIZE] = *frame;
-	hash_index_add(&frames->index, hash, number);
-	note_new_frame(frames, frame);
+	pthread_mutex_unlock(&shard->lock);
+	if (!is_known && frame->object && store->prefetch)
+		prefetch_for(store, frame->object);
 	return number;
 }
 
@@ -128,6 +186,14 @@ uint32_t frames_joined(struct frames *frames, uint32_t number)
 	return *known - 1;
 }
 
+static struct object *object_of_listing(struct frames *frames, const struct jit_listing *listing)
+{
+	if (listing != frames->last_listing)
+		frames->last_jit_object = objects_for_listing(frames->store->objects, listing);
+	frames->last_listing = listing;
+	return frames->last_jit_object;
+}
+
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,
 				 uint64_t addr, bool is_return, struct cached_frame *slot)
 {
@@ -136,8 +202,8 @@ static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *s
 	struct frame frame = { addr, .is_return = is_return };
 
 	if (found.code) {
-		frame.object = objects_for_jit_code(frames->objects, found.code, &frame.offset);
-		frame.offset += inside - found.code->addr;
+		frame.object = object_of_listing(frames, found.code->listing);
+		frame.offset = jit_code_offset(found.code) + inside - found.code->addr;
 	} else if (found.region && found.region->is_executable) {
 		/* Nothing runs in data, so a broken chain's stray pointer there gets no name. */
 		frame.object = found.region->object;
@@ -158,7 +224,7 @@ static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t
 	/* Both kinds of frame at an address share a cache line. */
 	uint64_t pair = (addr + version) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS);
 
-	return &frames->cache[pair ^ is_return];
+	return &frames->cache->slots[pair ^ is_return];
 }
 
 static ALWAYS_INLINE uint32_t resolve(struct frames *frames, const struct snapshot *snapshot,
@@ -168,10 +234,20 @@ static ALWAYS_INLINE uint32_t resolve(struct frames *frames, const struct snapsh
 
 	if (likely(slot->addr == addr && slot->tag == (version << 1 | is_return) &&
 		   slot->clock <= snapshot->clock &&
-		   changes_none_since(snapshot->changes, version, lookup_addr(addr, is_return),
-				      slot->clock)))
+		   change_marks_none_since(frames->marks, version, lookup_addr(addr, is_return),
+					   slot->clock)))
 		return slot->number;
 	return resolve_uncached(frames, snapshot, addr, is_return, slot);
+}
+
+static inline void prepare_cache(struct frames *frames, const struct snapshot *snapshot)
+{
+	if (unlikely(!frames->cache)) {
+		frames->cache = must_calloc(1, sizeof(*frames->cache));
+		frames->marks = must_calloc(1, sizeof(*frames->marks));
+	}
+	if (frames->marks->clock < snapshot->clock)
+		change_marks_catch_up(frames->marks, snapshot->changes, snapshot->clock);
 }
 
 uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, uint64_t addr,
@@ -179,6 +255,7 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 {
 	if (!snapshot->space)
 		return resolve_uncached(frames, snapshot, addr, is_return, NULL);
+	prepare_cache(frames, snapshot);
 	return resolve(frames, snapshot, snapshot->space->version, addr, is_return);
 }
 
@@ -196,6 +273,7 @@ void frames_resolve_callers(struct frames *frames, const struct snapshot *snapsh
 
 	uint32_t version = snapshot->space->version;
 
+	prepare_cache(frames, snapshot);
 	/* The innermost frames are the likeliest to miss the processor's cache. Fetching their
 	 * slots together makes the misses overlap. */
 	for (int i = 0; i < FRAMES_LOOKED_AHEAD && ahead.left; i++)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Frames as small integers, so that whatever is worked out for one is worked out once. */
+/*
+ * Frames as small integers, so that whatever is worked out for one is worked out once. Each thread
+ * has its own handle on them. Which number a frame gets depends on which thread comes first, so no
+ * output may follow the order of those numbers.
+ */
 #pragma once
 
 #include "util/object/objects.h"
@@ -30,12 +34,14 @@ enum prefetch {
 struct frames;
 
 struct frames *frames_new(struct objects *objects, enum prefetch prefetch);
+/* A handle for another thread. It is freed before the first. */
+struct frames *frames_share(struct frames *first);
 void frames_free(struct frames *frames); /* accepts NULL */
 
 /* A frame never moves, and any thread that was given its number may read it. */
 const struct frame *frame_at(const struct frames *frames, uint32_t number);
 
-/* The rest is for one thread. */
+/* Every number is below this. One that is unused has a frame without an object. */
 size_t frames_count(const struct frames *frames);
 
 uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, uint64_t addr,
@@ -55,5 +61,5 @@ uint32_t frames_joined(struct frames *frames, uint32_t number);
 const struct jit_log *frame_doubted_log(const struct frame *frame);
 bool frames_have_doubts(const struct frames *frames);
 
-/* Before snapshots of another machine are resolved. */
+/* Before the handle resolves snapshots of another machine. */
 void frames_forget_spaces(struct frames *frames);

@@ -61,7 +61,7 @@ bool machine_is_overworked(struct machine *machine)
 void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
 		       struct map_layer *inherited)
 {
-	struct map_layer layer = { space->pid, machine->now, dump, .inherited = inherited };
+	struct map_layer layer = { { space->pid, machine->now, .dump = dump }, inherited };
 
 	space->map = arena_copy(&machine->arena, &layer, sizeof(layer));
 }
@@ -93,6 +93,7 @@ void machine_free(struct machine *machine)
 	vector_free(&machine->feeds);
 	vector_free(&machine->waiting);
 	vector_free(&machine->deaths);
+	shelf_free(&machine->changes.list);
 	pool_free(&machine->comms);
 	arena_free(&machine->arena);
 	free(machine);
@@ -282,7 +283,14 @@ bool machine_apply(struct machine *machine, const struct perf_record *record)
 	}
 }
 
-struct snapshot machine_snapshot(const struct machine *machine, const struct process *process,
+struct task_snapshot machine_task_snapshot(struct machine *machine, const struct process *process)
+{
+	return (struct task_snapshot){ machine_snapshot(machine, process, CPUMODE_USER),
+				       machine_snapshot(machine, process, CPUMODE_KERNEL),
+				       process->number, process->execs };
+}
+
+struct snapshot machine_snapshot(struct machine *machine, const struct process *process,
 				 enum cpumode mode)
 {
 	return (struct snapshot){

@@ -73,5 +73,6 @@ struct process *machine_process(struct machine *machine, int32_t pid);
 const struct process *machine_process_numbered(const struct machine *machine, size_t number);
 
 /* The addresses that code of the process sees now, when it runs in this mode. */
-struct snapshot machine_snapshot(const struct machine *machine, const struct process *process,
+struct snapshot machine_snapshot(struct machine *machine, const struct process *process,
 				 enum cpumode mode);
+struct task_snapshot machine_task_snapshot(struct machine *machine, const struct process *process);

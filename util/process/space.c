@@ -73,11 +73,9 @@ static const struct jit_code *find_in_maps(const struct snapshot *snapshot, uint
 	const struct jit_code *code = NULL;
 
 	for (int i = 0; !code && map && i <= MOST_ANCESTORS; i++, map = map->inherited) {
-		if (!map->has_searched)
-			map->log = jit_catalog_find_map(snapshot->catalog, map->pid, map->time,
-							map->dump);
-		map->has_searched = true;
-		code = map->log ? range_map_get(jit_log_coverage(map->log), addr) : NULL;
+		struct jit_log *log = jit_catalog_find_map(snapshot->catalog, &map->search);
+
+		code = log ? range_map_get(jit_log_coverage(log), addr) : NULL;
 	}
 	return code;
 }
@@ -122,11 +120,15 @@ static void find_shared(const struct snapshot *snapshot, uint64_t addr, struct o
 struct occupant snapshot_find(const struct snapshot *snapshot, uint64_t addr)
 {
 	const struct space *space = snapshot->space;
-	struct occupant found = { .code = space ? range_map_get(&space->loaded, addr) : NULL };
+	struct occupant found = { 0 };
 
-	if (space)
-		find_shared(snapshot, addr, &found);
-	if (!space || found.code)
+	if (!space)
+		return found;
+	if (snapshot->recent)
+		found.code = range_map_get(snapshot->recent, addr);
+	found.code = found.code ?: range_map_get(&space->loaded, addr);
+	find_shared(snapshot, addr, &found);
+	if (found.code)
 		return found;
 
 	const struct region *region = range_map_get(&space->regions, addr) ?: space->elsewhere;

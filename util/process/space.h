@@ -9,6 +9,7 @@
 #include "util/catalog/catalog.h"
 #include "util/catalog/clock.h"
 #include "util/object/object.h"
+#include "util/process/changes.h"
 
 /* One mapping. It never changes, so forked children can share it. */
 struct region {
@@ -34,12 +35,8 @@ struct dump_layer {
 
 /* Where to look for a perf map. The search is made once, at the first need. */
 struct map_layer {
-	int32_t pid;
-	uint64_t time;		     /* at which the process had that pid */
-	const struct jit_log *dump;  /* the process's own, or NULL */
+	struct map_search search;
 	struct map_layer *inherited; /* of the process that it was forked from, or NULL */
-	bool has_searched;
-	struct jit_log *log;
 };
 
 struct space {
@@ -60,15 +57,32 @@ struct space {
 struct space space_copy(const struct space *space);
 void space_free(struct space *space);
 
-/* A space at a moment. One that a machine lends holds until its next record; see space_copy(). */
+/* A space at a moment. One that a machine lends holds until its next record; see freezer.h. */
 struct snapshot {
 	const struct space *space; /* NULL for a guest's, of which nothing is known */
+	const struct range_map
+		*recent; /* of struct jit_code that is newer than `space`; may be NULL */
 	uint64_t time;
 	const struct perf_file *file;
 	struct jit_catalog *catalog;
-	const struct changes *changes;
+	struct changes *changes;
 	uint32_t clock; /* of `changes` */
 };
+
+/* All that a thread sees. */
+struct task_snapshot {
+	struct snapshot user, kernel;
+	uint32_t process, execs; /* as in struct process */
+};
+
+static inline struct snapshot snapshot_in_mode(const struct task_snapshot *task, enum cpumode mode)
+{
+	struct snapshot snapshot = mode == CPUMODE_KERNEL ? task->kernel : task->user;
+
+	if (mode > CPUMODE_USER)
+		snapshot.space = NULL;
+	return snapshot;
+}
 
 /* What is at an address: JIT code, or else a region, or else nothing. */
 struct occupant {

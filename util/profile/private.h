@@ -13,6 +13,7 @@ struct profile {
 	TABLE(struct { struct profile_thread key; }) threads;
 	struct pool labels;
 	struct pool stacks;
+	struct numbers leaves; /* by stack */
 	struct numbers
 		first_entries; /* each stack's first entry, plus 1; only the others are hashed */
 	TABLE(struct entry) entries;

@@ -22,6 +22,7 @@ void profile_free(struct profile *profile)
 	table_free(&profile->threads);
 	pool_free(&profile->labels);
 	pool_free(&profile->stacks);
+	vector_free(&profile->leaves);
 	vector_free(&profile->first_entries);
 	table_free(&profile->entries);
 	vector_free(&profile->timeline);
@@ -88,6 +89,9 @@ void profile_add(struct profile *profile, const struct named_sample *sample)
 		.is_joined = sample->stack.is_joined,
 	};
 
+	if (key.stack == profile->leaves.count)
+		vector_push(&profile->leaves,
+			    sample->stack.frames.count ? sample->stack.frames.items[0] : NO_LEAF);
 	if (sample->time && (!provenance->first_time || sample->time < provenance->first_time))
 		provenance->first_time = sample->time;
 	provenance->last_time = max_u64(provenance->last_time, sample->time);
@@ -121,6 +125,11 @@ struct frame_list profile_stack(const struct profile *profile, uint32_t number)
 	const struct pooled *frames = &profile->stacks.entries.items[number];
 
 	return (struct frame_list){ frames->bytes, frames->size / sizeof(uint32_t) };
+}
+
+uint32_t profile_leaf(const struct profile *profile, uint32_t stack)
+{
+	return profile->leaves.items[stack];
 }
 
 size_t profile_stack_count(const struct profile *profile)

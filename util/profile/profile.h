@@ -102,6 +102,9 @@ MUST_CHECK bool profile_merge(struct profile *profile, const struct profile *oth
 const struct code *profile_code(const struct profile *profile);
 const struct provenance *profile_provenance(const struct profile *profile);
 struct frame_list profile_stack(const struct profile *profile, uint32_t number); /* of locations */
+/* Its innermost location, or NO_LEAF. Reading all stacks for these would miss the cache at each. */
+#define NO_LEAF UINT32_MAX
+uint32_t profile_leaf(const struct profile *profile, uint32_t stack);
 size_t profile_stack_count(const struct profile *profile);
 struct entries profile_entries(const struct profile *profile);
 struct moments profile_timeline(const struct profile *profile);

@@ -11,9 +11,9 @@ static int compare_shortfalls(const void *left, const void *right)
 static void count_leaf(struct account *account, const struct profile *profile,
 		       const struct entry *entry)
 {
-	struct frame_list stack = profile_stack(profile, entry->key.stack);
+	uint32_t location = profile_leaf(profile, entry->key.stack);
 	const struct function *leaf =
-		stack.count ? code_function_at(profile_code(profile), stack.items[0]) : NULL;
+		location != NO_LEAF ? code_function_at(profile_code(profile), location) : NULL;
 
 	/* A stack that has a category and no frames had them until they were hidden. */
 	if (leaf ? leaf->key.name != NULL : entry->key.category != CATEGORY_UNKNOWN)

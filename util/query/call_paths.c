@@ -51,7 +51,7 @@ struct finder {
 
 static uint32_t function_in(const struct finder *finder, uint32_t frame)
 {
-	return code_location(finder->code, frame)->function;
+	return code_function_number(finder->code, frame);
 }
 
 /* How many frames from `at` on are of the functions in the cycle that ends just before it. */
@@ -312,11 +312,11 @@ void call_paths_find_callers(struct call_paths *paths, const struct profile *pro
 	vector_each(member, stacks) {
 		const struct entry *entry = &profile_entries(profile).items[member->entry];
 		struct frame_list stack = profile_stack(profile, entry->key.stack);
-		uint32_t own = code_location(code, stack.items[member->start])->function;
+		uint32_t own = code_function_number(code, stack.items[member->start]);
 		size_t at = member->start + 1;
 
 		/* Whoever began a recursion is its caller. */
-		while (at < stack.count && code_location(code, stack.items[at])->function == own &&
+		while (at < stack.count && code_function_number(code, stack.items[at]) == own &&
 		       function_can_recurse(code_function(code, own)))
 			at++;
 		if (at == stack.count)

@@ -29,7 +29,7 @@ struct histogram {
 	VECTOR(struct row *) ranked;
 	size_t passing;
 	VECTOR(struct row_figures)
-		figures; /* by row, then by column; only if the options need them */
+	figures; /* by row, then by column; only if the options need them */
 	struct total of_symbol;
 	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
 	VECTOR(uint64_t)
@@ -168,10 +168,10 @@ static void count_in_row(struct histogram *histogram, const struct visit *visit,
 static void count_frames(struct histogram *histogram, const struct visit *visit)
 {
 	struct frame_list stack = visit->stack;
+	uint32_t leaf = profile_leaf(histogram->profile, visit->entry->key.stack);
 
 	count_in_row(histogram, visit,
-		     stack.count ? spots_of_self(histogram->spots, stack.items[0]) : NO_SPOT, 0,
-		     true);
+		     leaf != NO_LEAF ? spots_of_self(histogram->spots, leaf) : NO_SPOT, 0, true);
 	for (size_t at = 0; histogram->options->source == ROWS_CHILDREN && at < stack.count; at++) {
 		struct frame_list spots = spots_of_all(histogram->spots, stack.items[at]);
 

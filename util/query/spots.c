@@ -106,10 +106,10 @@ static uint32_t spot_for(struct spots *spots, const struct location *location,
 
 uint32_t spots_of_self(struct spots *spots, uint32_t number)
 {
-	const struct location *location = code_location(spots->code, number);
-
 	if (spots->plain_count)
-		return location->function;
+		return code_function_number(spots->code, number);
+
+	const struct location *location = code_location(spots->code, number);
 
 	struct source holder = code_holder(spots->code, number);
 

@@ -206,8 +206,8 @@ static void add_dumps(struct loader *loader)
 static void add_maps(struct loader *loader)
 {
 	vector_each(process, &loader->processes) {
-		const struct jit_log *map = jit_catalog_find_map(loader->c->catalog, process->key,
-								 UINT64_MAX, process->dump);
+		struct map_search search = { process->key, UINT64_MAX, .dump = process->dump };
+		const struct jit_log *map = jit_catalog_find_map(loader->c->catalog, &search);
 
 		if (map)
 			add_listing(loader->c, map, process->key)->name =

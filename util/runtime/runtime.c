@@ -99,6 +99,9 @@ bool jit_name_abbreviates(const char *name, const char *given)
 
 const char *jit_name_place(const char *name)
 {
+	if (!strchr(name, ':'))
+		return NULL;
+
 	struct jit_name parts = jit_name_split(name);
 
 	return parts.column && parts.file.text ? parts.file.text - 1 : NULL;

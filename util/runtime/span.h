@@ -5,6 +5,7 @@
 #include <ctype.h>
 
 #include "format/base/buffer.h"
+#include "format/base/strings.h"
 
 struct span {
 	const char *text; /* not NUL-terminated */
@@ -47,8 +48,7 @@ static inline bool span_is(struct span s, const char *text)
 
 static inline const char *span_find(struct span s, const char *text)
 {
-	return text[1] ? memmem(s.text, s.length, text, strlen(text))
-		       : memchr(s.text, *text, s.length);
+	return find_in_short(s.text, s.length, text);
 }
 
 static inline bool cut_prefix(struct span *s, const char *prefix)

@@ -6,15 +6,11 @@
 #pragma once
 
 #include "format/base/arena.h"
+#include "util/script/assembler.h"
 #include "util/script/script.h"
 #include "util/session/stream.h"
 
 #define LONGEST_INSTRUCTION 15
-
-struct frame_text {
-	const uint8_t *bytes;
-	size_t size;
-};
 
 struct script {
 	const struct script_options *options;
@@ -38,11 +34,11 @@ struct script {
 	char apart[CACHE_LINE_SIZE];
 
 	/* The far side's, which share no cache line with those. */
-	struct output *out;
+	struct assembler *assembler;
 	struct code *code;
-	uint8_t frame_fields;				   /* of the sample in hand */
-	VECTOR(struct frame_text) texts[FRAME_FIELDS + 1]; /* by those, then by location */
-	uint64_t time_origin; /* for relative times; 0 before the first */
+	uint8_t frame_fields;			     /* of the sample in hand */
+	struct frame_texts *texts[FRAME_FIELDS + 1]; /* by those; NULL until needed */
+	uint64_t time_origin;			     /* for relative times; 0 before the first */
 	struct arena arena;
 	struct buffer scratch;
 };

@@ -105,7 +105,7 @@ static void put_labels(struct jsonw *w, const struct buffer *labels)
 
 static void put_sample(struct script *script, const struct named_sample *sample, struct cursor note)
 {
-	struct jsonw w = { &script->out->buffer, .needs_comma = true };
+	struct jsonw w = { assembler_buffer(script->assembler), .needs_comma = true };
 
 	buffer_bytes(w.out, note.data, note.left);
 	put_labels(&w, &sample->labels);

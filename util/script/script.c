@@ -20,19 +20,24 @@ enum prefetch script_prefetch(const struct script_options *options, bool no_inli
 	return no_inline || options->hide_callchain ? PREFETCH_SYMBOLS : PREFETCH_DEBUG_INFO;
 }
 
-static const struct frame_text *text_of(struct script *script, uint32_t location)
+/* Formats the locations that are new since the last call. */
+static struct frame_texts *current_texts(struct script *script)
 {
-	struct frame_text *text = vector_slot(&script->texts[script->frame_fields], location);
+	struct frame_texts **slot = &script->texts[script->frame_fields];
+	struct frame_texts *texts = *slot = *slot ?: must_calloc(1, sizeof(*texts));
 	struct buffer *scratch = &script->scratch;
 
-	if (likely(text->bytes))
-		return text;
-	scratch->size = 0;
-	buffer_text(scratch, script->form->separator);
-	script->form->format_frame(script, scratch, location);
-	text->bytes = arena_copy(&script->arena, scratch->data, scratch->size);
-	text->size = scratch->size;
-	return text;
+	if (!texts->count)
+		texts->separator_size = strlen(script->form->separator);
+	for (; texts->count < code_location_count(script->code); texts->count++) {
+		scratch->size = 0;
+		buffer_text(scratch, script->form->separator);
+		script->form->format_frame(script, scratch, texts->count);
+		*shelf_at(&texts->by_location, texts->count) = (struct frame_text){
+			arena_copy(&script->arena, scratch->data, scratch->size), scratch->size
+		};
+	}
+	return texts;
 }
 
 void script_put_frames(struct script *script, const struct stack *stack)
@@ -40,11 +45,9 @@ void script_put_frames(struct script *script, const struct stack *stack)
 	uint32_t most = script->options->hide_callchain ? 1 : script->options->max_stack ?: UINT32_MAX;
 	size_t count = min_u64(stack->frames.count, most);
 
-	for (size_t i = 0, skipped = strlen(script->form->separator); i < count; i++, skipped = 0) {
-		const struct frame_text *text = text_of(script, stack->frames.items[i]);
-
-		buffer_bytes(&script->out->buffer, text->bytes + skipped, text->size - skipped);
-	}
+	if (count)
+		assembler_add_frames(script->assembler, current_texts(script),
+				     (struct frame_list){ stack->frames.items, count });
 }
 
 static void describe(void *context, const struct sample *sample, struct buffer *labels,
@@ -62,12 +65,10 @@ static bool print_sample(void *context, const struct named_sample *sample, struc
 	struct script *script = context;
 
 	script->form->put_sample(script, sample, note);
-	if (script->options->shares_stdout) {
-		fflush(stdout);
-		output_flush(script->out);
-	}
-	output_drain(script->out);
-	return output_check(script->out, err);
+	if (!script->options->shares_stdout)
+		return assembler_end_sample(script->assembler, err);
+	fflush(stdout);
+	return assembler_flush(script->assembler, err);
 }
 
 static void lay_out_events(struct script *script, const struct perf_file *file)
@@ -103,8 +104,11 @@ static void script_free(struct script *script)
 {
 	code_free(script->code);
 	free(script->layouts);
-	for (size_t i = 0; i < ARRAY_SIZE(script->texts); i++)
-		vector_free(&script->texts[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(script->texts); i++) {
+		if (script->texts[i])
+			shelf_free(&script->texts[i]->by_location);
+		free(script->texts[i]);
+	}
 	table_free(&script->instructions);
 	buffer_free(&script->record_note);
 	arena_free(&script->arena);
@@ -117,7 +121,7 @@ bool script_print(struct session *session, struct tool *filter, struct stage *st
 {
 	const struct perf_file *file = session_file(session);
 	SCOPED(script) script = { options, options->json ? &script_json_form : &script_text_form,
-				  session, .out = out, .code = code_new() };
+				  session, .code = code_new() };
 	struct stream_options streaming = {
 		.code = script.code,
 		.detail = detail_for(options, file),
@@ -138,11 +142,13 @@ bool script_print(struct session *session, struct tool *filter, struct stage *st
 	struct tool *tools = tool_chain(script_record_tool(&script), stream_tool(stream));
 
 	write_behind(out, session_workers(session));
+	script.assembler = assembler_new(out, session_workers(session));
 
 	bool ok = session_run(session, tool_chain(filter, tools), err);
 
 	ok &= stream_drain(stream, ok ? err : &later);
 	stream_free(stream);
-	output_flush(out);
-	return ok && output_check(out, err);
+	ok &= assembler_flush(script.assembler, ok ? err : &later);
+	assembler_free(script.assembler);
+	return ok;
 }

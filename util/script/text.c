@@ -231,7 +231,7 @@ static void put_time(struct buffer *b, uint64_t time, bool nanoseconds)
 
 static void put_sample(struct script *script, const struct named_sample *sample, struct cursor note)
 {
-	struct buffer *b = &script->out->buffer;
+	struct buffer *b = assembler_buffer(script->assembler);
 	struct noted_line line;
 
 	while (note.left) {

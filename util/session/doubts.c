@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-void doubts_count(struct doubts *doubts, const struct frames *frames, const struct sample *sample)
+void doubts_count(struct doubts *doubts, const struct frames *frames, struct raw_stack stack,
+		  uint32_t process)
 {
-	struct raw_stack stack = sample->stack;
 	const struct object *leaf = stack.count ? frame_at(frames, stack.frames[0])->object : NULL;
 	const struct jit_log *log = NULL;
 
 	if (leaf && object_traits(leaf)->is_anonymous && *object_path(leaf) != '[')
-		++*vector_slot(&doubts->unnamed, sample->thread->process->number);
+		++*vector_slot(&doubts->unnamed, process);
 	if (!frames_have_doubts(frames))
 		return;
 	for (size_t i = 0; !log && i < stack.count; i++)
@@ -19,11 +19,20 @@ void doubts_count(struct doubts *doubts, const struct frames *frames, const stru
 		table_get(&doubts->uncertain, log)->samples++;
 }
 
+void doubts_take(struct doubts *doubts, struct doubts *more)
+{
+	for (size_t i = 0; i < more->unnamed.count; i++)
+		*vector_slot(&doubts->unnamed, i) += more->unnamed.items[i];
+	vector_each(doubted, &more->uncertain)
+		table_get(&doubts->uncertain, doubted->key)->samples += doubted->samples;
+	doubts_free(more);
+}
+
 static void report_unnamed(const struct perf_file *file, const struct process *process,
 			   uint64_t samples)
 {
 	bool has_names =
-		process->has_had_dump || process->space.map->log || process->has_jit_images;
+		process->has_had_dump || process->space.map->search.log || process->has_jit_images;
 
 	diagnose_many(file->diagnostics, has_names ? FINDING_JIT_UNLISTED : FINDING_JIT_UNNAMED,
 		      whole_file(file->name), samples,

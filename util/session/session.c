@@ -207,6 +207,16 @@ struct machine *session_machine(const struct session *session)
 	return session->machine;
 }
 
+struct stack_builder *session_stack_builder(const struct session *session)
+{
+	return session->stacks;
+}
+
+struct doubts *session_doubts(struct session *session)
+{
+	return &session->doubts;
+}
+
 const struct code *session_code(const struct session *session)
 {
 	return session->code;
@@ -225,11 +235,12 @@ uint32_t session_locate(struct session *session, uint32_t frame, enum detail det
 struct raw_stack session_stack(struct session *session, struct sample *sample)
 {
 	if (!sample->has_stack) {
-		sample->stack =
-			stack_build(session->stacks, session->machine, sample->thread->process,
-				    sample->event, &sample->fields);
+		struct task_snapshot task =
+			machine_task_snapshot(session->machine, sample->thread->process);
+
+		sample->stack = stack_build(session->stacks, &task, sample->event, &sample->fields);
 		sample->has_stack = true;
-		doubts_count(&session->doubts, session->frames, sample);
+		doubts_count(&session->doubts, session->frames, sample->stack, task.process);
 	}
 	return sample->stack;
 }
@@ -307,7 +318,7 @@ static bool read_sample(struct session *session, const struct perf_record *recor
 		settle_off_cpu(session, &sample->fields);
 	sample->record = record;
 	sample->thread = machine_thread(session->machine, sample->fields.pid, sample->fields.tid);
-	sample->has_stack = false;
+	sample->has_stack = sample->is_in_lane = false;
 	sample->counts.count = 0;
 	if (sample->fields.counters.left && sample->event->read_format & READ_ID &&
 	    session->file.ids.count)
@@ -435,12 +446,13 @@ bool session_run(struct session *session, struct tool *tools, struct error *err)
 		return false;
 	if (!make_pass(session, tools, session->diagnostics, err))
 		return false;
-	doubts_report(&session->doubts, &session->file, session->machine);
+
 	progress_post("finishing", 0, 0);
 	for (struct tool *tool = tools; tool; tool = tool->next) {
 		if (tool->ops->finish && !tool->ops->finish(tool, err))
 			return false;
 	}
 	workers_wait_idle(&session->workers);
+	doubts_report(&session->doubts, &session->file, session->machine);
 	return true;
 }

@@ -1,32 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/session/stream.h"
 
+#include "util/session/lanes.h"
 #include "util/stack/category.h"
 #include "util/stack/ending.h"
-#include "util/task/pipeline.h"
 
-#define BATCH_SIZE (MIB / 16)
 /* Enough for the reader to go on while the far side waits for a large file's symbols. */
 #define BATCHES_UNDER_WAY 128
-
-/* A sample in a batch. Its weights, frames, labels and note follow, and then padding. */
-struct packed_sample {
-	uint64_t time;
-	const char *comm;
-	int32_t pid, tid;
-	uint32_t weight_count, frame_count, labels_size, note_size;
-	uint32_t kernel_count, gap;
-	enum stop stop;
-	bool is_only_note;
-};
 
 struct stream {
 	struct tool tool;
 	struct stream_options options;
 	struct pipeline *pipeline;
+	struct lanes *lanes;
+	struct located_frames *located;
 
 	/* The reading thread's. */
-	struct buffer batch, labels, note;
+	struct buffer labels, note;
 
 	char apart[CACHE_LINE_SIZE];
 
@@ -91,46 +81,87 @@ static struct cursor describe_afterwards(struct stream *stream)
 	return cursor_over(stream->note.data, stream->note.size, false);
 }
 
+static const void *take(struct cursor *batch, size_t size)
+{
+	return cursor_take(batch, align_up(size, PACKED_ALIGNMENT)).data;
+}
+
+/* Frames get their locations here, in the order of the samples, so that those never differ. */
+static void locate(struct stream *stream, const struct packed_stack *packed, struct cursor *batch)
+{
+	uint32_t unlocated = packed->unlocated_count, sightings = packed->sighting_count;
+
+	for (uint32_t *item = stream->sample.stack.frames.items; unlocated; item++) {
+		if (*item < UNLOCATED)
+			continue;
+
+		const struct packed_sighting *next = (const void *)batch->data;
+		uint32_t frame = *item - UNLOCATED;
+		atomic_uint *known = shelf_at(&stream->located->by_frame, frame);
+		bool is_seen = sightings && next->frame == frame;
+		struct sighting seen;
+
+		if (is_seen) {
+			seen = next->sighting;
+			take(batch, sizeof(*next));
+			seen.sources = take(batch, seen.source_count * sizeof(*seen.sources));
+			sightings--;
+		}
+		if (!load_answer(known))
+			store_answer(known, 1 + symbolizer_locate_seen(stream->symbolizer, frame,
+								       stream->options.detail,
+								       is_seen ? &seen : NULL));
+		*item = load_answer(known) - 1;
+		unlocated--;
+	}
+}
+
+static void unpack_stack(struct stream *stream, struct cursor *batch)
+{
+	const struct packed_stack *packed = take(batch, sizeof(*packed));
+	const struct code *code = stream->options.code;
+	struct stack *stack = &stream->sample.stack;
+	size_t size = packed->count * sizeof(uint32_t);
+
+	vector_reserve(&stack->frames, packed->count);
+	stack->frames.count = packed->count;
+	memcpy(stack->frames.items, take(batch, size), size);
+	locate(stream, packed, batch);
+	stack->kernel_count = packed->kernel_count;
+	stack->stop = packed->stop;
+	stack_settle_ending(stack, packed->gap, code);
+	stack->is_joined =
+		packed->count && code_gists(code)[*vector_last(&stack->frames)].is_joined;
+	stack_judge(stack, code);
+}
+
 static bool unpack(struct stream *stream, struct cursor *batch, struct error *err)
 {
 	const struct stream_options *options = &stream->options;
+	const struct packed_head *head = take(batch, sizeof(*head));
 	struct named_sample *sample = &stream->sample;
-	struct packed_sample packed;
 
-	cursor_copy(batch, &packed, sizeof(packed));
-	vector_reserve(&sample->weights, packed.weight_count);
-	sample->weights.count = packed.weight_count;
-	cursor_copy(batch, sample->weights.items, packed.weight_count * sizeof(struct weight));
-
-	const void *frames = cursor_take_array(batch, packed.frame_count, sizeof(uint32_t)).data;
-	struct cursor labels = cursor_take(batch, packed.labels_size);
-	struct cursor note = cursor_take(batch, packed.note_size);
-
-	cursor_skip(batch, batch->left % sizeof(uint32_t));
-	if (unlikely(packed.is_only_note))
-		return options->receive(options->context, NULL, note, err);
-	if (packed.comm != stream->last_comm)
-		stream->last_comm_copy =
-			code_string(options->code, stream->last_comm = packed.comm);
-	sample->comm = stream->last_comm_copy;
-	sample->time = packed.time;
-	sample->pid = packed.pid;
-	sample->tid = packed.tid;
+	vector_reserve(&sample->weights, head->weight_count);
+	sample->weights.count = head->weight_count;
+	cursor_copy(batch, sample->weights.items, head->weight_count * sizeof(struct weight));
 	sample->labels.size = 0;
-	buffer_bytes(&sample->labels, labels.data, labels.left);
-	symbolizer_locate_all(stream->symbolizer, frames, packed.frame_count, options->detail,
-			      &sample->stack.frames);
-	sample->stack.kernel_count = packed.kernel_count;
-	sample->stack.stop = packed.stop;
-	stack_settle_ending(&sample->stack, packed.gap, options->code);
-	sample->stack.is_joined =
-		packed.frame_count &&
-		code_location(options->code, *vector_last(&sample->stack.frames))->is_joined;
-	stack_judge(&sample->stack, options->code);
+	buffer_bytes(&sample->labels, take(batch, head->labels_size), head->labels_size);
+
+	struct cursor note = cursor_over(take(batch, head->note_size), head->note_size, false);
+
+	unpack_stack(stream, batch);
+	if (unlikely(head->is_only_note))
+		return options->receive(options->context, NULL, note, err);
+	if (head->comm != stream->last_comm)
+		stream->last_comm_copy = code_string(options->code, stream->last_comm = head->comm);
+	sample->comm = stream->last_comm_copy;
+	sample->time = head->time;
+	sample->pid = head->pid;
+	sample->tid = head->tid;
 	if (!stages_apply(options->stages, options->code, sample, err))
 		return false;
 	/* One that had no weight to begin with is a group's sample in which nothing counted. */
-	if (packed.weight_count && !sample->weights.count)
+	if (head->weight_count && !sample->weights.count)
 		return true;
 	return options->receive(options->context, sample,
 				stream->in_hand ? describe_afterwards(stream) : note, err);
@@ -145,74 +176,85 @@ static bool consume(void *context, const struct buffer *batch, struct error *err
 	return true;
 }
 
-static bool consume_now(struct stream *stream, struct sample *sample, struct error *err)
+/* Its head is packed. `sample` is NULL for a note. */
+static bool pass_on(struct stream *stream, struct sample *sample, struct error *err)
 {
+	struct sample *with_stack = stream->options.omits_stacks ? NULL : sample;
+
+	if (!stream->needs_record && !stream->options.is_in_step)
+		return lanes_add(stream->lanes, with_stack, err);
+
+	struct buffer *batch = lanes_build_now(stream->lanes, with_stack);
+
 	stream->in_hand = stream->needs_record ? sample : NULL;
 	stream->supplier.cpu = sample ? sample->fields.cpu : -1;
 
-	bool ok = consume(stream, &stream->batch, err);
+	bool ok = consume(stream, batch, err);
 
-	stream->batch.size = 0;
+	batch->size = 0;
 	return ok;
+}
+
+static void put_part(struct buffer *heads, const struct buffer *part)
+{
+	if (!part->size)
+		return;
+	buffer_bytes(heads, part->data, part->size);
+	buffer_pad(heads, 0, PACKED_ALIGNMENT);
 }
 
 bool stream_send_note(struct stream *stream, const struct buffer *note, struct error *err)
 {
-	struct packed_sample packed = { .note_size = note->size, .is_only_note = true };
+	struct packed_head head = { .note_size = note->size, .is_only_note = true };
+	struct buffer *heads = lanes_heads(stream->lanes);
 
-	buffer_bytes(&stream->batch, &packed, sizeof(packed));
-	buffer_bytes(&stream->batch, note->data, note->size);
-	buffer_pad(&stream->batch, 0, sizeof(uint32_t));
-	if (stream->needs_record || stream->options.is_in_step)
-		return consume_now(stream, NULL, err);
-	return stream->batch.size < BATCH_SIZE ||
-	       pipeline_send(stream->pipeline, &stream->batch, err);
+	buffer_bytes(heads, &head, sizeof(head));
+	put_part(heads, note);
+	return pass_on(stream, NULL, err);
 }
 
 static bool pack(struct tool *tool, struct sample *sample, struct error *err)
 {
 	struct stream *stream = container_of(tool, struct stream, tool);
-	const struct stream_options *options = &stream->options;
-	struct raw_stack stack = options->omits_stacks
-					 ? (struct raw_stack){ 0 }
-					 : session_examined_stack(tool->session, sample);
-	struct buffer *batch = &stream->batch;
+	struct buffer *heads = lanes_heads(stream->lanes);
 
 	if (stream->needs_record)
 		stream->labels.size = stream->note.size = 0;
 	else
 		describe(stream, sample);
 
-	struct packed_sample packed = {
+	struct packed_head head = {
 		.time = sample->fields.time,
 		.comm = sample->thread->comm,
 		.pid = sample->fields.pid,
 		.tid = sample->fields.tid,
 		.weight_count = sample->counts.count,
-		.frame_count = stack.count,
 		.labels_size = stream->labels.size,
 		.note_size = stream->note.size,
-		.kernel_count = stack.kernel_count,
-		.gap = stack.gap,
-		.stop = stack.stop,
 	};
 
-	buffer_bytes(batch, &packed, sizeof(packed));
+	buffer_bytes(heads, &head, sizeof(head));
 	vector_each(count, &sample->counts)
-		buffer_bytes(batch, &(struct weight){ count->event->index, 1, count->period },
+		buffer_bytes(heads, &(struct weight){ count->event->index, 1, count->period },
 			     sizeof(struct weight));
-	buffer_bytes(batch, stack.frames, stack.count * sizeof(*stack.frames));
-	buffer_bytes(batch, stream->labels.data, stream->labels.size);
-	buffer_bytes(batch, stream->note.data, stream->note.size);
-	buffer_pad(batch, 0, sizeof(uint32_t));
-	if (stream->needs_record || options->is_in_step)
-		return consume_now(stream, sample, err);
-	return batch->size < BATCH_SIZE || pipeline_send(stream->pipeline, batch, err);
+	put_part(heads, &stream->labels);
+	put_part(heads, &stream->note);
+	return pass_on(stream, sample, err);
+}
+
+static bool begin(struct tool *tool, struct error *err)
+{
+	struct stream *stream = container_of(tool, struct stream, tool);
+
+	(void)err;
+	stream->lanes =
+		lanes_new(tool->session, stream->pipeline, stream->located, stream->options.detail);
+	return true;
 }
 
 bool stream_drain(struct stream *stream, struct error *err)
 {
-	return pipeline_send(stream->pipeline, &stream->batch, err) &&
+	return (!stream->lanes || lanes_flush(stream->lanes, err)) &&
 	       pipeline_drain(stream->pipeline, err);
 }
 
@@ -226,12 +268,13 @@ static bool finish(struct tool *tool, struct error *err)
 
 struct stream *stream_new(struct session *session, const struct stream_options *options)
 {
-	static const struct tool_ops ops = { .sample = pack, .finish = finish };
+	static const struct tool_ops ops = { .begin = begin, .sample = pack, .finish = finish };
 	struct stream *stream = must_alloc(sizeof(*stream));
 
 	*stream = (struct stream){
 		.tool.ops = &ops,
 		.options = *options,
+		.located = must_calloc(1, sizeof(*stream->located)),
 		.pipeline =
 			pipeline_new(session_workers(session), BATCHES_UNDER_WAY, consume, stream),
 		.symbolizer = symbolizer_new(session_frames(session), session_locator(session),
@@ -266,10 +309,12 @@ void stream_free(struct stream *stream)
 {
 	if (!stream)
 		return;
+	lanes_free(stream->lanes);
 	pipeline_free(stream->pipeline);
 	symbolizer_free(stream->symbolizer);
 	named_sample_free(&stream->sample);
-	buffer_free(&stream->batch);
+	shelf_free(&stream->located->by_frame);
+	free(stream->located);
 	buffer_free(&stream->labels);
 	buffer_free(&stream->note);
 	free(stream);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The tool that turns samples into named ones. The thread that reads the recording works out each
- * stack's frames. They cross a pipeline, and on its far side get their names, pass through the
- * stages, and go to a receiver in their order.
+ * The tool that turns samples into named ones. Their stacks are built on all threads; see lanes.h.
+ * They then cross a pipeline, and on its far side get their names, pass through the stages, and go
+ * to a receiver in their order.
  */
 #pragma once
 

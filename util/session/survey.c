@@ -20,8 +20,10 @@ static bool name_frames(struct tool *tool, struct error *err)
 	struct session *session = tool->session;
 
 	(void)err;
-	for (uint32_t frame = 0; frame < frames_count(session_frames(session)); frame++)
-		session_locate(session, frame, DETAIL_LINES);
+	for (uint32_t frame = 0; frame < frames_count(session_frames(session)); frame++) {
+		if (frame_at(session_frames(session), frame)->object)
+			session_locate(session, frame, DETAIL_LINES);
+	}
 	return true;
 }
 

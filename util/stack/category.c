@@ -5,7 +5,7 @@ const char *const category_names[CATEGORY_COUNT] = {
 	"unknown", "jit", "interpreter", "gc", "compiler", "runtime", "native", "kernel"
 };
 
-enum category category_of_function(const struct function *function)
+static enum category category_of(struct gist function)
 {
 	static const enum category by_role[] = {
 		[ROLE_NONE] = CATEGORY_NATIVE,
@@ -15,23 +15,28 @@ enum category category_of_function(const struct function *function)
 		[ROLE_GC] = CATEGORY_GC,
 		[ROLE_COMPILER] = CATEGORY_COMPILER,
 	};
-	const struct function_key *key = &function->key;
 
-	if (key->kind == CODE_KERNEL)
+	if (function.kind == CODE_KERNEL)
 		return CATEGORY_KERNEL;
-	if (!key->name && (!key->dso || key->gap == GAP_GENERATED || key->kind == CODE_JIT))
+	if (!function.has_name &&
+	    (!function.has_dso || function.is_generated || function.kind == CODE_JIT))
 		return CATEGORY_UNKNOWN;
-	return function->role == ROLE_PROGRAM && function->tier == TIER_INTERPRETED
+	return function.role == ROLE_PROGRAM && function.tier == TIER_INTERPRETED
 		       ? CATEGORY_INTERPRETER
-		       : by_role[function->role];
+		       : by_role[function.role];
+}
+
+enum category category_of_function(const struct function *function)
+{
+	return category_of(function_gist(function));
 }
 
 void stack_judge(struct stack *stack, const struct code *code)
 {
-	const struct function *leaf =
-		stack->frames.count ? code_function_at(code, stack->frames.items[0]) : NULL;
+	const struct gist *gists = code_gists(code);
+	const struct gist *leaf = stack->frames.count ? &gists[stack->frames.items[0]] : NULL;
 
-	stack->category = leaf ? category_of_function(leaf) : CATEGORY_UNKNOWN;
+	stack->category = leaf ? category_of(*leaf) : CATEGORY_UNKNOWN;
 	stack->tier = stack->category == CATEGORY_JIT ? leaf->tier : TIER_UNKNOWN;
 	if (!leaf || stack->category == CATEGORY_KERNEL || leaf->role == ROLE_PROGRAM)
 		return;
@@ -39,13 +44,13 @@ void stack_judge(struct stack *stack, const struct code *code)
 	bool is_borrowed = leaf->serves_all; /* so far there is only memcpy() or the like */
 
 	for (size_t i = 1; i < stack->frames.count; i++) {
-		const struct function *caller = code_function_at(code, stack->frames.items[i]);
+		const struct gist *caller = &gists[stack->frames.items[i]];
 
 		if (caller->role == ROLE_PROGRAM)
 			break;
 		if (caller->role == ROLE_GC || caller->role == ROLE_COMPILER ||
 		    (is_borrowed && caller->role != ROLE_NONE))
-			stack->category = category_of_function(caller);
+			stack->category = category_of(*caller);
 		is_borrowed &= caller->serves_all;
 	}
 }

@@ -8,16 +8,15 @@
 static bool reaches_root(const struct stack *stack, size_t count, const struct code *code)
 {
 	for (size_t past = 0; count-- && past <= MOST_FRAMES_PAST_ROOT;) {
-		const struct function *function =
-			code_function_at(code, stack->frames.items[count]);
+		struct gist function = code_gists(code)[stack->frames.items[count]];
 
-		if (function->is_root)
+		if (function.is_root)
 			return true;
 		/* A root has no named caller, so the search ends at the first name. The kernel's
 		 * kthread is the exception, with two. */
-		if (function->key.name && function->key.kind != CODE_KERNEL)
+		if (function.has_name && function.kind != CODE_KERNEL)
 			break;
-		past += function->key.dso != NULL;
+		past += function.has_dso;
 	}
 	return false;
 }

@@ -171,11 +171,12 @@ static uint32_t add_native_function(struct symbolizer *symbolizer, struct object
 }
 
 static uint32_t find_function(struct symbolizer *symbolizer, const struct frame *frame,
-			      uint32_t *offset)
+			      const struct sighting *seen, uint32_t *offset)
 {
 	struct object *object = frame->object;
 	const struct jit_listing *listing = object ? object_listing(object) : NULL;
-	struct object_symbol symbol;
+	struct object_symbol symbol = seen->symbol;
+	bool has_symbol = seen->has_symbol;
 
 	if (listing) {
 		uint32_t **functions =
@@ -186,7 +187,6 @@ static uint32_t find_function(struct symbolizer *symbolizer, const struct frame 
 		return (*functions)[frame->offset >> JIT_OFFSET_BITS];
 	}
 
-	bool has_symbol = object && object_symbol(object, frame->offset, &symbol);
 	struct known_symbol *known =
 		table_get(&symbolizer->symbols,
 			  (struct symbol_key){ object, has_symbol ? symbol.start : UINT64_MAX });
@@ -202,9 +202,9 @@ static uint32_t find_function(struct symbolizer *symbolizer, const struct frame 
 }
 
 uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *frame,
-			     uint32_t *offset)
+			     const struct sighting *seen, uint32_t *offset)
 {
-	uint32_t number = find_function(symbolizer, frame, offset);
+	uint32_t number = find_function(symbolizer, frame, seen, offset);
 	struct function *function = code_edit_function(symbolizer->code, number);
 
 	if (!function->definition)

@@ -39,9 +39,10 @@ struct symbolizer {
 	struct code *code;
 	struct symbolizer_options options;
 	struct source_maps *maps; /* NULL if they are not wanted */
-	struct source_reader *reader;
+
 	struct locator *locator;
 	struct diagnostics *diagnostics;
+	struct scout scout;
 
 	VECTOR(struct known_frame) by_frame;
 	struct numbers frame_by_location; /* plus 1 */
@@ -50,7 +51,7 @@ struct symbolizer {
 	TABLE(struct known_source) known_sources;
 
 	/* Scratch. */
-	struct source_frames found;
+
 	VECTOR(struct source) sources;
 	struct buffer text, description;
 };
@@ -60,7 +61,7 @@ uint32_t symbolizer_module(struct symbolizer *symbolizer, struct object *object)
 
 /* The function at a frame, and the offset of the frame's recorded address in it. */
 uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *frame,
-			     uint32_t *offset);
+			     const struct sighting *seen, uint32_t *offset);
 
 /* The name and definition of a function at a location in `holder`. */
 struct source symbolizer_source(struct symbolizer *symbolizer, struct object *object,

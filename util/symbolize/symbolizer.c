@@ -29,7 +29,7 @@ struct symbolizer *symbolizer_new(const struct frames *frames, struct locator *l
 					   *options,
 					   options->no_source_maps ? NULL
 								   : source_maps_for(file, locator),
-					   .reader = source_reader_new(),
+					   .scout = scout_make(options->no_inline),
 					   .locator = locator,
 					   .diagnostics = file->diagnostics };
 	return symbolizer;
@@ -41,7 +41,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 		return;
 	if (symbolizer->maps)
 		source_maps_free(symbolizer->maps);
-	source_reader_free(symbolizer->reader);
+	scout_free(&symbolizer->scout);
 	vector_free(&symbolizer->by_frame);
 	vector_free(&symbolizer->frame_by_location);
 	vector_each(known, &symbolizer->by_object)
@@ -49,14 +49,15 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	vector_free(&symbolizer->by_object);
 	table_free(&symbolizer->symbols);
 	table_free(&symbolizer->known_sources);
-	vector_free(&symbolizer->found);
+
 	vector_free(&symbolizer->sources);
 	buffer_free(&symbolizer->text);
 	buffer_free(&symbolizer->description);
 	free(symbolizer);
 }
 
-static uint32_t add_place(struct symbolizer *symbolizer, const struct frame *frame)
+static uint32_t add_location(struct symbolizer *symbolizer, const struct frame *frame,
+			     const struct sighting *seen)
 {
 	struct object *object = frame->object;
 	struct location location = {
@@ -69,16 +70,8 @@ static uint32_t add_place(struct symbolizer *symbolizer, const struct frame *fra
 		.is_joined = frame->is_joined,
 	};
 
-	location.function = symbolizer_function(symbolizer, frame, &location.offset);
+	location.function = symbolizer_function(symbolizer, frame, seen, &location.offset);
 	return code_add_location(symbolizer->code, &location);
-}
-
-static uint32_t add_location(struct symbolizer *symbolizer, uint32_t number)
-{
-	uint32_t added = add_place(symbolizer, frame_at(symbolizer->frames, number));
-
-	*vector_slot(&symbolizer->frame_by_location, added) = number + 1;
-	return added;
 }
 
 static void apply_source_map(struct symbolizer *symbolizer, struct source *source)
@@ -99,19 +92,16 @@ static void apply_source_map(struct symbolizer *symbolizer, struct source *sourc
 }
 
 static void add_sources(struct symbolizer *symbolizer, const struct frame *frame, uint32_t location,
-			enum detail detail)
+			enum detail detail, const struct sighting *seen)
 {
 	const struct function *function = code_function_at(symbolizer->code, location);
-	struct source_frames *found = &symbolizer->found;
+	size_t count = seen->source_count;
 	bool no_inline = symbolizer->options.no_inline;
 
-	found->count = symbolizer->sources.count = 0;
-	if (frame->object && (detail == DETAIL_LINES || !no_inline))
-		object_sources(frame->object, symbolizer->reader, frame->offset,
-			       detail == DETAIL_LINES, found);
+	symbolizer->sources.count = 0;
 	/* Without inlined frames, the function's line is that of the outermost inlined call. */
-	for (size_t i = no_inline && found->count ? found->count - 1 : 0; i < found->count; i++) {
-		const struct source_frame *one = &found->items[i];
+	for (size_t i = no_inline && count ? count - 1 : 0; i < count; i++) {
+		const struct source_frame *one = &seen->sources[i];
 		struct source source = symbolizer_source(symbolizer, frame->object, function, one);
 
 		source.at = (struct position){ one->file && *one->file
@@ -122,39 +112,37 @@ static void add_sources(struct symbolizer *symbolizer, const struct frame *frame
 			apply_source_map(symbolizer, &source);
 		vector_push(&symbolizer->sources, source);
 	}
-	if (!found->count)
+	if (!count)
 		vector_push(&symbolizer->sources, code_holder(symbolizer->code, location));
 	code_set_sources(symbolizer->code, location,
 			 (struct sources){ symbolizer->sources.items, symbolizer->sources.count },
 			 detail);
 }
 
-uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum detail detail)
+uint32_t symbolizer_locate_seen(struct symbolizer *symbolizer, uint32_t number, enum detail detail,
+				const struct sighting *seen)
 {
-	struct known_frame *known = vector_slot(&symbolizer->by_frame, frame);
+	struct known_frame *known = vector_slot(&symbolizer->by_frame, number);
 
-	if (!known->details)
-		*known = (struct known_frame){ add_location(symbolizer, frame), 1 };
-	if (known->details <= detail) {
-		add_sources(symbolizer, frame_at(symbolizer->frames, frame), known->location,
-			    detail);
-		known->details = detail + 1;
+	if (known->details > detail)
+		return known->location;
+
+	const struct frame *frame = frame_at(symbolizer->frames, number);
+	struct sighting sighting = seen ? *seen : scout_look(&symbolizer->scout, frame, detail);
+
+	if (!known->details) {
+		known->location = add_location(symbolizer, frame, &sighting);
+		*vector_slot(&symbolizer->frame_by_location, known->location) = number + 1;
 	}
+	if (detail > DETAIL_FUNCTION)
+		add_sources(symbolizer, frame, known->location, detail, &sighting);
+	known->details = detail + 1;
 	return known->location;
 }
 
-void symbolizer_locate_all(struct symbolizer *symbolizer, const uint32_t *frames, size_t count,
-			   enum detail detail, struct numbers *locations)
+uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum detail detail)
 {
-	vector_reserve(locations, count);
-	locations->count = count;
-	for (size_t i = 0; i < count; i++) {
-		const struct known_frame *known = vector_slot(&symbolizer->by_frame, frames[i]);
-
-		locations->items[i] = likely(known->details > detail)
-					      ? known->location
-					      : symbolizer_locate(symbolizer, frames[i], detail);
-	}
+	return symbolizer_locate_seen(symbolizer, frame, detail, NULL);
 }
 
 void symbolizer_refine(struct symbolizer *symbolizer, uint32_t location, enum detail detail)
@@ -176,10 +164,11 @@ uint32_t symbolizer_locate_offset(struct symbolizer *symbolizer, struct object *
 				  uint64_t offset, enum detail detail)
 {
 	struct frame frame = { .addr = offset, .object = object, .offset = offset };
-	uint32_t location = add_place(symbolizer, &frame);
+	struct sighting seen = scout_look(&symbolizer->scout, &frame, detail);
+	uint32_t location = add_location(symbolizer, &frame, &seen);
 
 	if (detail > DETAIL_FUNCTION)
-		add_sources(symbolizer, &frame, location, detail);
+		add_sources(symbolizer, &frame, location, detail, &seen);
 	return location;
 }
 

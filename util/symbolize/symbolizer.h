@@ -5,6 +5,7 @@
 #include "util/code/code.h"
 #include "util/process/frames.h"
 #include "util/source/text.h"
+#include "util/symbolize/scout.h"
 
 struct symbolizer_options {
 	bool no_inline;
@@ -23,9 +24,9 @@ void symbolizer_free(struct symbolizer *symbolizer); /* accepts NULL */
 /* The frame's location, with at least this detail. */
 uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum detail detail);
 
-/* The same for a whole stack. Replaces what `locations` had. */
-void symbolizer_locate_all(struct symbolizer *symbolizer, const uint32_t *frames, size_t count,
-			   enum detail detail, struct numbers *locations);
+/* The same, with what a scout has seen at that detail, which may be NULL. */
+uint32_t symbolizer_locate_seen(struct symbolizer *symbolizer, uint32_t number, enum detail detail,
+				const struct sighting *seen);
 
 /* Adds detail to a location. It leaves alone one that a stage has made. */
 void symbolizer_refine(struct symbolizer *symbolizer, uint32_t location, enum detail detail);

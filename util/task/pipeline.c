@@ -3,6 +3,8 @@
 
 #include <stdatomic.h>
 
+#define MOST_BYTES_UNDER_WAY (8 * MIB)
+
 struct pipeline {
 	struct workers *workers;
 	batch_consumer *consume;
@@ -14,7 +16,7 @@ struct pipeline {
 
 	pthread_mutex_t lock; /* for all below */
 	struct buffer *ring;
-	size_t sent, consumed;
+	size_t sent, consumed, bytes_under_way;
 	bool is_consuming;	     /* the task will look at the ring again before it ends */
 	VECTOR(struct buffer) spare; /* the latest is reused first, as it is still in the cache */
 };
@@ -31,8 +33,9 @@ static void consume_all(struct task *task)
 		if (!pipeline->has_failed &&
 		    !pipeline->consume(pipeline->context, &batch, &pipeline->failure))
 			pipeline->has_failed = true;
-		batch.size = 0;
 		pthread_mutex_lock(&pipeline->lock);
+		pipeline->bytes_under_way -= batch.size;
+		batch.size = 0;
 		vector_push(&pipeline->spare, batch);
 		pipeline->consumed++;
 	}
@@ -81,7 +84,10 @@ bool pipeline_send(struct pipeline *pipeline, struct buffer *batch, struct error
 	if (pipeline->spare.count)
 		empty = pipeline->spare.items[--pipeline->spare.count];
 
-	bool is_full = pipeline->sent - pipeline->consumed == pipeline->depth;
+	pipeline->bytes_under_way += batch->size;
+
+	bool is_full = pipeline->sent - pipeline->consumed == pipeline->depth ||
+		       pipeline->bytes_under_way > MOST_BYTES_UNDER_WAY;
 	bool must_start = !pipeline->is_consuming;
 
 	pipeline->is_consuming = true;
@@ -93,12 +99,17 @@ bool pipeline_send(struct pipeline *pipeline, struct buffer *batch, struct error
 	return is_full ? pipeline_drain(pipeline, err) : is_sound(pipeline, err);
 }
 
+void pipeline_wait(struct pipeline *pipeline)
+{
+	if (pipeline->sent)
+		task_wait(pipeline->workers, &pipeline->task);
+}
+
 void pipeline_free(struct pipeline *pipeline)
 {
 	if (!pipeline)
 		return;
-	if (pipeline->sent)
-		task_wait(pipeline->workers, &pipeline->task);
+	pipeline_wait(pipeline);
 	vector_each(batch, &pipeline->spare)
 		buffer_free(batch);
 	vector_free(&pipeline->spare);

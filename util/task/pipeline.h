@@ -15,7 +15,7 @@ typedef bool batch_consumer(void *context, const struct buffer *batch, struct er
 
 struct pipeline;
 
-/* The sender waits once `depth` batches are under way, which bounds the memory. */
+/* The sender waits once `depth` batches or a few MiB are under way, which bounds the memory. */
 struct pipeline *pipeline_new(struct workers *workers, size_t depth, batch_consumer *consume,
 			      void *context);
 
@@ -25,6 +25,9 @@ MUST_CHECK bool pipeline_send(struct pipeline *pipeline, struct buffer *batch, s
 /* Returns once every batch is consumed. Until the next is sent, the consumer's state is the
  * caller's. */
 MUST_CHECK bool pipeline_drain(struct pipeline *pipeline, struct error *err);
+
+/* The same, for a caller that has no use for a failure. */
+void pipeline_wait(struct pipeline *pipeline);
 
 /* Drains it first. Accepts NULL. */
 void pipeline_free(struct pipeline *pipeline);

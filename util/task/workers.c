@@ -6,9 +6,22 @@
 
 #define MOST_BY_DEFAULT 8
 
+static _Thread_local struct {
+	const struct workers *member_of;
+	unsigned number;
+	bool never_helps;
+} this_thread;
+
+unsigned workers_own_number(const struct workers *workers)
+{
+	return this_thread.member_of == workers ? this_thread.number : 0;
+}
+
 /* Called with the lock held, which it gives up meanwhile. */
 static void run_task(struct workers *workers, struct task *task)
 {
+	bool never_helped = this_thread.never_helps;
+
 	if (task->state == TASK_QUEUED) {
 		task->previous->next = task->next;
 		task->next->previous = task->previous;
@@ -16,7 +29,9 @@ static void run_task(struct workers *workers, struct task *task)
 	task->state = TASK_RUNNING;
 	workers->running++;
 	pthread_mutex_unlock(&workers->lock);
+	this_thread.never_helps |= task->never_helps;
 	task->run(task);
+	this_thread.never_helps = never_helped;
 	pthread_mutex_lock(&workers->lock);
 	task->state = TASK_DONE;
 	workers->running--;
@@ -36,6 +51,8 @@ static void *serve(void *argument)
 	struct workers *workers = argument;
 
 	pthread_mutex_lock(&workers->lock);
+	this_thread.member_of = workers;
+	this_thread.number = ++workers->numbered;
 	for (;;) {
 		if (run_next(workers))
 			continue;
@@ -138,7 +155,19 @@ void task_wait(struct workers *workers, struct task *task)
 
 void task_wait_helping(struct workers *workers, struct task *task)
 {
-	wait_for(workers, task, true);
+	wait_for(workers, task, !this_thread.never_helps);
+}
+
+bool task_take(struct workers *workers, struct task *task)
+{
+	pthread_mutex_lock(&workers->lock);
+
+	bool is_queued = task->state == TASK_QUEUED;
+
+	if (is_queued)
+		run_task(workers, task);
+	pthread_mutex_unlock(&workers->lock);
+	return is_queued;
 }
 
 void task_submit_again(struct workers *workers, struct task *task)

@@ -19,6 +19,7 @@ enum task_state {
 /* Part of a larger struct, which `run` finds with container_of(). */
 struct task {
 	void (*run)(struct task *task);
+	bool never_helps; /* while it waits; see task_wait_helping() */
 	_Atomic enum task_state state;
 	struct task *previous, *next;
 };
@@ -29,6 +30,7 @@ struct workers {
 	struct task queue; /* the head of a ring */
 	VECTOR(pthread_t) threads;
 	size_t running;
+	unsigned numbered;
 	bool stopping;
 };
 
@@ -44,6 +46,9 @@ void workers_stop(struct workers *workers);
 /* Returns once no task is queued or running. For the thread that started the workers. */
 void workers_wait_idle(struct workers *workers);
 
+/* The calling thread's: 0 for the one that started them, and at most the number of the others. */
+unsigned workers_own_number(const struct workers *workers);
+
 /* Does nothing unless the task is idle. */
 void task_submit(struct workers *workers, struct task *task);
 
@@ -58,6 +63,9 @@ void task_wait(struct workers *workers, struct task *task);
  * waiting for it.
  */
 void task_wait_helping(struct workers *workers, struct task *task);
+
+/* Runs a submitted task here, unless it has begun. Returns whether it did. */
+bool task_take(struct workers *workers, struct task *task);
 
 /* Calls work(context, i) for each i below `count`, on all threads. */
 void workers_for_each(struct workers *workers, size_t count, void (*work)(void *, size_t),

@@ -41,18 +41,18 @@ static bool is_at_limit(const struct perf_file *file, const struct stack_draft *
 	       (is_round(depth) || last_surely_has_frame(draft));
 }
 
-static bool is_root(struct chain_memory *memory, const struct stack_draft *draft, uint32_t number)
+static bool is_root(const struct stack_draft *draft, uint32_t number)
 {
 	struct rule_cache *rules = draft->rules;
-	uint8_t *answer = vector_slot(&memory->is_root, number);
+	atomic_answer *answer = shelf_at(&rules->answers->is_root, number);
+	enum answer known = load_answer(answer);
 
-	if (*answer == NOT_ASKED)
-		*answer = rule_at(draft, number)->is_root ||
-					  clue_is_unnamed_root(&rules->clues, draft->arch,
-							       frame_at(rules->frames, number))
-				  ? ANSWER_YES
-				  : ANSWER_NO;
-	return *answer == ANSWER_YES;
+	if (known)
+		return known == ANSWER_YES;
+
+	return keep_answer(answer, rule_at(draft, number)->is_root ||
+					   clue_is_unnamed_root(&rules->clues, draft->arch,
+								frame_at(rules->frames, number)));
 }
 
 /*
@@ -76,30 +76,24 @@ static bool has_its_caller(struct chain_memory *memory, const struct stack_draft
 static uint32_t find_gap(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
 {
 	const uint32_t *frames = draft->list.items;
-
-	/* Room for every frame that there is, so that the loop need not check. */
-	(void)vector_slot(&memory->lacks_frame, frames_count(draft->rules->frames));
-
-	uint8_t *answers = memory->lacks_frame.items;
+	struct frame_answers *answers = draft->rules->answers;
 
 	for (size_t i = draft->list.count - draft->chained; i < end; i++) {
-		uint8_t *answer = &answers[frames[i]];
+		atomic_answer *answer = shelf_at(&answers->lacks_frame, frames[i]);
+		enum answer known = load_answer(answer);
 
-		if (likely(*answer == ANSWER_NO))
+		if (likely(known == ANSWER_NO))
 			continue;
-		if (*answer == NOT_ASKED)
-			*answer = rule_cache_lacks_frame(draft->rules, draft->arch, frames[i])
-					  ? ANSWER_YES
-					  : ANSWER_NO;
-		if (*answer == ANSWER_YES && !has_its_caller(memory, draft, i))
+		if ((known || keep_answer(answer, rule_cache_lacks_frame(draft->rules, draft->arch,
+									 frames[i]))) &&
+		    !has_its_caller(memory, draft, i))
 			return i + 1;
 	}
 	return 0;
 }
 
 /* What the code of the outermost frame, or of the gap, tells better than the chain's kind. */
-static enum stop refined_stop(struct chain_memory *memory, const struct stack_draft *draft,
-			      uint32_t last)
+static enum stop refined_stop(const struct stack_draft *draft, uint32_t last)
 {
 	switch (draft->stop) {
 	case STOP_FRAME_POINTER:
@@ -108,13 +102,14 @@ static enum stop refined_stop(struct chain_memory *memory, const struct stack_dr
 	case STOP_CONVERTED:
 	case STOP_LBR_SHORT:
 	case STOP_LBR_FULL:
-		return !draft->gap && is_root(memory, draft, last) ? STOP_ROOT : draft->stop;
+		return !draft->gap && is_root(draft, last) ? STOP_ROOT : draft->stop;
 	default:
 		return draft->stop;
 	}
 	if (draft->gap && rule_at(draft, draft->list.items[draft->gap - 1])->switches_stacks)
 		return STOP_STACK_SWITCH;
-	if (is_root(memory, draft, last))
+
+	if (is_root(draft, last))
 		return STOP_ROOT;
 	if (rule_at(draft, last)->switches_stacks)
 		return STOP_STACK_SWITCH;
@@ -129,21 +124,20 @@ static enum stop refined_stop(struct chain_memory *memory, const struct stack_dr
  * The C library's first function keeps no frame pointer. In a static program that register then
  * points to the list of constructors, and the chain gains one of them as a false caller.
  */
-static bool goes_past_root(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
+static bool goes_past_root(const struct stack_draft *draft, size_t end)
 {
 	if (draft->stop != STOP_FRAME_POINTER || end < draft->kernel_count + 2 ||
 	    !draft->arch->marks ||
 	    rule_cache_may_follow_call(draft->rules, draft->arch, draft->list.items[end - 1]))
 		return false;
 
-	uint8_t *answer = vector_slot(&memory->ends_thread, draft->list.items[end - 2]);
+	atomic_answer *answer =
+		shelf_at(&draft->rules->answers->ends_thread, draft->list.items[end - 2]);
+	enum answer known = load_answer(answer);
 
-	if (*answer == NOT_ASKED)
-		*answer = clue_ends_thread(&draft->rules->clues, draft->arch,
-					   draft_frame(draft, end - 2))
-				  ? ANSWER_YES
-				  : ANSWER_NO;
-	return *answer == ANSWER_YES;
+	return known ? known == ANSWER_YES
+		     : keep_answer(answer, clue_ends_thread(&draft->rules->clues, draft->arch,
+							    draft_frame(draft, end - 2)));
 }
 
 void chain_examine(struct chain_memory *memory, const struct perf_file *file,
@@ -156,20 +150,20 @@ void chain_examine(struct chain_memory *memory, const struct perf_file *file,
 		end--;
 	if (draft->depth && end == count && is_at_limit(file, draft))
 		draft->stop = STOP_DEPTH_LIMIT;
-	if (!draft->arch || end == draft->kernel_count)
+	/* No thread begins in generated code. Such a chain is cut, whatever else it may lack. */
+	if (!draft->arch || end == draft->kernel_count ||
+	    object_listing(draft_frame(draft, end - 1)->object))
 		return;
-	if (goes_past_root(memory, draft, end)) {
+	if (goes_past_root(draft, end)) {
 		draft->stop = STOP_ROOT;
 		end--;
 	}
 	draft->gap = draft->gap ?: find_gap(memory, draft, end - 1);
-	draft->stop = refined_stop(memory, draft, draft->list.items[end - 1]);
+	draft->stop = refined_stop(draft, draft->list.items[end - 1]);
 }
 
 void chain_memory_free(struct chain_memory *memory)
 {
-	vector_free(&memory->lacks_frame);
-	vector_free(&memory->is_root);
-	vector_free(&memory->ends_thread);
+
 	table_free(&memory->callees);
 }

@@ -4,9 +4,9 @@
 
 #include "util/unwind/draft.h"
 
-/* Starts zeroed. All are by frame. */
+/* Starts zeroed. What each return address follows a call to, by frame. */
 struct chain_memory {
-	VECTOR(uint8_t) lacks_frame, is_root, ends_thread; /* each an enum answer */
+
 	TABLE(struct known_callee {
 		uint32_t key;
 		bool is_known;

@@ -32,17 +32,13 @@ struct sequel {
 };
 
 struct joiner {
-	struct frames *frames;
 	TABLE(struct spot) spots;
 	TABLE(struct sequel) sequels;
 };
 
-struct joiner *joiner_new(struct frames *frames)
+struct joiner *joiner_new(void)
 {
-	struct joiner *joiner = must_calloc(1, sizeof(*joiner));
-
-	joiner->frames = frames;
-	return joiner;
+	return must_calloc(1, sizeof(struct joiner));
 }
 
 void joiner_free(struct joiner *joiner)
@@ -54,12 +50,10 @@ void joiner_free(struct joiner *joiner)
 	free(joiner);
 }
 
-static uint32_t spot_at(struct joiner *joiner, const struct placed_stack *stack, size_t index)
+static struct spot_key spot_at(const struct placed_stack *stack, size_t index)
 {
-	return table_number(&joiner->spots,
-			    (struct spot_key){ stack->sps[index], stack->frames[index],
-					       stack->process->number, stack->process->execs,
-					       stack->tid });
+	return (struct spot_key){ stack->sps[index], stack->frames[index], stack->task->process,
+				  stack->task->execs, stack->tid };
 }
 
 static void advance(struct run *run, uint32_t spot)
@@ -98,16 +92,16 @@ void joiner_learn(struct joiner *joiner, const struct placed_stack *stack)
 	struct run run = { 0 };
 
 	for (size_t i = 1; i < stack->count; i++) {
-		uint32_t spot = spot_at(joiner, stack, i);
+		uint32_t spot = table_number(&joiner->spots, spot_at(stack, i));
 
 		if (i > 1)
 			note_caller(outermost(joiner, run), spot);
 		if (i > MATCHED_FRAMES)
-			note(joiner, run, SEQUEL_SPOT, spot, stack->snapshot->time);
+			note(joiner, run, SEQUEL_SPOT, spot, stack->task->user.time);
 		advance(&run, spot);
 	}
 	if (stack->count > MATCHED_FRAMES && !stop_may_be_joined(stack->stop))
-		note(joiner, run, SEQUEL_STOP, stack->stop, stack->snapshot->time);
+		note(joiner, run, SEQUEL_STOP, stack->stop, stack->task->user.time);
 }
 
 /* A spot that has had several callers could have yet another, before or after the known times. */
@@ -119,14 +113,15 @@ static bool is_credible(const struct joiner *joiner, const struct sequel *sequel
 }
 
 /* Code that is not there at this moment cannot be on the stack. */
-static bool is_present(struct joiner *joiner, const struct snapshot *snapshot, uint32_t number)
+static bool is_present(const struct placed_stack *stack, uint32_t number)
 {
-	const struct frame *frame = frame_at(joiner->frames, number);
+	const struct frame *frame = frame_at(stack->table, number);
 
-	return frames_resolve(joiner->frames, snapshot, frame->addr, frame->is_return) == number;
+	return frames_resolve(stack->table, &stack->task->user, frame->addr, frame->is_return) ==
+	       number;
 }
 
-enum stop joiner_complete(struct joiner *joiner, const struct placed_stack *stack,
+enum stop joiner_complete(const struct joiner *joiner, const struct placed_stack *stack,
 			  struct numbers *out)
 {
 	size_t own_count = out->count;
@@ -134,22 +129,27 @@ enum stop joiner_complete(struct joiner *joiner, const struct placed_stack *stac
 
 	if (!stop_may_be_joined(stack->stop) || stack->count <= MATCHED_FRAMES)
 		return stack->stop;
-	for (size_t i = stack->count - MATCHED_FRAMES; i < stack->count; i++)
-		advance(&run, spot_at(joiner, stack, i));
+	for (size_t i = stack->count - MATCHED_FRAMES; i < stack->count; i++) {
+		const struct spot *spot = table_find(&joiner->spots, spot_at(stack, i));
+
+		if (!spot)
+			return stack->stop;
+		advance(&run, spot - joiner->spots.items);
+	}
 	while (out->count < LIMIT_STACK_DEPTH) {
 		const struct sequel *sequel = table_find(&joiner->sequels, run);
 
-		if (!sequel || !is_credible(joiner, sequel, stack->snapshot->time))
+		if (!sequel || !is_credible(joiner, sequel, stack->task->user.time))
 			break;
 		if (sequel->kind == SEQUEL_STOP) {
 			for (size_t i = own_count; i < out->count; i++)
-				out->items[i] = frames_joined(joiner->frames, out->items[i]);
+				out->items[i] = frames_joined(stack->table, out->items[i]);
 			return sequel->value;
 		}
 
 		uint32_t frame = joiner->spots.items[sequel->value].key.frame;
 
-		if (!is_present(joiner, stack->snapshot, frame))
+		if (!is_present(stack, frame))
 			break;
 		vector_push(out, frame);
 		advance(&run, sequel->value);

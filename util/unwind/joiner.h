@@ -11,8 +11,8 @@
 
 /* The user's part of an unwound stack. */
 struct placed_stack {
-	const struct snapshot *snapshot;
-	const struct process *process;
+	struct frames *table; /* the handle of the thread that has it */
+	const struct task_snapshot *task;
 	int32_t tid;
 	const uint32_t *frames;
 	const uint64_t *sps;
@@ -28,7 +28,7 @@ static inline bool stop_may_be_joined(enum stop stop)
 
 struct joiner;
 
-struct joiner *joiner_new(struct frames *frames);
+struct joiner *joiner_new(void);
 void joiner_free(struct joiner *joiner); /* accepts NULL */
 
 /* For every sample, before any is joined. */
@@ -36,7 +36,7 @@ void joiner_learn(struct joiner *joiner, const struct placed_stack *stack);
 
 /*
  * Appends all the missing frames to `out` and returns their stop; or appends none, and returns the
- * stack's own. `out` may hold the stack.
+ * stack's own. `out` may hold the stack. Any thread may call it.
  */
-enum stop joiner_complete(struct joiner *joiner, const struct placed_stack *stack,
+enum stop joiner_complete(const struct joiner *joiner, const struct placed_stack *stack,
 			  struct numbers *out);

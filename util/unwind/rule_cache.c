@@ -199,17 +199,29 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 
 	uint32_t kept = pool_intern(&rules->distinct, rule, rule_size(rule));
 
-	return *vector_slot(&rules->by_frame, number) = rules->distinct.entries.items[kept].bytes;
+	const struct unwind_rule *found = rules->distinct.entries.items[kept].bytes;
+
+	store_answer(shelf_at(&rules->answers->rules, number), found);
+	return found;
 }
 
 bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arch, uint32_t number)
 {
-	uint8_t *answer = vector_slot(&rules->follows_call, number);
+	atomic_answer *answer = shelf_at(&rules->answers->follows_call, number);
+	enum answer known = load_answer(answer);
 
-	if (*answer == NOT_ASKED)
-		*answer = clue_may_follow_call(arch, frame_at(rules->frames, number)) ? ANSWER_YES
-										      : ANSWER_NO;
-	return *answer == ANSWER_YES;
+	return known ? known == ANSWER_YES
+		     : keep_answer(answer,
+				   clue_may_follow_call(arch, frame_at(rules->frames, number)));
+}
+
+void frame_answers_free(struct frame_answers *answers)
+{
+	shelf_free(&answers->rules);
+	shelf_free(&answers->follows_call);
+	shelf_free(&answers->lacks_frame);
+	shelf_free(&answers->is_root);
+	shelf_free(&answers->ends_thread);
 }
 
 void rule_cache_free(struct rule_cache *rules)
@@ -217,8 +229,7 @@ void rule_cache_free(struct rule_cache *rules)
 	vector_each(stretches, &rules->stretches)
 		range_map_free(stretches);
 	vector_free(&rules->stretches);
-	vector_free(&rules->follows_call);
-	vector_free(&rules->by_frame);
+
 	pool_free(&rules->distinct);
 	arena_free(&rules->arena);
 	clues_free(&rules->clues);

@@ -12,16 +12,32 @@ enum answer {
 	ANSWER_YES,
 };
 
+typedef _Atomic uint8_t atomic_answer; /* an enum answer */
+
+/* What any thread has found out, by frame. Starts zeroed. */
+struct frame_answers {
+	SHELF(const struct unwind_rule *_Atomic) rules;
+	SHELF(atomic_answer) follows_call, lacks_frame, is_root, ends_thread;
+};
+
+void frame_answers_free(struct frame_answers *answers);
+
+static inline bool keep_answer(atomic_answer *answer, bool is_yes)
+{
+	store_answer(answer, is_yes ? ANSWER_YES : ANSWER_NO);
+	return is_yes;
+}
+
+/* One thread's. The others use the rules that it has found, so it must last as long as they do. */
 struct rule_cache {
 	struct frames *frames;
-	VECTOR(const struct unwind_rule *) by_frame;
+	struct frame_answers *answers;
 	/* A few hundred rules serve all frames, and those stay in the processor's cache. */
 	struct pool distinct;
 	struct arena arena;
 	struct clues clues;
 	/* By object: whether the code of each row of CFI lacks a frame, as a pointer to a bool. */
 	VECTOR(struct range_map) stretches;
-	VECTOR(uint8_t) follows_call; /* by frame: an enum answer */
 };
 
 const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct arch *arch,
@@ -30,7 +46,7 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 static inline const struct unwind_rule *rule_cache_get(struct rule_cache *rules,
 						       const struct arch *arch, uint32_t frame)
 {
-	const struct unwind_rule *rule = *vector_slot(&rules->by_frame, frame);
+	const struct unwind_rule *rule = load_answer(shelf_at(&rules->answers->rules, frame));
 
 	return likely(rule && rule->arch == arch) ? rule : rule_cache_find(rules, arch, frame);
 }

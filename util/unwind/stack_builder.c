@@ -20,21 +20,22 @@ struct stack_builder {
 	struct stack_pointers sps;
 	struct stack_draft draft;
 	bool needs_examining;
+	VECTOR(struct stack_builder *) others; /* of the first */
 };
 
 /* The work on one sample. */
 struct walk {
 	struct stack_builder *builder;
 	struct stack_draft *draft;
-	const struct machine *machine;
-	const struct process *process;
+	const struct task_snapshot *task;
 	const struct perf_sample *sample;
 	struct callchain chain;
 	bool has_user_frames;
 	bool used_link_register;
 };
 
-struct stack_builder *stack_builder_new(const struct perf_file *file, struct frames *frames)
+static struct stack_builder *new_builder(const struct perf_file *file, struct frames *frames,
+					 struct frame_answers *answers)
 {
 	struct stack_builder *builder = must_alloc(sizeof(*builder));
 
@@ -43,27 +44,53 @@ struct stack_builder *stack_builder_new(const struct perf_file *file, struct fra
 					   frames,
 					   perf_feature_asks_for_dwarf(file),
 					   .rules.frames = frames,
+					   .rules.answers = answers,
 					   .draft.rules = &builder->rules };
 	return builder;
+}
+
+struct stack_builder *stack_builder_new(const struct perf_file *file, struct frames *frames)
+{
+	return new_builder(file, frames, must_calloc(1, sizeof(struct frame_answers)));
+}
+
+struct stack_builder *stack_builder_share(struct stack_builder *first, struct frames *frames)
+{
+	struct stack_builder *builder = new_builder(first->file, frames, first->rules.answers);
+
+	builder->joining = first->joining;
+	builder->joiner = first->joiner;
+	vector_push(&first->others, builder);
+	return builder;
+}
+
+static void free_own_parts(struct stack_builder *builder)
+{
+	rule_cache_free(&builder->rules);
+	chain_memory_free(&builder->chains);
+	skid_memory_free(&builder->skids);
+	vector_free(&builder->sps);
+	vector_free(&builder->draft.list);
+	free(builder);
 }
 
 void stack_builder_free(struct stack_builder *builder)
 {
 	if (!builder)
 		return;
-	rule_cache_free(&builder->rules);
-	chain_memory_free(&builder->chains);
-	skid_memory_free(&builder->skids);
+	vector_each(other, &builder->others)
+		free_own_parts(*other);
+	vector_free(&builder->others);
+	frame_answers_free(builder->rules.answers);
+	free(builder->rules.answers);
 	joiner_free(builder->joiner);
-	vector_free(&builder->sps);
-	vector_free(&builder->draft.list);
-	free(builder);
+	free_own_parts(builder);
 }
 
 void stack_builder_set_joining(struct stack_builder *builder, enum joining joining)
 {
 	builder->joining = joining;
-	builder->joiner = builder->joiner ?: joiner_new(builder->frames);
+	builder->joiner = builder->joiner ?: joiner_new();
 }
 
 static bool is_user(enum cpumode mode)
@@ -73,7 +100,7 @@ static bool is_user(enum cpumode mode)
 
 static struct snapshot snapshot_in(const struct walk *walk, enum cpumode mode)
 {
-	return machine_snapshot(walk->machine, walk->process, mode);
+	return snapshot_in_mode(walk->task, mode);
 }
 
 static void add_part(struct walk *walk)
@@ -178,11 +205,11 @@ static enum stop why_unmapped(const struct perf_file *file)
 					      : STOP_UNMAPPED;
 }
 
-static void join(struct walk *walk, const struct snapshot *snapshot)
+static void join(struct walk *walk)
 {
 	struct stack_builder *builder = walk->builder;
 	struct stack_draft *draft = walk->draft;
-	struct placed_stack stack = { snapshot,		  walk->process,
+	struct placed_stack stack = { builder->frames,	  walk->task,
 				      walk->sample->tid,  draft->list.items + draft->kernel_count,
 				      builder->sps.items, draft->list.count - draft->kernel_count,
 				      draft->stop };
@@ -212,7 +239,7 @@ static void add_unwound(struct walk *walk)
 		draft->list.count--;
 	/* Without thread ids, the stacks of several threads could be taken for one. */
 	if (builder->joining && draft->list.count && walk->sample->tid >= 0)
-		join(walk, &snapshot);
+		join(walk);
 }
 
 /* In execve, the user's registers outlast the program that they point into. */
@@ -220,7 +247,7 @@ static void drop_replaced_program(struct walk *walk)
 {
 	struct stack_draft *draft = walk->draft;
 
-	if (!walk->process->execs || draft->list.count == draft->kernel_count ||
+	if (!walk->task->execs || draft->list.count == draft->kernel_count ||
 	    draft_frame(draft, draft->kernel_count)->object ||
 	    why_unmapped(walk->builder->file) != STOP_UNMAPPED)
 		return;
@@ -251,13 +278,12 @@ static struct raw_stack stack_of(const struct stack_draft *draft)
 				   draft->gap, draft->stop };
 }
 
-struct raw_stack stack_build(struct stack_builder *builder, const struct machine *machine,
-			     const struct process *process, const struct perf_event *event,
-			     const struct perf_sample *sample)
+struct raw_stack stack_build(struct stack_builder *builder, const struct task_snapshot *task,
+			     const struct perf_event *event, const struct perf_sample *sample)
 {
 	struct stack_draft *draft = &builder->draft;
-	struct walk walk = { builder, draft,  machine,
-			     process, sample, .chain = callchain_of(builder->file, sample) };
+	struct walk walk = { builder, draft, task, sample,
+			     .chain = callchain_of(builder->file, sample) };
 
 	draft->arch = arch_of_task(builder->arch, sample->regs_user.abi);
 	draft->event = event;

@@ -2,11 +2,12 @@
 #include <inttypes.h>
 
 #include "tests/support/recording.h"
+#include "util/process/freezer.h"
 #include "util/session/session.h"
 
 SCRATCH_SUITE(space);
 
-#define SAMPLES_APART 50
+#define SAMPLES_APART 3
 
 static const struct session_options options = {
 	.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true }, .threads = 1
@@ -21,15 +22,15 @@ static struct session *run(struct tool *tool)
 	return session;
 }
 
-/* A copy of a space, and the frames that the machine's own had at that moment. */
+/* A ticket, and the frames that the machine had at that moment. */
 struct kept {
-	struct space space;
-	struct snapshot snapshot;
+	struct freezer_ticket ticket;
 	uint32_t frames[HISTORY_SPAN];
 };
 
 struct keeper {
 	struct tool tool;
+	struct freezer freezer;
 	VECTOR(struct kept) kept;
 	size_t samples;
 };
@@ -44,36 +45,39 @@ static bool keep(struct tool *tool, struct sample *sample, struct error *err)
 
 	struct kept *kept = vector_slot(&keeper->kept, keeper->kept.count);
 
-	kept->snapshot = machine_snapshot(session_machine(tool->session), sample->thread->process,
-					  CPUMODE_USER);
-	kept->space = space_copy(kept->snapshot.space);
+	struct task_snapshot task =
+		machine_task_snapshot(session_machine(tool->session), sample->thread->process);
+
+	kept->ticket = freezer_keep(&keeper->freezer, &task);
 	for (size_t at = 0; at < HISTORY_SPAN; at++)
 		kept->frames[at] =
 			session_frame(tool->session, sample, CPUMODE_USER, HISTORY_START + at);
 	return true;
 }
 
-Test(space, a_copy_does_not_change_when_the_machine_moves_on)
+Test(space, a_frozen_snapshot_does_not_change_when_the_machine_moves_on)
 {
 	static const struct tool_ops ops = { .sample = keep };
 	SCOPED(history) history = history_make(1, 2000);
 	struct keeper keeper = { .tool.ops = &ops };
 	struct session *session = run(&keeper.tool);
+	struct frames *frames = frames_share(session_frames(session));
 
 	cr_assert_gt(keeper.kept.count, 10);
 	cr_assert_arr_neq(keeper.kept.items->frames, vector_last(&keeper.kept)->frames,
 			  sizeof(keeper.kept.items->frames));
 	vector_each(kept, &keeper.kept) {
+		struct task_snapshot task = freezer_thaw(&keeper.freezer, &kept->ticket);
 		size_t changed = 0;
 
-		kept->snapshot.space = &kept->space;
 		for (size_t at = 0; at < HISTORY_SPAN; at++)
-			changed += kept->frames[at] != frames_resolve(session_frames(session),
-								      &kept->snapshot,
-								      HISTORY_START + at, false);
+			changed += kept->frames[at] !=
+				   frames_resolve(frames, &task.user, HISTORY_START + at, false);
 		cr_expect_eq(changed, 0);
-		space_free(&kept->space);
 	}
+	cr_expect_gt(keeper.freezer.loads.count, 10);
+	frames_free(frames);
+	freezer_free(&keeper.freezer);
 	vector_free(&keeper.kept);
 	session_close(session);
 }

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "util/session/lanes.h"
+
+#include "util/process/freezer.h"
+#include "util/session/doubts.h"
+#include "util/task/fan.h"
+
+/* A job is full at whichever comes first: enough to be worth sending, and still in the cache. */
+#define MOST_SAMPLES 2048
+#define MOST_FRAME_BYTES (MIB / 8)
+#define MOST_RECORD_BYTES (2 * MIB)
+/* What an unwound stack is taken to cost, as bytes of a call chain. */
+#define UNWOUND_FRAME_BYTES 512
+/* Each frame tells where the next is, so an unwinder that did not fetch ahead would wait for each.
+ */
+#define USUAL_STACK_USE 2048
+
+struct pending {
+	size_t head_end;
+	const struct perf_event *event; /* NULL if it gets no stack */
+	const struct input *input;	/* that has the record, or NULL if the job has a copy */
+	const uint8_t *record;
+	uint32_t size;
+	int32_t tid;
+	bool is_repeat; /* its stack was built before, and its doubts are counted */
+	struct freezer_ticket ticket;
+};
+
+struct job {
+	struct buffer heads;
+	VECTOR(struct pending) samples;
+	struct freezer freezer;
+	struct arena copies;
+	size_t frame_bytes, record_bytes;
+	struct buffer batch;
+};
+
+/* One thread's. */
+struct lane {
+	struct frames *frames;
+	struct stack_builder *builder;
+	struct scout scout;
+	VECTOR(bool) is_sighted; /* by frame */
+	struct pool strings;	 /* of its sightings */
+	struct doubts doubts;
+	char apart[CACHE_LINE_SIZE];
+};
+
+struct lanes {
+	struct session *session;
+	struct located_frames *located;
+	enum detail detail;
+	bool swap;
+	struct lane *all;
+	size_t count;
+	char apart[CACHE_LINE_SIZE];
+
+	/* The reading thread's. */
+	struct pipeline *pipeline;
+	struct fan *fan;
+	struct job *job;
+	/* Lanes may read pages again that the reader has given back already. */
+	struct window_set windows;
+	TABLE(struct { const struct input *key; }) inputs;
+};
+
+static const char *kept_string(struct lane *lane, const char *text)
+{
+	return text ? pool_string(&lane->strings, text) : NULL;
+}
+
+/* False if there is none to make: then the far side has one already, or looks for itself. */
+static bool put_sighting(const struct lanes *lanes, struct lane *lane, uint32_t number,
+			 struct buffer *batch)
+{
+	bool *is_sighted = vector_slot(&lane->is_sighted, number);
+
+	if (*is_sighted)
+		return false;
+	*is_sighted = true;
+
+	const struct frame *frame = frame_at(lane->frames, number);
+
+	if (!scout_can_look(&lane->scout, frame, lanes->detail))
+		return false;
+
+	struct packed_sighting packed = { number, scout_look(&lane->scout, frame, lanes->detail) };
+
+	buffer_bytes(batch, &packed, sizeof(packed));
+	vector_each(source, &lane->scout.sources) {
+		source->name = kept_string(lane, source->name);
+		source->file = kept_string(lane, source->file);
+		source->home = kept_string(lane, source->home);
+		buffer_bytes(batch, source, sizeof(*source));
+	}
+	return true;
+}
+
+static void put_stack(const struct lanes *lanes, struct lane *lane, struct raw_stack stack,
+		      struct buffer *batch)
+{
+	struct packed_stack packed = { stack.count, stack.kernel_count, stack.gap,
+				       .stop = stack.stop };
+	size_t start = batch->size, frames_start = start + sizeof(packed);
+
+	buffer_zeros(batch,
+		     align_up(sizeof(packed) + stack.count * sizeof(uint32_t), PACKED_ALIGNMENT));
+	for (size_t i = 0; i < stack.count; i++) {
+		uint32_t number = stack.frames[i];
+		uint32_t known = load_answer(shelf_at(&lanes->located->by_frame, number));
+
+		if (unlikely(!known)) {
+			packed.unlocated_count++;
+			packed.sighting_count += put_sighting(lanes, lane, number, batch);
+		}
+		((uint32_t *)(batch->data + frames_start))[i] =
+			known ? known - 1 : UNLOCATED + number;
+	}
+	memcpy(batch->data + start, &packed, sizeof(packed));
+}
+
+static struct raw_stack build(const struct lanes *lanes, struct lane *lane, struct job *job,
+			      const struct pending *pending)
+{
+	struct cursor bytes = cursor_over(pending->record, pending->size, lanes->swap);
+	struct task_snapshot task = freezer_thaw(&job->freezer, &pending->ticket);
+	struct perf_record record = { 0 };
+	struct perf_sample fields;
+
+	/* The reader has parsed it too, so only a file that has changed since can fail here. */
+	if (record_frame(&bytes, &record) != FRAMING_OK ||
+	    !perf_sample_parse(pending->event, &record, &fields))
+		return (struct raw_stack){ .stop = STOP_NO_CALL_CHAIN };
+	fields.tid = pending->tid;
+
+	struct raw_stack stack = stack_build(lane->builder, &task, pending->event, &fields);
+
+	if (!pending->is_repeat)
+		doubts_count(&lane->doubts, lane->frames, stack, task.process);
+	return stack_examine(lane->builder);
+}
+
+static void work(void *context, void *argument, unsigned lane_number)
+{
+	const struct lanes *lanes = context;
+	struct lane *lane = &lanes->all[lane_number];
+	struct job *job = argument;
+	size_t head_start = 0;
+
+	vector_each(pending, &job->samples) {
+		const struct pending *next = pending + (pending < vector_last(&job->samples));
+
+		cursor_prefetch(cursor_over(next->record, next->size, false), 0, USUAL_STACK_USE);
+		buffer_bytes(&job->batch, job->heads.data + head_start,
+			     pending->head_end - head_start);
+		head_start = pending->head_end;
+		put_stack(lanes, lane,
+			  pending->event ? build(lanes, lane, job, pending)
+					 : (struct raw_stack){ 0 },
+			  &job->batch);
+	}
+}
+
+static void give_pages_back(struct lanes *lanes, const struct job *job)
+{
+	const struct input *input = NULL;
+	uint32_t number = 0;
+
+	vector_each(pending, &job->samples) {
+		if (!pending->input)
+			continue;
+		if (pending->input != input)
+			number = table_number(&lanes->inputs, input = pending->input);
+		window_set_charge(&lanes->windows, number, input, pending->record, pending->size,
+				  pending->size);
+	}
+}
+
+static bool collect(void *context, void *argument, struct error *err)
+{
+	struct lanes *lanes = context;
+	struct job *job = argument;
+
+	give_pages_back(lanes, job);
+	freezer_clear(&job->freezer);
+	arena_free(&job->copies);
+	job->heads.size = job->samples.count = job->frame_bytes = job->record_bytes = 0;
+	return pipeline_send(lanes->pipeline, &job->batch, err);
+}
+
+static void free_job(void *argument)
+{
+	struct job *job = argument;
+
+	buffer_free(&job->heads);
+	vector_free(&job->samples);
+	freezer_free(&job->freezer);
+	arena_free(&job->copies);
+	buffer_free(&job->batch);
+}
+
+struct lanes *lanes_new(struct session *session, struct pipeline *pipeline,
+			struct located_frames *located, enum detail detail)
+{
+	static const struct fan_ops ops = { sizeof(struct job), work, collect, free_job };
+	struct workers *workers = session_workers(session);
+	struct lanes *lanes = must_alloc(sizeof(*lanes));
+
+	*lanes = (struct lanes){ session,
+				 located,
+				 detail,
+				 session_file(session)->swap,
+				 must_calloc(fan_lanes(workers), sizeof(*lanes->all)),
+				 fan_lanes(workers),
+				 .pipeline = pipeline,
+				 .fan = fan_new(workers, &ops, lanes) };
+	lanes->job = fan_job(lanes->fan);
+	for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++) {
+		lane->frames = frames_share(session_frames(session));
+		lane->builder = stack_builder_share(session_stack_builder(session), lane->frames);
+		lane->scout = scout_make(session_options_of(session)->names.no_inline);
+	}
+	return lanes;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	if (!lanes)
+		return;
+	fan_free(lanes->fan);
+	/* The far side may still be reading the lanes' strings. */
+	pipeline_wait(lanes->pipeline);
+	for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++) {
+		frames_free(lane->frames);
+		scout_free(&lane->scout);
+		vector_free(&lane->is_sighted);
+		pool_free(&lane->strings);
+		doubts_free(&lane->doubts);
+	}
+	window_set_free(&lanes->windows);
+	table_free(&lanes->inputs);
+	free(lanes->all);
+	free(lanes);
+}
+
+struct buffer *lanes_heads(struct lanes *lanes)
+{
+	return &lanes->job->heads;
+}
+
+static bool send_job(struct lanes *lanes, struct error *err)
+{
+	bool ok = fan_send(lanes->fan, err);
+
+	lanes->job = fan_job(lanes->fan);
+	return ok;
+}
+
+static void keep_sample(struct lanes *lanes, struct sample *sample, struct pending *pending)
+{
+	struct task_snapshot task =
+		machine_task_snapshot(session_machine(lanes->session), sample->thread->process);
+	const struct perf_record *record = sample->record;
+	struct job *job = lanes->job;
+	/* Any other record is only lent. */
+	bool stays = record->input && record->input->mapped;
+
+	pending->event = sample->event;
+	pending->input = stays ? record->input : NULL;
+	pending->record =
+		stays ? record->bytes : arena_copy(&job->copies, record->bytes, record->size);
+	pending->size = record->size;
+	pending->tid = sample->fields.tid;
+	pending->is_repeat = sample->has_stack || sample->is_in_lane;
+	sample->is_in_lane = true;
+	pending->ticket = freezer_keep(&job->freezer, &task);
+	job->record_bytes += record->size;
+	job->frame_bytes += sample->fields.callchain.left +
+			    (sample->fields.stack.left ? UNWOUND_FRAME_BYTES : 0);
+}
+
+bool lanes_add(struct lanes *lanes, struct sample *sample, struct error *err)
+{
+	struct job *job = lanes->job;
+
+	vector_push(&job->samples, (struct pending){ .head_end = job->heads.size });
+	if (sample)
+		keep_sample(lanes, sample, vector_last(&job->samples));
+	return (job->samples.count < MOST_SAMPLES && job->record_bytes < MOST_RECORD_BYTES &&
+		job->frame_bytes + job->heads.size < MOST_FRAME_BYTES) ||
+	       send_job(lanes, err);
+}
+
+struct buffer *lanes_build_now(struct lanes *lanes, struct sample *sample)
+{
+	struct buffer *batch = &lanes->job->heads;
+
+	put_stack(lanes, lanes->all,
+		  sample ? session_examined_stack(lanes->session, sample) : (struct raw_stack){ 0 },
+		  batch);
+	return batch;
+}
+
+bool lanes_flush(struct lanes *lanes, struct error *err)
+{
+	if ((lanes->job->samples.count && !send_job(lanes, err)) || !fan_drain(lanes->fan, err))
+		return false;
+	for (size_t i = 0; i < lanes->count; i++)
+		doubts_take(session_doubts(lanes->session), &lanes->all[i].doubts);
+	return true;
+}
