@@ -295,6 +295,9 @@ static enum exit_status print_report(void)
 {
 	struct sort_keys *keys = &options.rows.keys;
 	struct report *report = NULL;
+
+	options.threads = session_options.threads;
+
 	struct loading loading = { .request = {
 					   .keys = keys,
 					   .detail = report_detail(&options),

@@ -7,6 +7,15 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
 	return must_realloc(items, *capacity, item_size);
 }
 
+void numbers_append(struct numbers *numbers, const uint32_t *more, size_t count)
+{
+	if (!count)
+		return;
+	vector_reserve(numbers, numbers->count + count);
+	memcpy(numbers->items + numbers->count, more, count * sizeof(*more));
+	numbers->count += count;
+}
+
 void numbers_reverse(struct numbers *numbers)
 {
 	for (size_t low = 0, high = numbers->count; low + 1 < high; low++) {

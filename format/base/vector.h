@@ -19,6 +19,7 @@ struct numbers {
 	size_t count, capacity;
 };
 
+void numbers_append(struct numbers *numbers, const uint32_t *more, size_t count);
 void numbers_reverse(struct numbers *numbers);
 
 /* Returns storage for at least `wanted` items. */

@@ -226,8 +226,8 @@ class Output(CheckTest):
         self.assertGreater(len(listed), 50)
         self.assertEqual(set(listed), {(name, severity.lower()) for name, severity in defined})
 
-    def test_the_case_in_the_bug_report_page_is_sound(self):
-        page = (ROOT / "Documentation/pjit-bug-report.7").read_text().replace("\\-", "-").replace("\\(aq", "'")
+    def test_the_case_in_the_page_of_build_is_sound(self):
+        page = (ROOT / "Documentation/pjit-build.1").read_text().replace("\\-", "-").replace("\\(aq", "'")
         self.shell(re.search(r"^pjit build.*^END$", page, re.M | re.S)[0])
         self.assertFinds(self.dir / "case.data")
         self.assertIn("hot.mjs:5", self.pjit("script", "-i", "case.data", "-F", "ip,srcline").stdout)

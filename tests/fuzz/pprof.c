@@ -59,7 +59,7 @@ static void import_and_report(const struct input *input)
 	SCOPED(output) out = { 0 };
 	struct error err = { 0 };
 
-	promise(sort_keys_parse(&options.rows.keys, keys[bits % ARRAY_SIZE(keys)], &err));
+	promise(report_choose_columns(&options, NULL, keys[bits % ARRAY_SIZE(keys)], "", &err));
 
 	struct profile *profile = load_profile(input, &naming, &request, NULL, &err);
 

@@ -6,7 +6,7 @@
 #include "format/io/path.h"
 #include "util/session/stream.h"
 
-/* What a named sample lacks. The numbers of its frames follow. */
+/* What a named sample lacks. */
 struct note {
 	const uint8_t *record;
 	struct cursor stack_copy;
@@ -26,7 +26,8 @@ struct own_reader {
 	void *context;
 
 	/* The far side's. */
-	VECTOR(struct known_frame) frames;
+	struct symbolizer *symbolizer;
+	VECTOR(struct known_frame) frames; /* by location */
 	struct source_reader *sources;
 	struct source_frames found;
 	struct reading reading;
@@ -48,7 +49,6 @@ static void describe(void *context, const struct sample *sample, struct buffer *
 
 	(void)context, (void)labels;
 	buffer_bytes(b, &note, sizeof(note));
-	buffer_bytes(b, sample->stack.frames, sample->stack.count * sizeof(*sample->stack.frames));
 }
 
 /* pjit also looks beside the recording. */
@@ -94,10 +94,10 @@ static void learn_origin(struct own_reader *reader, const struct frame *frame,
 	seen->line_after = reader->found.count ? reader->found.items->line : 0;
 }
 
-static struct seen_frame frame_of(struct own_reader *reader, uint32_t number, uint32_t location)
+static struct seen_frame frame_of(struct own_reader *reader, uint32_t location)
 {
-	struct known_frame *known = vector_slot(&reader->frames, number);
-	const struct frame *frame = frame_at(session_frames(reader->session), number);
+	struct known_frame *known = vector_slot(&reader->frames, location);
+	const struct frame *frame = symbolizer_frame(reader->symbolizer, location);
 
 	if (known->is_known)
 		return known->frame;
@@ -114,9 +114,9 @@ static struct seen_frame frame_of(struct own_reader *reader, uint32_t number, ui
 	return known->frame;
 }
 
-static void add_place(struct own_reader *reader, uint32_t number, uint32_t location)
+static void add_place(struct own_reader *reader, uint32_t location)
 {
-	struct seen_frame frame = frame_of(reader, number, location);
+	struct seen_frame frame = frame_of(reader, location);
 	struct sources sources = code_sources(reader->code, location);
 
 	/* pjit also names code that ran just before its runtime logged it. */
@@ -149,7 +149,7 @@ static bool receive(void *context, const struct named_sample *sample, struct cur
 	reading->may_go_on = sample->stack.stop == STOP_DEPTH_LIMIT;
 	reading->frames.count = 0;
 	for (size_t i = 0; reader->fields.has_ip && i < sample->stack.frames.count; i++)
-		add_place(reader, cursor_u32(&rest), sample->stack.frames.items[i]);
+		add_place(reader, sample->stack.frames.items[i]);
 	for (size_t i = 0; i < sample->weights.count; i++)
 		reader->take(reader->context, reading);
 	return true;
@@ -166,6 +166,9 @@ bool read_own(struct session *session, struct code *code, struct perf_fields fie
 					  .receive = receive,
 					  .context = &reader };
 	struct stream *stream = stream_new(session, &options);
+
+	reader.symbolizer = stream_symbolizer(stream);
+
 	bool ok = session_run(session, stream_tool(stream), err);
 
 	stream_free(stream);

@@ -2,14 +2,25 @@
 #include "util/query/call_tree.h"
 
 #include "util/stack/tree.h"
+#include "util/task/fan.h"
 
 #define LONGEST_CYCLE 16
+#define STACKS_IN_JOB 512
 
 struct spot_facts {
 	const char *name;
-	uint32_t last_depth; /* in the path in hand; stale unless the path has the spot there */
 	bool is_seen;
 	bool can_recurse;
+};
+
+/* One thread's. */
+struct folder {
+	/* The stack in hand, outermost first. Its last `repeated` spots equal those `cycle` before.
+	 */
+	struct numbers path;
+	size_t cycle, repeated;
+	uint32_t *last_depths; /* by spot: in the path; stale unless the path has the spot there */
+	char apart[CACHE_LINE_SIZE];
 };
 
 struct builder {
@@ -17,85 +28,180 @@ struct builder {
 	const struct call_tree_options *options;
 	struct spots *spots;
 	VECTOR(struct spot_facts) facts; /* by spot */
+	struct folder *folders;
+	char apart[CACHE_LINE_SIZE];
+
 	struct stack_tree tree;
 	VECTOR(struct total) ending; /* by node: the stacks that end there */
-
-	/* The stack in hand, outermost first. Its last `repeated` spots equal those `cycle` before.
-	 */
-	struct numbers path;
-	size_t cycle, repeated;
 };
 
-static void learn_spot(struct builder *builder, struct spot_facts *facts, uint32_t location,
-		       size_t source)
+/* Stacks are folded into paths on all threads, and then enter the tree in their order. */
+struct job {
+	struct row_stacks stacks;
+	struct numbers paths; /* for each its length, and then its spots from the root on */
+};
+
+static void learn_location(struct builder *builder, uint32_t location)
 {
 	const struct code *code = profile_code(builder->profile);
-	const struct function *holder = code_function_at(code, location);
-	struct sources sources = code_sources(code, location);
+	struct frame_list spots = spots_of_all(builder->spots, location);
 
-	facts->name = sources.count ? sources.items[source].name : holder->key.name;
-	facts->can_recurse = facts->name && (!holder->key.name || function_can_recurse(holder));
-	facts->is_seen = true;
+	for (size_t i = 0; i < spots.count; i++) {
+		struct spot_facts *facts = vector_slot(&builder->facts, spots.items[i]);
+
+		if (facts->is_seen)
+			continue;
+
+		const struct function *holder = code_function_at(code, location);
+		struct sources sources = code_sources(code, location);
+
+		facts->name = sources.count ? sources.items[i].name : holder->key.name;
+		facts->can_recurse =
+			facts->name && (!holder->key.name || function_can_recurse(holder));
+		facts->is_seen = true;
+	}
 }
 
-static void drop_last_cycle(struct builder *builder)
+static const struct entry *entry_of(const struct builder *builder, const struct row_stack *member)
 {
-	struct numbers *path = &builder->path;
+	return &profile_entries(builder->profile).items[member->entry];
+}
+
+/* Afterwards the spots do not change, so any thread may read them. */
+static void learn_spots(struct builder *builder, const struct row_stacks *stacks)
+{
+	if (!stacks) {
+		for (uint32_t i = 0; i < code_location_count(profile_code(builder->profile)); i++)
+			learn_location(builder, i);
+		return;
+	}
+	vector_each(member, stacks) {
+		struct frame_list stack =
+			profile_stack(builder->profile, entry_of(builder, member)->key.stack);
+
+		vector_each(location, &stack)
+			learn_location(builder, *location);
+	}
+}
+
+static void drop_last_cycle(const struct builder *builder, struct folder *folder)
+{
+	struct numbers *path = &folder->path;
 	bool is_recursion = false;
 
-	for (size_t i = path->count - builder->cycle; i < path->count; i++)
+	for (size_t i = path->count - folder->cycle; i < path->count; i++)
 		is_recursion |= builder->facts.items[path->items[i]].can_recurse;
-	for (size_t i = 0; is_recursion && i < builder->cycle; i++)
-		builder->facts.items[path->items[--path->count]].last_depth -= builder->cycle;
-	builder->repeated = 0;
+	for (size_t i = 0; is_recursion && i < folder->cycle; i++)
+		folder->last_depths[path->items[--path->count]] -= folder->cycle;
+	folder->repeated = 0;
 }
 
-static void descend(struct builder *builder, uint32_t spot, struct spot_facts *facts)
+static void descend(const struct builder *builder, struct folder *folder, uint32_t spot)
 {
-	struct numbers *path = &builder->path;
-	size_t depth = path->count, cycle = depth - facts->last_depth;
-	bool repeats = facts->last_depth < depth && cycle <= LONGEST_CYCLE &&
-		       path->items[facts->last_depth] == spot;
+	struct numbers *path = &folder->path;
+	size_t depth = path->count, last = folder->last_depths[spot], cycle = depth - last;
+	bool repeats = last < depth && cycle <= LONGEST_CYCLE && path->items[last] == spot;
 
 	vector_push(path, spot);
-	facts->last_depth = depth;
-	builder->repeated = !repeats ? 0 : cycle == builder->cycle ? builder->repeated + 1 : 1;
-	builder->cycle = cycle;
-	if (repeats && builder->repeated == cycle && !builder->options->keeps_recursion)
-		drop_last_cycle(builder);
+	folder->last_depths[spot] = depth;
+	folder->repeated = !repeats ? 0 : cycle == folder->cycle ? folder->repeated + 1 : 1;
+	folder->cycle = cycle;
+	if (repeats && folder->repeated == cycle && !builder->options->keeps_recursion)
+		drop_last_cycle(builder, folder);
 }
 
-static void add_stack(struct builder *builder, const struct entry *entry, size_t start)
+static void fold(const struct builder *builder, struct folder *folder,
+		 const struct row_stack *member)
 {
 	const struct call_tree_options *options = builder->options;
+	const struct entry *entry = entry_of(builder, member);
 	struct frame_list stack = profile_stack(builder->profile, entry->key.stack);
-	bool is_cut = stop_is_cut(entry->key.stop);
+	size_t start = member->start;
 
 	if (options->goes_inwards) {
 		/* A row's own samples have no callees, so perf shows their callers. */
 		stack.count = start ? start + 1 : stack.count;
 		start = 0;
 	}
-	builder->path.count = builder->repeated = 0;
-	if (is_cut && options->parts_cut_stacks && !options->is_inverted)
-		vector_push(&builder->path, CUT_STACKS);
+	folder->path.count = folder->repeated = 0;
+	if (stop_is_cut(entry->key.stop) && options->parts_cut_stacks && !options->is_inverted)
+		vector_push(&folder->path, CUT_STACKS);
 	for (size_t at = stack.count; at-- > start;) {
 		struct frame_list spots = spots_of_all(builder->spots, stack.items[at]);
 
-		for (size_t i = spots.count; i--;) {
-			struct spot_facts *facts = vector_slot(&builder->facts, spots.items[i]);
-
-			if (unlikely(!facts->is_seen))
-				learn_spot(builder, facts, stack.items[at], i);
-			descend(builder, spots.items[i], facts);
-		}
+		for (size_t i = spots.count; i--;)
+			descend(builder, folder, spots.items[i]);
 	}
 	if (!options->is_inverted)
-		numbers_reverse(&builder->path);
+		numbers_reverse(&folder->path);
+}
 
-	uint32_t node = stack_tree_add(&builder->tree, &builder->path);
+static void fold_all(void *context, void *argument, unsigned lane)
+{
+	const struct builder *builder = context;
+	struct folder *folder = &builder->folders[lane];
+	struct job *job = argument;
 
-	total_add(vector_slot(&builder->ending, node), entry->total);
+	if (!folder->last_depths)
+		folder->last_depths =
+			must_calloc(builder->facts.count, sizeof(*folder->last_depths));
+	vector_each(member, &job->stacks) {
+		fold(builder, folder, member);
+		vector_push(&job->paths, folder->path.count);
+		numbers_append(&job->paths, folder->path.items, folder->path.count);
+	}
+}
+
+static bool add_paths(void *context, void *argument, struct error *err)
+{
+	struct builder *builder = context;
+	struct job *job = argument;
+	uint32_t *next = job->paths.items;
+
+	(void)err;
+	vector_each(member, &job->stacks) {
+		uint32_t node = stack_tree_add(&builder->tree,
+					       &(struct numbers){ next + 1, .count = *next });
+
+		total_add(vector_slot(&builder->ending, node), entry_of(builder, member)->total);
+		next += 1 + *next;
+	}
+	job->stacks.count = job->paths.count = 0;
+	return true;
+}
+
+static void free_job(void *argument)
+{
+	struct job *job = argument;
+
+	vector_free(&job->stacks);
+	vector_free(&job->paths);
+}
+
+static void add_stacks(struct builder *builder, uint32_t column, const struct row_stacks *stacks,
+		       struct workers *workers)
+{
+	static const struct fan_ops ops = { sizeof(struct job), fold_all, add_paths, free_job };
+	size_t count = stacks ? stacks->count : profile_entries(builder->profile).count;
+	struct fan *fan = fan_new(workers, &ops, builder);
+
+	builder->folders = must_calloc(fan_lanes(workers), sizeof(*builder->folders));
+	for (size_t i = 0; i < count; i++) {
+		struct row_stack member = stacks ? stacks->items[i] : (struct row_stack){ i, 0 };
+		struct job *job = fan_job(fan);
+
+		if (entry_of(builder, &member)->key.column == column)
+			vector_push(&job->stacks, member);
+		if (job->stacks.count == STACKS_IN_JOB)
+			fan_pass(fan);
+	}
+	fan_pass_last(fan);
+	fan_free(fan);
+	for (size_t i = 0; i < fan_lanes(workers); i++) {
+		vector_free(&builder->folders[i].path);
+		free(builder->folders[i].last_depths);
+	}
+	free(builder->folders);
 }
 
 struct heavy_node {
@@ -162,7 +268,7 @@ static void keep_heavy(struct builder *builder, struct call_tree *tree)
 
 struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 			      const struct row_stacks *stacks,
-			      const struct call_tree_options *options)
+			      const struct call_tree_options *options, struct workers *workers)
 {
 	static const struct sort_keys by_func = { { { SORT_FUNC, "func" } }, .count = 1 };
 	static const struct sort_keys by_address = {
@@ -173,19 +279,14 @@ struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 										    ? &by_address
 										    : &by_func) };
 	struct builder builder = { profile, options, .spots = tree.spots };
-	struct entries entries = profile_entries(profile);
 
-	for (size_t i = 0; i < (stacks ? stacks->count : entries.count); i++) {
-		const struct entry *entry = &entries.items[stacks ? stacks->items[i].entry : i];
-
-		if (entry->key.column == column)
-			add_stack(&builder, entry, stacks ? stacks->items[i].start : 0);
-	}
+	learn_spots(&builder, stacks);
+	add_stacks(&builder, column, stacks, workers);
 	keep_heavy(&builder, &tree);
 	vector_free(&builder.facts);
 	stack_tree_free(&builder.tree);
 	vector_free(&builder.ending);
-	vector_free(&builder.path);
+
 	return tree;
 }
 

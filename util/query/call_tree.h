@@ -4,12 +4,13 @@
 #pragma once
 
 #include "util/query/histogram.h"
+#include "util/task/workers.h"
 
 struct call_tree_options {
-	bool is_inverted; /* the roots are the functions that were sampled, and children are callers
-			   */
-	bool keeps_recursion; /* else "a b a b a" becomes "a b a", which changes no function's share
-			       */
+	/* The roots are the functions that were sampled, and children are callers. */
+	bool is_inverted;
+	/* Without it "a b a b a" becomes "a b a", which changes no function's share. */
+	bool keeps_recursion;
 	bool parts_cut_stacks; /* those that lack their root go under a node of their own */
 	bool is_by_address;    /* each place in a function is a node of its own */
 	bool goes_inwards; /* a row's stacks are taken from their start to the sampled address */
@@ -38,5 +39,5 @@ struct call_tree {
 /* Of a whole column, or only of `stacks`, from their start outwards, unless that is NULL. */
 struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 			      const struct row_stacks *stacks,
-			      const struct call_tree_options *options);
+			      const struct call_tree_options *options, struct workers *workers);
 void call_tree_free(struct call_tree *tree);

@@ -218,7 +218,7 @@ void report_put_graph(struct printer *printer, const struct row_stacks *stacks)
 					   .goes_inwards = callers_first };
 	struct graph graph = { printer, options,
 			       .tree = call_tree_of(table->profile, table->column_number, stacks,
-						    &shape) };
+						    &shape, table->workers) };
 
 	if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED)
 		put_list(&graph);

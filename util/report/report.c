@@ -7,6 +7,7 @@
 struct report {
 	const struct report_options *options;
 	const struct profile *profile;
+	struct workers workers;
 	VECTOR(struct report_table) tables;
 };
 
@@ -38,21 +39,31 @@ static size_t rows_to_show(const struct report_table *table)
 	return count;
 }
 
+struct path_search {
+	struct report_table *table;
+	struct row_stacks *stacks; /* by row */
+};
+
+static void find_paths_of_row(void *context, size_t row)
+{
+	const struct path_search *search = context;
+	const struct report_table *table = search->table;
+	const struct report_options *options = table->options;
+
+	call_paths_find(&table->paths[row], table->profile, &search->stacks[row], &options->paths);
+	call_paths_find_callers(&table->paths[row], table->profile, &search->stacks[row],
+				options->paths.exact || options->json ? SIZE_MAX : MOST_CALLERS);
+	vector_free(&search->stacks[row]);
+}
+
 static void find_paths(struct report_table *table)
 {
 	SCOPED_FREE struct row_stacks *stacks = must_calloc(table->shown, sizeof(*stacks));
 
 	table->paths = must_calloc(table->shown, sizeof(*table->paths));
 	histogram_gather(table->histogram, stacks, table->shown);
-	for (size_t i = 0; i < table->shown; i++) {
-		call_paths_find(&table->paths[i], table->profile, &stacks[i],
-				&table->options->paths);
-		call_paths_find_callers(&table->paths[i], table->profile, &stacks[i],
-					table->options->paths.exact || table->options->json
-						? SIZE_MAX
-						: MOST_CALLERS);
-		vector_free(&stacks[i]);
-	}
+	workers_for_each(table->workers, table->shown, find_paths_of_row,
+			 &(struct path_search){ table, stacks });
 }
 
 static void plan_tree(struct report_table *table, uint32_t column)
@@ -67,16 +78,14 @@ static void plan_tree(struct report_table *table, uint32_t column)
 				   (options->percent_limit > 0 ? options->percent_limit : 0) / 100),
 	};
 
-	table->tree = call_tree_of(table->profile, column, NULL, &shape);
+	table->tree = call_tree_of(table->profile, column, NULL, &shape, table->workers);
 }
 
 /* False if a function was asked about through which none of the column's samples passes. */
-static bool plan_rows(struct report_table *table, uint32_t column)
+static bool plan_rows(struct report_table *table)
 {
 	const struct report_options *options = table->options;
 
-	table->histogram =
-		histogram_new(table->profile, column, &options->rows, options->most_rows);
 	if (options->rows.symbol && !histogram_of_symbol(table->histogram).samples) {
 		histogram_free(table->histogram);
 		return false;
@@ -92,10 +101,23 @@ static bool plan_rows(struct report_table *table, uint32_t column)
 	return true;
 }
 
+/* The rows and the account each take a pass over the profile, side by side. */
+static void count_part(void *context, size_t part)
+{
+	struct report_table *table = context;
+	const struct report_options *options = table->options;
+
+	if (part)
+		table->account = account_of(table->profile, table->column_number);
+	else if (!options->tree)
+		table->histogram = histogram_new(table->profile, table->column_number,
+						 &options->rows, options->most_rows);
+}
+
 static void add_table(struct report *report, uint32_t column)
 {
 	const struct profile *profile = report->profile;
-	struct report_table table = { report->options, profile,
+	struct report_table table = { report->options, profile, &report->workers,
 				      .column = profile_column(profile, column) };
 
 	table.column_number = column;
@@ -105,11 +127,12 @@ static void add_table(struct report *report, uint32_t column)
 		    (report->options->rows.is_grouped && profile_column(profile, i)->total.samples))
 			vector_push(&table.members, i);
 	}
-	if (!report->options->tree && !plan_rows(&table, column)) {
+	workers_for_each(table.workers, 2, count_part, &table);
+	if (!report->options->tree && !plan_rows(&table)) {
+		account_free(&table.account);
 		vector_free(&table.members);
 		return;
 	}
-	table.account = account_of(profile, column);
 	if (report->options->tree)
 		plan_tree(&table, column);
 	vector_push(&report->tables, table);
@@ -128,6 +151,8 @@ struct report *report_new(const struct profile *profile, const struct report_opt
 	struct report *report = must_alloc(sizeof(*report));
 
 	*report = (struct report){ options, .profile = profile };
+	workers_start(&report->workers, options->threads);
+
 	struct numbers counted = { 0 };
 
 	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
@@ -227,6 +252,7 @@ void report_free(struct report *report)
 		call_tree_free(&table->tree);
 		account_free(&table->account);
 	}
+	workers_stop(&report->workers);
 	vector_free(&report->tables);
 	free(report);
 }

@@ -78,6 +78,7 @@ struct report_options {
 	bool show_samples;
 	bool json;
 	bool colour;
+	uint32_t threads; /* 0: choose */
 };
 
 /*

@@ -96,10 +96,7 @@ void assembler_add_frames(struct assembler *assembler, struct frame_texts *texts
 	struct job *job = assembler->job;
 
 	vector_push(&job->insertions, (struct insertion){ job->other.size, frames.count, texts });
-	vector_reserve(&job->frames, job->frames.count + frames.count);
-	memcpy(job->frames.items + job->frames.count, frames.items,
-	       frames.count * sizeof(*frames.items));
-	job->frames.count += frames.count;
+	numbers_append(&job->frames, frames.items, frames.count);
 }
 
 static bool send_job(struct assembler *assembler, struct error *err)

@@ -140,7 +140,7 @@ static struct raw_stack build(const struct lanes *lanes, struct lane *lane, stru
 	return stack_examine(lane->builder);
 }
 
-static void work(void *context, void *argument, unsigned lane_number)
+static void build_all(void *context, void *argument, unsigned lane_number)
 {
 	const struct lanes *lanes = context;
 	struct lane *lane = &lanes->all[lane_number];
@@ -202,7 +202,7 @@ static void free_job(void *argument)
 struct lanes *lanes_new(struct session *session, struct pipeline *pipeline,
 			struct located_frames *located, enum detail detail)
 {
-	static const struct fan_ops ops = { sizeof(struct job), work, collect, free_job };
+	static const struct fan_ops ops = { sizeof(struct job), build_all, collect, free_job };
 	struct workers *workers = session_workers(session);
 	struct lanes *lanes = must_alloc(sizeof(*lanes));
 

@@ -86,6 +86,23 @@ bool fan_drain(struct fan *fan, struct error *err)
 	return true;
 }
 
+void fan_pass(struct fan *fan)
+{
+	struct error err;
+
+	if (!fan_send(fan, &err))
+		abort();
+}
+
+void fan_pass_last(struct fan *fan)
+{
+	struct error err;
+
+	fan_pass(fan);
+	if (!fan_drain(fan, &err))
+		abort();
+}
+
 void fan_free(struct fan *fan)
 {
 	if (!fan)

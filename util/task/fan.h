@@ -33,3 +33,7 @@ void *fan_job(struct fan *fan);
 MUST_CHECK bool fan_send(struct fan *fan, struct error *err);
 /* Collects all that were sent. */
 MUST_CHECK bool fan_drain(struct fan *fan, struct error *err);
+
+/* For jobs whose collecting cannot fail: sends one; or sends the last, and collects all. */
+void fan_pass(struct fan *fan);
+void fan_pass_last(struct fan *fan);

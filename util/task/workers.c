@@ -46,13 +46,11 @@ static bool run_next(struct workers *workers)
 	return true;
 }
 
-static void *serve(void *argument)
+static void serve(struct workers *workers)
 {
-	struct workers *workers = argument;
 
 	pthread_mutex_lock(&workers->lock);
-	this_thread.member_of = workers;
-	this_thread.number = ++workers->numbered;
+
 	for (;;) {
 		if (run_next(workers))
 			continue;
@@ -61,6 +59,15 @@ static void *serve(void *argument)
 		pthread_cond_wait(&workers->queued, &workers->lock);
 	}
 	pthread_mutex_unlock(&workers->lock);
+}
+
+static void *run_worker(void *argument)
+{
+	struct workers *workers = argument;
+
+	this_thread.member_of = workers;
+	this_thread.number = ++workers->numbered;
+	serve(workers);
 	return NULL;
 }
 
@@ -101,7 +108,8 @@ void workers_start(struct workers *workers, unsigned threads)
 	workers->queue.previous = workers->queue.next = &workers->queue;
 	threads = workers_default_count(threads);
 	/* With fewer threads than asked for, the results are the same. */
-	while (workers->threads.count + 1 < threads && thread_start_apart(&thread, serve, workers))
+	while (workers->threads.count + 1 < threads &&
+	       thread_start_apart(&thread, run_worker, workers))
 		vector_push(&workers->threads, thread);
 }
 

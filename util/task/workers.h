@@ -30,7 +30,7 @@ struct workers {
 	struct task queue; /* the head of a ring */
 	VECTOR(pthread_t) threads;
 	size_t running;
-	unsigned numbered;
+	_Atomic unsigned numbered;
 	bool stopping;
 };
 

@@ -61,7 +61,7 @@ static char *printed(struct profile *profile)
 	SCOPED(output) out = { 0 };
 	struct error err;
 
-	cr_assert(sort_keys_parse(&options.rows.keys, "comm,sym", &err) &&
+	cr_assert(report_choose_columns(&options, NULL, "comm,sym", "", &err) &&
 		  output_open(&out, "report", MODE_PRIVATE, &err));
 
 	struct report *report = report_new(profile, &options);

@@ -127,7 +127,13 @@ static void put_children(const struct call_node *node)
 
 static const char *tree_with(struct call_tree_options options)
 {
-	SCOPED(call_tree) tree = call_tree_of(profile, 0, NULL, &options);
+	struct workers workers;
+
+	workers_start(&workers, 2);
+
+	SCOPED(call_tree) tree = call_tree_of(profile, 0, NULL, &options, &workers);
+
+	workers_stop(&workers);
 
 	cr_expect_eq(tree.root.total.period, profile_column(profile, 0)->total.period);
 	text.size = 0;
