@@ -229,8 +229,8 @@ class Output(CheckTest):
     def test_the_case_in_the_page_of_build_is_sound(self):
         page = (ROOT / "Documentation/pjit-build.1").read_text().replace("\\-", "-").replace("\\(aq", "'")
         self.shell(re.search(r"^pjit build.*^END$", page, re.M | re.S)[0])
-        self.assertFinds(self.dir / "case.data")
-        self.assertIn("hot.mjs:5", self.pjit("script", "-i", "case.data", "-F", "ip,srcline").stdout)
+        self.assertFinds(self.dir / "case.data", "object-missing")
+        self.assertIn("401126 (/srv/app)", self.pjit("script", "-i", "case.data", "-F", "ip,dso").stdout)
 
 
 class Recordings(CheckTest):

@@ -447,12 +447,16 @@ bool session_run(struct session *session, struct tool *tools, struct error *err)
 	if (!make_pass(session, tools, session->diagnostics, err))
 		return false;
 
+	for (struct tool *tool = tools; tool; tool = tool->next) {
+		if (tool->ops->drain && !tool->ops->drain(tool, err))
+			return false;
+	}
+	doubts_report(&session->doubts, &session->file, session->machine);
 	progress_post("finishing", 0, 0);
 	for (struct tool *tool = tools; tool; tool = tool->next) {
 		if (tool->ops->finish && !tool->ops->finish(tool, err))
 			return false;
 	}
 	workers_wait_idle(&session->workers);
-	doubts_report(&session->doubts, &session->file, session->machine);
 	return true;
 }

@@ -258,17 +258,23 @@ bool stream_drain(struct stream *stream, struct error *err)
 	       pipeline_drain(stream->pipeline, err);
 }
 
+static bool drain(struct tool *tool, struct error *err)
+{
+	return stream_drain(container_of(tool, struct stream, tool), err);
+}
+
 static bool finish(struct tool *tool, struct error *err)
 {
 	struct stream *stream = container_of(tool, struct stream, tool);
 
-	return stream_drain(stream, err) &&
-	       stages_finish(stream->options.stages, stream->options.code, err);
+	return stages_finish(stream->options.stages, stream->options.code, err);
 }
 
 struct stream *stream_new(struct session *session, const struct stream_options *options)
 {
-	static const struct tool_ops ops = { .begin = begin, .sample = pack, .finish = finish };
+	static const struct tool_ops ops = {
+		.begin = begin, .sample = pack, .drain = drain, .finish = finish
+	};
 	struct stream *stream = must_alloc(sizeof(*stream));
 
 	*stream = (struct stream){

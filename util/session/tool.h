@@ -47,7 +47,9 @@ struct tool_ops {
 	/* A process gets JIT code. It comes between records. */
 	bool (*jit_mapping)(struct tool *tool, const struct jit_mapping *mapping,
 			    struct error *err);
-	/* Called on every tool after the last record, the first tool first. */
+	/* After the last record, the first tool first: all end their work on other threads... */
+	bool (*drain)(struct tool *tool, struct error *err);
+	/* ...and then all finish. */
 	bool (*finish)(struct tool *tool, struct error *err);
 };
 
