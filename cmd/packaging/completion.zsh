@@ -17,6 +17,7 @@ fi
 for line in ${(f)"$(_call_program options $words[1] ${(q)words[2]} --help 2>/dev/null)"}; do
 	[[ $line =~ '^ +(-[^ ,]+(, -[^ ,=]+)*)([ =]([^ ]+))? *(.*)' ]] || continue
 	value=$match[4] text=${match[5]//(#m)[][\\]/\\$MATCH}
+	[[ $value == \[* ]] && value= # it may be left out, and is no file
 	[[ $value == DIR ]] && action='_files -/' || action=_files
 	for name in ${(s:, :)match[1]}; do
 		[[ -z $value ]] || { [[ $name == --* ]] && name+='=' || name+='+' }
