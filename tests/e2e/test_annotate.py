@@ -194,6 +194,31 @@ class Native(Annotating):
         self.assertEqual([(call["sym"], call["line"]) for call in row["inlined"]], [("load<int>", 3), ("twice<int>", 4)])
         self.assertIn("app.cc:2 (in load<>, inlined at app.cc:4 through 1 more)", self.pjit("annotate", "work").stdout)
 
+    def test_files_of_one_name_stay_apart(self):
+        for name in "ab":
+            self.write(f"{name}/util.h", f"static inline int {name}(volatile int *p) {{ return *p; }}\n")
+        elf = Elf(self, self.compile('#include "a/util.h"\n#include "b/util.h"\nint work(int *p) { return a(p) * b(p + 1); } int main() {}', "-O2"))
+        self.annotate("work", recording=elf.recording([elf.start("work")]))
+        text = self.pjit("annotate", "work", "--fold-below", "0").stdout
+        self.assertEqual(re.findall(r"; (\S+) \(in (\w),", text), [("a/util.h:1", "a"), ("b/util.h:1", "b")])
+
+    def test_a_cold_part_is_told_from_its_function(self):
+        source = "volatile int sink; int work(int n) { if (n == 5) throw 1; return sink; } int main() {}"
+        elf = Elf(self, self.compile(source, "-O2", compiler="g++", suffix=".cc"))
+        self.annotate("work", recording=elf.recording([elf.start("_Z4worki"), elf.start("_Z4worki.cold")]))
+        text = self.pjit("annotate", "work", "--fold-below", "0").stdout
+        self.assertIn(f"{elf.start('_Z4worki.cold'):#x} <work.cold>", text)
+        self.assertCountEqual(re.findall(r"(?m)^# work  (.*)", text), ["(app)", "(app, its cold part)"])
+
+    def test_perfs_command_lines(self):
+        self.build()
+        self.add(min(self.code))
+        for line in ("--stdio -s work", "--stdio2 --symbol=work", "-l -n --source work"):
+            self.assertEqual(self.pjit("annotate", *line.split()).stdout, self.pjit("annotate", "work").stdout)
+        self.pjit("annotate", "work", "-s", "leaf", status=2)
+        self.pjit("annotate", "work", "-M", "intel", status=2)
+        self.assertIn("--disassembler-style: pjit does not have", self.stderr)
+
     def test_text_has_the_hottest_first_and_folds_the_rest(self):
         self.build()
         self.add(min(self.code))

@@ -160,8 +160,7 @@ MUST_CHECK bool annotation_trace_history(struct annotation *a, struct error *err
 /* tally.c */
 void annotation_tally(struct annotation *a);
 
-/* Appends a line of a file, which may be NULL, as a C string would have it. False if it lacks it.
- */
+/* Appends a line of the file, with any NUL replaced. False if it has none such, or is NULL. */
 bool put_source_line(const struct source_text *text, uint64_t number, struct buffer *b);
 
 /* text.c and json.c */

@@ -95,8 +95,7 @@ static uint32_t add_site(struct annotation *a, const struct frame *frame, uint32
 		symbol = (struct object_symbol){ 0 };
 
 	uint64_t offset = frame->offset - symbol.start;
-	/* All of an object that has no symbol is one version, which no symbol's can be taken for.
-	 */
+	/* An object's code without symbols is one version, with a start that no symbol has. */
 	uint64_t start = symbol.size ? symbol.start = start_of_load(frame->object, symbol.start)
 				     : UINT64_MAX;
 	uint32_t number = table_number(&a->versions, (struct version_key){ frame->object, start });

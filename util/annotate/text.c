@@ -4,9 +4,10 @@
 #include <inttypes.h>
 
 #include "format/base/escape.h"
-#include "format/io/path.h"
 #include "util/annotate/annotation.h"
 #include "util/annotate/stretches.h"
+#include "util/elf/demangle.h"
+#include "util/query/short_paths.h"
 
 #define CONTEXT_ROWS 3
 #define CONTEXT_LINES 2
@@ -24,6 +25,7 @@ struct printer {
 	const struct version *version;
 	struct output *out;
 	struct buffer *b;
+	struct short_paths *short_paths;
 	size_t gutter; /* columns for the marks of loops */
 };
 
@@ -161,11 +163,11 @@ static void put_lines(const struct printer *p)
 	vector_free(&shown);
 }
 
-static void put_place(struct buffer *b, struct position at)
+static void put_place(const struct printer *p, struct position at)
 {
-	buffer_visible(b, at.file ? path_name(at.file) : "??");
+	buffer_visible(p->b, at.file ? short_paths_get(p->short_paths, at.file) : "??");
 	if (at.line)
-		buffer_printf(b, ":%" PRIu32, at.line);
+		buffer_printf(p->b, ":%" PRIu32, at.line);
 }
 
 static void put_name(const struct printer *p, const struct source *source)
@@ -242,12 +244,12 @@ static void put_origin(const struct printer *p, const struct row *row, size_t de
 	buffer_text(p->b, NO_SHARES);
 	put_gutter(p, depth, '|');
 	buffer_text(p->b, "; ");
-	put_place(p->b, sources->at);
+	put_place(p, sources->at);
 	if (row->sources.count > 1) {
 		buffer_text(p->b, " (in ");
 		put_brief_name(p, sources);
 		buffer_text(p->b, ", inlined at ");
-		put_place(p->b, vector_last(&row->sources)->at);
+		put_place(p, vector_last(&row->sources)->at);
 		if (row->sources.count > 2)
 			buffer_printf(p->b, " through %zu more", row->sources.count - 2);
 		buffer_u8(p->b, ')');
@@ -350,8 +352,11 @@ static void put_title(const struct printer *p, const struct version *version)
 	buffer_text(p->b, version->is_holder ? "inlined in " : "");
 	put_name(p, &holder);
 	buffer_text(p->b, "  (");
-	buffer_visible(p->b,
-		       tier_name(function->tier) ?: short_path(function->key.dso ?: UNKNOWN_NAME));
+	buffer_visible(p->b, tier_name(function->tier)
+				     ?: short_paths_get(p->short_paths,
+							function->key.dso ?: UNKNOWN_NAME));
+	if (function->key.kind != CODE_JIT && is_cold_part(function->key.raw_name))
+		buffer_text(p->b, ", its cold part");
 	put_time(p->b, ", live from ", version->life.from);
 	put_time(p->b, version->life.is_replaced ? " until replaced at " : " until exit at ",
 		 version->life.until);
@@ -407,7 +412,8 @@ static void put_overview(const struct printer *p)
 
 void annotation_put_text(const struct annotation *a, struct output *out)
 {
-	struct printer p = { a, .out = out, .b = &out->buffer };
+	struct printer p = { a, .out = out, .b = &out->buffer,
+			     .short_paths = short_paths_new(a->code) };
 	const struct event_count *event = &a->events.items[a->event];
 
 	buffer_text(p.b, "# ");
@@ -429,4 +435,5 @@ void annotation_put_text(const struct annotation *a, struct output *out)
 		if (is_hot(a, *version))
 			put_version(&p, *version);
 	}
+	short_paths_free(p.short_paths);
 }

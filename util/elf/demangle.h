@@ -25,6 +25,12 @@ static inline size_t symbol_stem_length(const char *symbol)
 	return strcspn(symbol, ".@");
 }
 
+/* Whether it is a function's unlikely code, which its demangled name does not say. Accepts NULL. */
+static inline bool is_cold_part(const char *symbol)
+{
+	return symbol && is_mangled(symbol) && strstr(symbol, ".cold");
+}
+
 static inline bool have_same_stem(const char *a, const char *b)
 {
 	size_t length = symbol_stem_length(a);

@@ -121,6 +121,7 @@ void object_put_referent(struct object *object, uint64_t elf_addr, bool demangle
 
 	if (entry && entry->name) {
 		names_put_shown(names, entry, demangle, b);
+		buffer_text(b, demangle && is_cold_part(entry->name) ? ".cold" : "");
 	} else {
 		task_wait(object->objects->workers, &object->data_task);
 		entry = symbols_find(&object->data, elf_addr);
