@@ -141,6 +141,7 @@ static enum exit_status run(void)
 	as_folded |= !as_json && (ends_with(output, ".folded") || ends_with(output, ".collapsed"));
 	if (as_json && as_folded)
 		return usage_error("give only one of --json and --folded");
+	view.width = view.shows_noise || strcmp(output, "-") != 0 ? 0 : terminal_width();
 	view.most_rows = view.most_rows ?: view.shows_noise || as_json ? UINT32_MAX : USUAL_ROWS;
 	if (!filters_prepare((as_json || as_folded) && !strcmp(output, "-"), &err))
 		return usage_error("%s", err.text);

@@ -65,3 +65,6 @@ void fetched_input_free(struct fetched_input *fetched); /* once its session is c
 
 /* Results on a terminal leave no room for progress. */
 MUST_CHECK bool open_results(struct output *out, const char *path, struct error *err);
+
+/* In columns; 0 if standard output is no terminal. */
+uint32_t terminal_width(void);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/report/report.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cmd/profiles.h"
@@ -218,16 +217,6 @@ static bool wants_colour(void)
 	       !(terminal && !strcmp(terminal, "dumb"));
 }
 
-/* 0 where nothing is to be shortened. */
-static uint32_t terminal_width(void)
-{
-	struct winsize size;
-
-	return show_all || options.separator || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size)
-		       ? 0
-		       : size.ws_col;
-}
-
 static void describe_input(size_t number, struct session *session)
 {
 	if (with_header || only_header)
@@ -391,7 +380,7 @@ static enum exit_status run(void)
 		return usage_error(
 			"--symbol-filter chooses rows by name, so it needs the key sym or func");
 	options.colour = wants_colour();
-	options.width = terminal_width();
+	options.width = show_all || options.separator ? 0 : terminal_width();
 	choose_limits();
 	if (!filters_prepare(options.json, &err))
 		return usage_error("%s", err.text);

@@ -2,6 +2,7 @@
 """pjit diff, on programs with planted regressions and on recordings whose every sample is known."""
 
 import json
+import re
 import shutil
 
 from planted import FAULTS, FLAGS, record_faults
@@ -101,6 +102,12 @@ class Known(DiffTest):
         old = {"JS:*run /1/a/index.js:5:1": 1, "JS:*run /1/b/index.js:5:1": 20, "JS:*run /1/b/index.js:50:1": 300}
         new = {"JS:*run /2/b/index.js:60:1": 302, "JS:*run /2/a/index.js:5:1": 9, "JS:*run /2/b/index.js:15:1": 24}
         self.assertEqual(self.changes(old, new), [("run", 1, 9), ("run", 20, 24), ("run", 300, 302)])
+        self.assertEqual(re.findall(r"(?m)  run (.*)$", self.pjit("diff", "old", "new", "--all").stdout),
+                         ["a/index.js:5", "b/index.js:15", "b/index.js:60"])
+
+    def test_a_file_that_has_moved_needs_no_directory(self):
+        self.side("old", {"JS:*a /v1/x.js:5:1": 1}), self.side("new", {"JS:*a /v2/x.js:6:1": 90})
+        self.assertIn("  a x.js:6\n", self.pjit("diff", "old", "new").stdout)
 
     def test_absolute_change_shows_what_shares_hide(self):
         self.side("old", {"a": 500, "b": 500}), self.side("new", {"a": 1000, "b": 1000})

@@ -197,12 +197,12 @@ class Meaning(TestCase):
 
 
 class Terminal(TestCase):
-    def shown(self, width, *words):
+    def shown(self, width, *words, command="report"):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-        self.pjit("report", *words, stdout=theirs, env={"NO_COLOR": "1"})
+        self.pjit(command, *words, stdout=theirs, env={"NO_COLOR": "1"})
         os.write(theirs, b"\0")
         text = b""
         while not text.endswith(b"\0"):
@@ -220,3 +220,12 @@ class Terminal(TestCase):
                 self.assertRegex("\n".join(lines), r"始関.*\.\.\..*数終")
         self.assertIn("std::vector<std::pair<...>>::push_back", "\n".join(self.shown(80)))
         self.assertIn(template, self.pjit("report").stdout)
+
+    def test_the_lines_of_a_diff_fit(self):
+        names = ["main", "std::vector<std::pair<" + "long, " * 30 + "int>>::push_back", "a" * 200]
+        jit_recording(self, names, [(7, 1, [0])]).rename(self.dir / "perf.data.old")
+        jit_recording(self, names, [(7, 1, [2, 1, 0])] * 50)
+        lines = [line for line in self.shown(80, command="diff") if line]
+        self.assertEqual(len(lines[0]), 80)
+        self.assertTrue(lines[1].endswith("from std::vector<std::pair<...>>::push_back < main"), lines[1])
+        self.assertIn(names[2], self.pjit("diff").stdout)

@@ -11,6 +11,7 @@ struct diff_view {
 	bool children;
 	bool shows_noise;   /* also list the rows that are within their noise */
 	uint32_t most_rows; /* of those that grew, and again of those that shrank */
+	uint32_t width;	    /* of the terminal; 0 for no limit */
 };
 
 void diff_put_text(const struct diff_view *view, struct output *out);

@@ -4,6 +4,7 @@
 #include "format/base/escape.h"
 #include "util/diff/gains.h"
 #include "util/diff/print.h"
+#include "util/query/fit.h"
 #include "util/query/spots.h"
 
 struct printer {
@@ -11,7 +12,22 @@ struct printer {
 	struct buffer *b;
 	double scale; /* from the column's unit to the one that is shown */
 	int decimals;
+	struct short_paths *short_paths;
 };
+
+/* Among the rows only: a file that has moved between the sides is still one file. */
+static struct short_paths *shorten_paths(const struct diff *diff)
+{
+	size_t count = diff_row_count(diff);
+	SCOPED_FREE const char **homes = must_calloc(count, sizeof(*homes));
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct definition *definition = &diff_row(diff, i)->definition;
+
+		homes[i] = definition->at.file ?: definition->dso;
+	}
+	return short_paths_among(homes, count);
+}
 
 static void put_amount(const struct printer *printer, double amount, bool has_sign, int width)
 {
@@ -19,15 +35,26 @@ static void put_amount(const struct printer *printer, double amount, bool has_si
 		      amount * printer->scale);
 }
 
-static void put_function(const struct printer *printer, uint32_t row, bool with_home)
+static void put_function(const struct printer *printer, uint32_t row, bool with_home,
+			 struct buffer *text)
 {
 	struct spot spot = { .definition = diff_row(printer->view->diff, row)->definition };
-	SCOPED(buffer) text = { 0 };
 
-	buffer_text(&text, spot.definition.func ?: UNKNOWN_NAME);
+	buffer_text(text, spot.definition.func ?: UNKNOWN_NAME);
 	if (with_home || !spot.definition.func)
-		spot_put_home(&spot, NULL, &text);
-	buffer_visible(printer->b, buffer_terminated(&text));
+		spot_put_home(&spot, printer->short_paths, text);
+}
+
+/* Ends the line that began at `start`, and has only figures so far, with `text`. Empties that. */
+static void end_line(const struct printer *printer, size_t start, struct buffer *text)
+{
+	size_t used = printer->b->size - start, width = printer->view->width, room = SIZE_MAX;
+
+	if (width)
+		fit_widths(&room, 1, width > used ? width - used : 0);
+	fit_text(printer->b, buffer_terminated(text), room);
+	buffer_u8(printer->b, '\n');
+	text->size = 0;
 }
 
 static void put_heading(const struct printer *printer)
@@ -64,22 +91,26 @@ static void put_row(const struct printer *printer, uint32_t row, const struct ga
 {
 	const struct change *change = &diff_row(printer->view->diff, row)->change;
 	const int width = printer->decimals ? 10 : 14;
+	size_t start = printer->b->size;
+	SCOPED(buffer) text = { 0 };
 
 	put_amount(printer, change_delta(change), true, width);
 	put_amount(printer, change->noise, false, width);
 	put_amount(printer, change->costs[SIDE_OLD], false, width);
 	put_amount(printer, change->costs[SIDE_NEW], false, width);
 	buffer_text(printer->b, "  ");
-	put_function(printer, row, true);
-	buffer_u8(printer->b, '\n');
+	put_function(printer, row, true, &text);
+	end_line(printer, start, &text);
 	if (!gain || !gain->callers.count)
 		return;
+	start = printer->b->size;
 	put_amount(printer, gain->delta, true, 2 * width);
+	buffer_text(printer->b, "  from ");
 	vector_each(caller, &gain->callers) {
-		buffer_text(printer->b, caller == gain->callers.items ? "  from " : " < ");
-		put_function(printer, *caller, false);
+		buffer_text(&text, caller == gain->callers.items ? "" : " < ");
+		put_function(printer, *caller, false, &text);
 	}
-	buffer_u8(printer->b, '\n');
+	end_line(printer, start, &text);
 }
 
 static void put_rest(const struct printer *printer, size_t count, double delta, const char *what)
@@ -95,7 +126,8 @@ static void put_rest(const struct printer *printer, size_t count, double delta, 
 void diff_put_text(const struct diff_view *view, struct output *out)
 {
 	bool is_time = diff_column(view->diff)->is_time;
-	struct printer printer = { view, &out->buffer, is_time ? 1e-6 : 1, is_time };
+	struct printer printer = { view, &out->buffer, is_time ? 1e-6 : 1, is_time,
+				   shorten_paths(view->diff) };
 	struct frame_list ranking = diff_ranking(view->diff);
 	struct numbers grown = { 0 }, others = { 0 };
 	size_t quiet = 0, more = 0;
@@ -134,6 +166,7 @@ void diff_put_text(const struct diff_view *view, struct output *out)
 				       : "# No function has changed by more than its noise.\n");
 	put_rest(&printer, more, more_delta, "changed less");
 	put_rest(&printer, quiet, quiet_delta, "stayed within the noise");
+	short_paths_free(printer.short_paths);
 	gains_free(gains, grown.count);
 	vector_free(&grown);
 	vector_free(&others);

@@ -115,6 +115,16 @@ struct short_paths *short_paths_new(const struct code *code)
 	return paths;
 }
 
+struct short_paths *short_paths_among(const char *const *list, size_t count)
+{
+	struct short_paths *paths = must_calloc(1, sizeof(*paths));
+
+	for (size_t i = 0; i < count; i++)
+		add(paths, list[i]);
+	choose_endings(paths);
+	return paths;
+}
+
 const char *short_paths_get(const struct short_paths *paths, const char *path)
 {
 	const struct known_path *known = paths ? table_find(&paths->all, path) : NULL;

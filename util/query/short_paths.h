@@ -8,7 +8,9 @@ struct short_paths;
 
 /* Among all objects and source files that the table has now. */
 struct short_paths *short_paths_new(const struct code *code);
+/* Among these, which must outlive it. NULLs and repeats do no harm. */
+struct short_paths *short_paths_among(const char *const *list, size_t count);
 void short_paths_free(struct short_paths *paths);
 
-/* For one of the table's strings. Any other gets its base name, as all do if `paths` is NULL. */
+/* For one of those very strings. Any other gets its base name, as all do if `paths` is NULL. */
 const char *short_paths_get(const struct short_paths *paths, const char *path);

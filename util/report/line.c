@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The rest of a line, put together from pieces that share what room the terminal has left. */
 #include "format/base/escape.h"
-#include "util/report/fit.h"
+#include "util/query/fit.h"
 #include "util/report/printer.h"
 
 void line_add(struct printer *printer, const char *look, const char *text, enum piece_kind kind)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/base/escape.h"
-#include "util/report/fit.h"
+#include "util/query/fit.h"
 #include "util/report/printer.h"
 
 #define WIDEST_COLUMN 48

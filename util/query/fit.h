@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Makes names fit a terminal. Widths are in its columns. */
+#pragma once
+
+#include "format/base/buffer.h"
+
+/* Takes from the widest until their sum is at most `room`, or until none could still be read. */
+void fit_widths(size_t *widths, size_t count, size_t room);
+
+/*
+ * As buffer_visible(), in at most `width`, and returns how much it took. A template's arguments go
+ * first, the innermost before the others, and then the middle of the text.
+ */
+size_t fit_text(struct buffer *b, const char *text, size_t width);
