@@ -9,6 +9,7 @@ import synth
 from planted import FAULTS, FLAGS, record_faults
 from profiles import column, jit_recording, report
 from support import TestCase, require_recording
+from test_export import firefox_profiler
 
 SERVER = FAULTS + r"""
 INLINED void checksum(void) { TOUCH(300); }
@@ -201,6 +202,16 @@ class Weights(TestCase):
         self.assertEqual(self.times("wall"), {**waits, ("compute", "running"): 3})
         self.assertRegex(self.pjit("report", "--weight", "off-cpu").stdout, r"69\.2% +app +blocked +\[jit\] +query")
         self.assertIn("app;query_[j] 20000000\n", self.pjit("export", "-f", "folded", "--weight", "off-cpu").stdout)
+
+    def test_the_firefox_profiler_has_running_and_waiting_on_one_track(self):
+        self.build(*self.request())
+        self.pjit("export", "--weight", "wall", "-o", "a.json")
+        ask = firefox_profiler(self, "a.json")
+        totals = {each["name"].removeprefix("[jit]!"): each["totalSamples"] for each in ask("thread", "samples", "--thread", "t-0")["topFunctionsByTotal"]}
+        for name, milliseconds in {"query": 20, "poll": 1, "compute": 8, "[blocked]": 19, "[runnable]": 7}.items():
+            self.assertAlmostEqual(totals[name], milliseconds, msg=name)
+        markers = ask("thread", "markers", "--thread", "t-0")["byType"]
+        self.assertEqual({each["markerName"]: each["count"] for each in markers}, {"blocked": 11, "runnable": 2})
 
     def test_a_longer_wait_is_no_noise(self):
         self.build(*self.wait(10, 30, "query"), *(self.sample(self.CLOCK, 70 + i, "compute", period=self.MS) for i in range(3)))
