@@ -69,7 +69,7 @@ static bool write_profile(struct loading *loading, struct error *err)
 	struct profile *profile =
 		open_results(&out, output, err) ? load_inputs(loading, err) : NULL;
 	bool ok = profile &&
-		  export_profile(profile, loading->excerpts, format,
+		  export_profile(profile, loading->excerpts, loading->backlog, format,
 				 format->is_gzipped || ends_with(output, ".gz"), &out, err) &&
 		  output_commit(&out, err);
 
@@ -99,6 +99,7 @@ static enum exit_status run(void)
 		return usage_error("%s", err.text);
 
 	SCOPED(excerpts) excerpts = { 0 };
+	SCOPED(backlog) backlog = { 0 };
 	struct loading loading = {
 		{ .detail = format->detail,
 		  .keeps_timeline =
@@ -109,6 +110,7 @@ static enum exit_status run(void)
 			  format->has_origins ||
 			  (format->has_menus && input_paths.count <= MOST_INPUTS_IN_A_MENU) },
 		.output = output,
+		.backlog = format->takes_backlog ? &backlog : NULL,
 		.excerpts = with_source ? &excerpts : NULL
 	};
 

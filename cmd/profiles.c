@@ -5,10 +5,8 @@
 #include "format/pprof/reader.h"
 #include "util/query/sort_labels.h"
 
-/* One pass over a recording keeps so many threads busy. */
-#define THREADS_PER_INPUT 2
-/* Each input that is open takes its own memory, so only --threads asks for more. */
-#define USUAL_WIDTH 2
+/* A second open input doubles the memory, so one gets all the threads that a pass can keep busy. */
+#define THREADS_PER_INPUT 8
 
 struct strings input_paths;
 
@@ -33,6 +31,10 @@ static struct profile *load_session(struct session *session, struct loading *loa
 	struct sort_keys *keys = loading->request.keys;
 	const char *output = loading->output ?: "-";
 
+	loading->is_misused = loading->settle_keys && !loading->input_number &&
+			      !loading->settle_keys(session, err);
+	if (loading->is_misused)
+		return NULL;
 	/* Which labels a plugin adds is not known beforehand. */
 	if (keys && choices.plugins.count)
 		sort_labels_allow_any(keys, session);
@@ -48,8 +50,7 @@ static struct profile *load_session(struct session *session, struct loading *loa
 	if (profile && loading->excerpts)
 		excerpts_gather(loading->excerpts, profile, session_file(session)->name,
 				session_locator(session), &diagnostics);
-	/* The second check is for what only the samples lead to, such as perf maps and debug files.
-	 */
+	/* Again, as the samples have led to more files, such as perf maps and debug files. */
 	if (!profile || session_check_output(session, output, err))
 		return profile;
 	profile_free(profile);
@@ -102,6 +103,9 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 				return NULL;
 		}
 		loading->has_met_profile = true;
+		if (loading->inspect_profile &&
+		    !loading->inspect_profile(loading->input_number, &fetched.bytes, err))
+			return NULL;
 		return add_excerpts(load_profile(&fetched.bytes, &fetched.options,
 						 &loading->request, &diagnostics, err),
 				    &fetched.options.search, loading, err);
@@ -175,10 +179,10 @@ static bool merge_lanes(struct profile *merged, struct lane *lanes, size_t count
 static struct profile *load_several(struct loading *loading, struct error *err)
 {
 	unsigned threads = workers_default_count(session_options.threads);
-	size_t most = session_options.threads ? input_paths.count : USUAL_WIDTH;
-	size_t width = loading->excerpts || filters_have_plugin() || choices.plugins.count
-			       ? 1
-			       : max_u64(min_u64(threads / THREADS_PER_INPUT, most), 1);
+	size_t width =
+		loading->excerpts || filters_have_plugin() || choices.plugins.count
+			? 1
+			: max_u64(min_u64(threads / THREADS_PER_INPUT, input_paths.count), 1);
 	SCOPED_FREE struct lane *lanes = must_calloc(width, sizeof(*lanes));
 	struct profile *merged = profile_new(loading->request.keeps_timeline);
 	struct loading each = *loading;
@@ -188,15 +192,17 @@ static struct profile *load_several(struct loading *loading, struct error *err)
 	each.request.detail = each.request.choose_lines ? DETAIL_LINES : each.request.detail;
 	each.request.choose_lines = NULL;
 	workers_start(&workers, width);
-	for (size_t first = 0; ok && first < input_paths.count; first += width) {
-		size_t count = min_u64(width, input_paths.count - first);
-
+	for (size_t first = 0, count; ok && first < input_paths.count; first += count) {
+		/* The others must not read the keys while the first input settles them. */
+		count = !first && loading->settle_keys ? 1
+						       : min_u64(width, input_paths.count - first);
 		each.input_number = first;
 		for (size_t i = 0; i < count; i++)
-			lanes[i] = (struct lane){ input_paths.items[first + i], threads / width,
+			lanes[i] = (struct lane){ input_paths.items[first + i], threads / count,
 						  .loading = each };
 		workers_for_each(&workers, count, run_lane, lanes);
-		ok = merge_lanes(merged, lanes, count, loading, err);
+		ok = merge_lanes(merged, lanes, count, loading, err) &&
+		     (!loading->backlog || backlog_take(loading->backlog, merged, err));
 	}
 	workers_stop(&workers);
 	if (ok)

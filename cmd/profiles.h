@@ -4,6 +4,7 @@
 
 #include "cmd/filters.h"
 #include "cmd/recording.h"
+#include "util/export/backlog.h"
 #include "util/export/excerpts.h"
 #include "util/load/load.h"
 
@@ -14,10 +15,14 @@ struct loading {
 	struct load_request request; /* its `choices` are filled in */
 	const char *output;	   /* which must be none of the files that are read; may be NULL */
 	struct excerpts *excerpts; /* gets the text of the sampled lines; may be NULL */
+	struct backlog *backlog;   /* takes the entries of a large merge; may be NULL */
 	bool is_misused;	   /* set if the failure is one of usage */
 	bool has_met_profile;	   /* set if an input is a pprof file */
-	/* Sees each recording before it is read, on any thread. May be NULL. */
+	/* Sees the first input, if it is a recording, and may change the keys. May be NULL. */
+	bool (*settle_keys)(struct session *session, struct error *err);
+	/* One of these sees each input before it is read, on any thread. They may be NULL. */
 	void (*inspect)(size_t input_number, struct session *session);
+	bool (*inspect_profile)(size_t input_number, const struct input *pprof, struct error *err);
 	size_t input_number;
 };
 

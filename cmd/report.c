@@ -5,6 +5,8 @@
 
 #include "cmd/profiles.h"
 #include "format/base/json.h"
+#include "format/pprof/reader.h"
+#include "util/query/sort_labels.h"
 #include "util/report/header.h"
 
 #define UNSET (-1.0)
@@ -14,11 +16,12 @@
 	"local_weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked,local_ins_lat,local_p_stage_cyc"
 
 static struct report_options options = { .percent_limit = UNSET };
+static struct report_options given; /* before the keys, and what follows from them, were chosen */
 static const char *callers_of, *callees_of;
 static const char *sort, *fields, *colour_mode = "auto";
 static bool with_children, show_all, callers_first, is_mem_mode;
 static bool with_header, only_header, only_stats;
-static VECTOR(struct buffer) headers; /* by input; empty for one that is no recording */
+static VECTOR(struct buffer) headers; /* by input */
 
 static bool parse_call_graph(void *graph, const char *argument, struct error *err)
 {
@@ -34,6 +37,12 @@ static bool parse_callchain(void *graph, const char *argument, struct error *err
 		return parse_call_graph(graph, argument, err);
 	options.graph.style = GRAPH_NONE;
 	return option_flag(&options.callchain, NULL, err);
+}
+
+static bool parse_no_graph(void *graph, const char *argument, struct error *err)
+{
+	(void)argument;
+	return parse_call_graph(graph, "none", err);
 }
 
 static bool parse_percentage(void *is_absolute, const char *argument, struct error *err)
@@ -90,6 +99,7 @@ static bool parse_quantum(void *quantum, const char *argument, struct error *err
 static const struct option_spec own_options[] = {
 	{ 'g', "callchain", "[STYLE]", "show each row's heaviest call paths; with STYLE: --call-graph", parse_callchain, &options.graph },
 	{ 0, "call-graph", "[STYLE]", "draw them as perf does, as in fractal,0.5,caller", parse_call_graph, &options.graph },
+	{ 0, "no-call-graph", NULL, NULL, parse_no_graph, &options.graph },
 	{ 'G', "callers-first", NULL, "begin perf's graphs with the outermost caller", option_flag, &callers_first },
 	{ 0, "tree", NULL, "show a call tree from the top down", option_flag, &options.tree },
 	{ 0, "inverted", NULL, "turn the tree over: from the sampled functions to their callers",
@@ -207,6 +217,31 @@ static void choose_limits(void)
 	options.paths.depth = options.paths.depth ?: show_all ? UINT32_MAX : 16;
 }
 
+static bool choose_table(const char *keys, struct error *err)
+{
+	const char *usual_keys = is_mem_mode			  ? MEM_MODE_KEYS
+				 : weight_is_time(choices.weight) ? "comm,state,dso,sym"
+								  : "comm,dso,sym";
+
+	options = given;
+	if (!report_choose_columns(&options, fields, keys, usual_keys, err))
+		return false;
+	if (options.rows.name_part && !sort_keys_have_function(&options.rows.keys))
+		return fail(
+			err,
+			"--symbol-filter chooses rows by name, so it needs the key sym or func");
+	choose_limits();
+	return true;
+}
+
+/* A word of --sort, such as state or period, may turn out to be a field of a tracepoint. */
+static bool prefer_fields(struct session *session, struct error *err)
+{
+	SCOPED_FREE char *keys = sort_labels_prefer_fields(sort, session);
+
+	return choose_table(keys, err);
+}
+
 static bool wants_colour(void)
 {
 	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -223,6 +258,33 @@ static void describe_input(size_t number, struct session *session)
 		report_put_header(session_file(session), options.json, &headers.items[number]);
 	if (only_stats)
 		report_put_stats(session_file(session), &headers.items[number]);
+}
+
+static bool describe_profile(size_t number, const struct input *pprof, struct error *err)
+{
+	if (only_stats)
+		return fail_at(err, FINDING_NONE, whole_file(pprof->name),
+			       "--stats needs a recording, as a pprof profile has no records");
+	return !(with_header || only_header) ||
+	       report_put_profile_header(pprof, options.json, &headers.items[number], err);
+}
+
+static bool describe_path(size_t number, const char *path, struct error *err)
+{
+	SCOPED(fetched_input) fetched;
+
+	if (!fetch_input(&fetched, path, err))
+		return false;
+	if (fetched.bytes.name && pprof_has_magic(&fetched.bytes))
+		return describe_profile(number, &fetched.bytes, err);
+
+	struct session *session = open_fetched(&fetched, err);
+
+	if (!session)
+		return false;
+	describe_input(number, session);
+	session_close(session);
+	return true;
 }
 
 /* Lines, or the members of a JSON object. */
@@ -253,19 +315,8 @@ static enum exit_status print_descriptions(void)
 	struct error err;
 	bool ok = open_results(&out, "-", &err);
 
-	for (size_t i = 0; ok && i < headers.count; i++) {
-		SCOPED(fetched_input) fetched;
-		struct session *session =
-			fetch_input(&fetched,
-				    input_paths.count ? input_paths.items[i] : "perf.data", &err)
-				? open_fetched(&fetched, &err)
-				: NULL;
-
-		ok = session;
-		if (ok)
-			describe_input(i, session);
-		session_close(session);
-	}
+	for (size_t i = 0; ok && i < headers.count; i++)
+		ok = describe_path(i, input_paths.count ? input_paths.items[i] : "perf.data", &err);
 	buffer_text(&out.buffer, options.json ? "{" : "");
 	join_headers(&out.buffer);
 	buffer_text(&out.buffer, options.json ? "}\n" : "");
@@ -285,8 +336,6 @@ static enum exit_status print_report(void)
 	struct sort_keys *keys = &options.rows.keys;
 	struct report *report = NULL;
 
-	options.threads = session_options.threads;
-
 	struct loading loading = { .request = {
 					   .keys = keys,
 					   .detail = report_detail(&options),
@@ -294,10 +343,15 @@ static enum exit_status print_report(void)
 							sort_keys_have(keys, SORT_TID),
 					   .choose_lines = options.callchain ? plan_report : NULL,
 					   .context = &report,
-				   }, .inspect = describe_input };
+				   }, .inspect = describe_input, .inspect_profile = describe_profile };
 	SCOPED(buffer) header = { 0 };
 	SCOPED(output) out = { 0 };
 	struct error err;
+
+	/* Where waits are weighed, `state` is theirs. */
+	if (sort && !weight_is_time(choices.weight))
+		loading.settle_keys = prefer_fields;
+
 	struct profile *profile =
 		open_results(&out, "-", &err) ? load_inputs(&loading, &err) : NULL;
 
@@ -370,19 +424,11 @@ static enum exit_status run(void)
 					      : ROWS_SELF;
 	choices.criteria.needs_name = options.rows.hides_unnamed;
 	choices.weight = choices.weight ?: is_mem_mode ? WEIGHT_OF_ACCESS : NULL;
-	if (!report_choose_columns(&options, fields, sort,
-				   is_mem_mode			    ? MEM_MODE_KEYS
-				   : weight_is_time(choices.weight) ? "comm,state,dso,sym"
-								    : "comm,dso,sym",
-				   &err))
-		return usage_error("%s", err.text);
-	if (options.rows.name_part && !sort_keys_have_function(&options.rows.keys))
-		return usage_error(
-			"--symbol-filter chooses rows by name, so it needs the key sym or func");
 	options.colour = wants_colour();
 	options.width = show_all || options.separator ? 0 : terminal_width();
-	choose_limits();
-	if (!filters_prepare(options.json, &err))
+	options.threads = session_options.threads;
+	given = options;
+	if (!choose_table(sort, &err) || !filters_prepare(options.json, &err))
 		return usage_error("%s", err.text);
 	vector_slot(&headers, max_u64(input_paths.count, 1) - 1);
 

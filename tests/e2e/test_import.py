@@ -2,6 +2,7 @@
 """A pprof file as an input: pjit's own gives what its recording gives, and Go's what Go says."""
 
 import gzip
+import json
 import platform
 
 import test_join_stacks
@@ -168,7 +169,7 @@ class Small(TestCase):
 
     def test_commands_that_need_records_say_so(self):
         for words in (["script"], ["inject", "-o", "x"], ["check"], ["dump"], ["archive", "-o", "x"], ["buildid-list"],
-                      ["reduce", "-o", "x", "--test", "true {}"], ["compare"]):
+                      ["reduce", "-o", "x", "--test", "true {}"], ["compare"], ["annotate", "leaf"]):
             with self.subTest(words[0]):
                 self.pjit(*words, "-i", "a.pb.gz", status=1)
                 self.assertIn("a pprof profile has only sums", self.stderr)
@@ -176,11 +177,22 @@ class Small(TestCase):
 
     def test_options_that_need_records_say_so(self):
         for words in (["report", "--time", "1,2"], ["report", "-s", "time"], ["report", "-s", "cpu"], ["report", "--weight", "wall"],
-                      ["report", "--join-stacks"], ["report", "--no-demangle"], ["export", "-f", "firefox"]):
+                      ["report", "-s", "mem"], ["report", "--stats"], ["report", "--join-stacks"], ["report", "--no-demangle"], ["export", "-f", "firefox"]):
             self.pjit(*words, "-i", "a.pb.gz", status=1)
             self.assertRegex(self.stderr, "a.pb.gz: .* needs? (single samples|a recording|the time of every sample)")
         self.pjit("report", "-i", "a.pb.gz", "-s", "job", status=2)
         self.assertIn("'job' is no sort key", self.stderr)
+
+    def test_a_profile_has_a_header(self):
+        def header(name, flag):
+            return json.loads(self.pjit("report", "-i", name, flag, "--json").stdout)["header"]
+
+        self.pjit("export", "-i", "a.pb.gz", "-i", "a.pb.gz", "-o", "two.pb.gz")
+        events = [{"event": "cpu-clock"}]
+        for flag in ("--header", "--header-only"):
+            self.assertEqual(header("a.pb.gz", flag), {"input": "a.pb.gz", "events": events, "duration": 9 * 10**9})
+            self.assertEqual(header("two.pb.gz", flag), {"input": "two.pb.gz", "events": events})
+        self.assertIn("# duration : 9.000000 s\n", self.pjit("report", "-i", "a.pb.gz", "--header").stdout)
 
     def test_the_input_is_not_replaced(self):
         before = (self.dir / "a.pb.gz").read_bytes()

@@ -7,6 +7,8 @@ import struct
 from profiles import LEAF, MAIN, OTHER, SECOND, SLOW, NativeTest, column, report
 from support import PJIT, TestCase, skip_if_sanitized
 from synth import Jitdump, Recording, c_string
+from test_export import pprof_top
+from test_script_forms import build, start
 
 FEATURE_HOSTNAME = 3
 
@@ -66,14 +68,14 @@ class Fleet(TestCase):
     def test_threads_change_nothing(self):
         self.pjit("archive", "-i", "b.data", "-o", "b.tar.zst")
         names = inputs("a.data", "b.tar.zst", self.export("c.data"), "b.tar.zst", "c.data")
-        outputs = {self.pjit("report", "--json", "--callchain", *names, "--threads", count).stdout for count in (1, 4, 8)}
+        outputs = {self.pjit("report", "--json", "--callchain", *names, "--threads", count).stdout for count in (1, 4, 16, 32)}
         self.assertEqual(len(outputs), 1)
 
     def test_one_bad_input_fails_all_and_is_named(self):
         self.write("cut.pb.gz", (self.dir / self.export("b.data")).read_bytes()[:-20])
         self.write("text.data", "no recording at all, though long enough to be one\n" * 9)
         for bad in ("cut.pb.gz", "text.data", "missing.data"):
-            for threads in (1, 4):
+            for threads in (1, 24):
                 self.pjit("export", *inputs("a.data", bad, "c.data"), "--threads", threads, "-o", "all.pb.gz", status=1)
                 self.assertIn(bad, self.stderr)
                 self.assertFalse((self.dir / "all.pb.gz").exists())
@@ -91,6 +93,34 @@ class Fleet(TestCase):
         self.assertEqual([len({thread[key] for thread in threads}) for key in ("pid", "tid")], [2, 2])
 
 
+class LargeExport(TestCase):
+    """So many stacks wait in a file, and not in memory."""
+
+    def setUp(self):
+        stacks = [[i % 100, i // 100] for i in range(3000)]
+        self.names = inputs(*(run_on(self, f"{pid}.data", "ant", pid, [f"f{i}" for i in range(100)], stacks) for pid in range(1, 6)))
+
+    def test_it_has_every_stack_and_an_event_that_only_the_last_input_has(self):
+        self.names += inputs(build(self, *start("IP|TID|TIME", config="0x2"), {"record": "SAMPLE", "time": 3000, "ip": "0x1"}))
+        self.pjit("export", *self.names, "-o", "all.pb.gz")
+        clock, faults = report(self, "-i", "all.pb.gz", "-s", "pid")
+        self.assertEqual((column(clock, "pid"), column(faults, "pid")), (dict.fromkeys(range(1, 6), 3000), {7: 1}))
+        folded = self.pjit("export", "-f", "folded", "-i", "all.pb.gz").stdout
+        self.assertCountEqual([line.split(";")[-2:] for line in folded.splitlines()],
+                              [[f"f{i // 100}_[j]", f"f{i % 100}_[j] 5"] for i in range(3000)])
+
+    def test_pprof_reads_it(self):
+        self.require("go")
+        self.pjit("export", *self.names, "-o", "all.pb.gz")
+        top = pprof_top(self, "-sample_index=samples", "all.pb.gz")
+        self.assertEqual({name: own for name, (own, _) in top.items()}, {f"f{i}": 150 for i in range(100)})
+
+    def test_nothing_is_written_if_they_cannot_wait(self):
+        self.pjit("export", *self.names, "-o", "all.pb.gz", env={"TMPDIR": str(self.dir / "missing")}, status=1)
+        self.assertIn("missing", self.stderr)
+        self.assertFalse((self.dir / "all.pb.gz").exists())
+
+
 class Events(NativeTest):
     def test_each_event_keeps_its_table(self):
         clock, faults = report(self, "-i", self.data)
@@ -103,7 +133,7 @@ class Events(NativeTest):
 class Memory(TestCase):
     def peak(self, *words):
         self.require("/usr/bin/time")
-        self.command("/usr/bin/time", "-f", "%M", "-o", "peak", PJIT, *words, "--threads", "2", timeout=600)
+        self.command("/usr/bin/time", "-f", "%M", "-o", "peak", PJIT, *words, "--threads", "8", timeout=600)
         return int((self.dir / "peak").read_text())
 
     def test_200_recordings_merge_within_twice_the_memory_of_one(self):
@@ -111,6 +141,7 @@ class Memory(TestCase):
         functions = [f"JS:*f{i} /srv/a.js:{i + 1}:1" for i in range(1000)]
         stacks = [[(i + 37 * depth) % 1000 for depth in range(8)] for i in range(1000)]
         names = [run_on(self, f"{pid}.data", f"host{pid % 5}", pid, functions, stacks) for pid in range(1, 201)]
-        for words in (["report", "--callchain"], ["report", "-s", "host,sym"], ["export", "-o", "all.html"]):
+        for words in (["report", "--callchain"], ["report", "-s", "host,sym"], ["export", "-o", "all.html"], ["export", "-o", "all.pb.gz"]):
             self.assertLess(self.peak(*words, *inputs(*names)), 2 * self.peak(*words, "-i", names[0]), words)
+        self.assertEqual(column(report(self, "-i", "all.pb.gz", "-s", "input")[0], "input"), dict.fromkeys(names, 1000))
         self.assertEqual(report(self, *inputs(*names), "--rows", "1")[0]["samples"], 200000)

@@ -14,6 +14,7 @@ import unicodedata
 from profiles import NativeTest, column, jit_recording, report
 from support import TestCase, require_perf
 from synth import Recording
+from test_hostile import tracepoint_recording
 from test_script_forms import L1_LOAD, build, start
 
 PASTED = """\
@@ -22,6 +23,7 @@ report -n --stdio
 report --stdio --no-children
 report --stdio -g
 report --stdio -g none
+report --no-call-graph
 report -g graph,0.5,caller
 report -g 'graph,0.5,caller' --stdio --children
 report -g fractal,0.5,caller
@@ -138,7 +140,8 @@ class Meaning(TestCase):
         self.assertEqual(self.rows("-s comm -g folded,0,1,caller,period"), ["80.00% app", "4 main;a;leaf", "20.00% my worker", "2 main;a;leaf"])
         self.assertEqual(self.rows("-s sym -g folded,address")[1], "60.00% leaf a.js:31;a a.js:11;main a.js:1")
         self.assertEqual(self.rows("-s sym --children -g folded")[:4], ["100.00% 0.00% main", "60.00% main;a;leaf", "20.00% main;b", "20.00% main;b;leaf"])
-        self.assertEqual(self.rows("-s sym -g none"), self.rows("-s sym"))
+        for off in ("-g none", "-g --no-call-graph", "-g flat --no-call-graph"):
+            self.assertEqual(self.rows(f"-s sym {off}"), self.rows("-s sym"))
 
     def test_spellings(self):
         for one, *others in (["-g graph,caller", "-ggraph,caller", "-g=caller", "--call-graph caller", "--call-graph=0.5,caller", "-G",
@@ -186,6 +189,21 @@ class Meaning(TestCase):
         self.assertEqual(self.rows("--mem-mode -s mem,dso_daddr,dcacheline"),
                          ["90.0% RAM hit [unknown] 0x0000000000900000", "10.0% L1 hit app 0x0000000000400000"])
         self.assertEqual(column(report(self, "-s", "local_weight")[0], "local_weight"), {"0": 1, "9": 1, "90": 1})
+
+    def test_a_tracepoints_own_field_wins(self):
+        for name in ("period", "sample", "overhead", "weight", "mem", "state", "func", "time", "tgid", "host", "category"):
+            self.write("perf.data", tracepoint_recording('"%ld", REC->' + name, 5, 3, 5, field=name))
+            for words in (["-s", name], ["-s", f"comm,{name}", "-i", "perf.data", "-i", "perf.data", "--threads", "16"]):
+                with self.subTest(words):
+                    inputs = max(words.count("-i"), 1)
+                    self.assertEqual(column(report(self, *words)[0], f"field:{name}"), {"5": 2 * inputs, "3": inputs})
+            self.assertEqual(self.rows(f"-s {name}"), ["66.7% 5", "33.3% 3"])
+
+    def test_a_field_and_what_shares_its_name_can_both_be_had(self):
+        self.write("perf.data", tracepoint_recording('"%ld", REC->sample', 5, 3, 5, field="sample"))
+        self.assertEqual(self.rows("-F sample,field:sample"), ["2 5", "1 3"])
+        self.write("perf.data", tracepoint_recording('"%ld", REC->pid', 5, field="pid"))
+        self.assertEqual((self.rows("-F pid"), self.rows("-s pid"), self.rows("-s field:pid")), (["7"], ["100.0% 7"], ["100.0% 5"]))
 
     def test_files_of_one_name_stay_apart(self):
         recording = Recording()

@@ -8,6 +8,7 @@
 
 /* Stacks repeat so much that the quickest level already does well. */
 #define GZIP_LEVEL 1
+#define MEMBER_SIZE (MIB / 4)
 
 const struct export_format *const export_formats[] = {
 	&flamegraph_format, &folded_format, &pprof_format, &firefox_format, NULL,
@@ -55,30 +56,58 @@ uint64_t export_start_time(const struct exporter *exporter)
 		       : 0;
 }
 
-/* In one piece, as browsers read only the first member of a gzip file. */
-static bool append_gzipped(struct buffer *b, const struct buffer *plain, struct error *err)
+/* Moves what the format has written to the output, as one member of a gzip file. */
+static void put_member(struct exporter *exporter)
 {
+	struct buffer *plain = exporter->buffer, *b = &exporter->out->buffer;
 	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
 
 	if (!compressor)
-		return fail(err, "there is not enough memory to compress the output");
+		memory_exhausted();
 
 	size_t room = libdeflate_gzip_compress_bound(compressor, plain->size);
 	size_t size = libdeflate_gzip_compress(compressor, plain->data, plain->size,
 					       buffer_extend(b, room), room);
 
 	b->size -= room - size;
+	plain->size = 0;
 	libdeflate_free_compressor(compressor);
-	return true;
+}
+
+void export_drain(struct exporter *exporter)
+{
+	bool is_gzipped = exporter->buffer != &exporter->out->buffer;
+
+	/* Browsers read only a gzip file's first member, so only a large merge gets several. */
+	if (is_gzipped && exporter->backlog && exporter->buffer->size >= MEMBER_SIZE)
+		put_member(exporter);
+	output_drain(exporter->out);
+}
+
+void export_each_entry(struct exporter *exporter,
+		       void (*visit)(void *context, const struct entry *entry,
+				     struct frame_list stack),
+		       void *context)
+{
+	struct entries entries = profile_entries(exporter->profile);
+
+	if (exporter->backlog && !backlog_each(exporter->backlog, visit, context, exporter->err))
+		exporter->has_failed = true;
+	vector_each(entry, &entries)
+		visit(context, entry, profile_stack(exporter->profile, entry->key.stack));
 }
 
 bool export_profile(const struct profile *profile, const struct excerpts *excerpts,
-		    const struct export_format *format, bool is_gzipped, struct output *out,
-		    struct error *err)
+		    const struct backlog *backlog, const struct export_format *format,
+		    bool is_gzipped, struct output *out, struct error *err)
 {
 	SCOPED(buffer) plain = { 0 };
-	struct exporter exporter = { profile, excerpts,
-				     .buffer = is_gzipped ? &plain : &out->buffer, .out = out };
+	struct exporter exporter = { profile,
+				     excerpts,
+				     .buffer = is_gzipped ? &plain : &out->buffer,
+				     .out = out,
+				     .backlog = backlog && backlog->count ? backlog : NULL,
+				     .err = err };
 
 	for (uint32_t column = 0; column < profile_column_count(profile); column++) {
 		if (profile_column(profile, column)->total.samples)
@@ -86,5 +115,7 @@ bool export_profile(const struct profile *profile, const struct excerpts *excerp
 	}
 	format->write(&exporter);
 	vector_free(&exporter.columns);
-	return !is_gzipped || append_gzipped(&out->buffer, &plain, err);
+	if (is_gzipped)
+		put_member(&exporter);
+	return !exporter.has_failed;
 }

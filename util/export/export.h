@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/io/output.h"
+#include "util/export/backlog.h"
 #include "util/export/excerpts.h"
 
 struct exporter;
@@ -17,6 +18,7 @@ struct export_format {
 	bool has_origins;   /* it can say which input and host each sample is from */
 	bool has_menus;	    /* it shows times and origins too, where they take little memory */
 	bool is_gzipped;    /* whatever the output is called */
+	bool takes_backlog; /* it reads the entries once, with export_each_entry() */
 	bool has_source;    /* it can show the text of source lines */
 	bool has_one_event; /* it takes the first column that has samples */
 };
@@ -28,10 +30,10 @@ extern const struct export_format flamegraph_format, folded_format, pprof_format
 const struct export_format *export_format_named(const char *name);
 const struct export_format *export_format_for(const char *path);
 
-/* `excerpts` may be NULL. */
+/* `excerpts` and `backlog` may be NULL. */
 MUST_CHECK bool export_profile(const struct profile *profile, const struct excerpts *excerpts,
-			       const struct export_format *format, bool is_gzipped,
-			       struct output *out, struct error *err);
+			       const struct backlog *backlog, const struct export_format *format,
+			       bool is_gzipped, struct output *out, struct error *err);
 
 /* The rest is for the formats. */
 struct exporter {
@@ -40,12 +42,18 @@ struct exporter {
 	struct numbers columns; /* those with samples */
 	struct buffer *buffer;	/* append here, then call export_drain() */
 	struct output *out;
+	const struct backlog *backlog; /* NULL if nothing is in it */
+	struct error *err;
+	bool has_failed;
 };
 
-static inline void export_drain(struct exporter *exporter)
-{
-	output_drain(exporter->out);
-}
+/* Those in the backlog, and then the profile's. */
+void export_each_entry(struct exporter *exporter,
+		       void (*visit)(void *context, const struct entry *entry,
+				     struct frame_list stack),
+		       void *context);
+
+void export_drain(struct exporter *exporter);
 
 /* Where a column that has samples is in exporter->columns. */
 size_t export_column_rank(const struct exporter *exporter, uint32_t column);

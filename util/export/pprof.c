@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A perftools.profiles.Profile message, with the notes from which util/import restores a profile.
- */
+/* A perftools.profiles.Profile message, with the notes that let util/import restore all of it. */
 #include "format/base/escape.h"
 #include "format/base/pool.h"
 #include "format/io/path.h"
@@ -54,7 +53,6 @@ struct pprof {
 	TABLE(struct mapping) mappings;
 	TABLE(struct listed_function) functions;
 	struct numbers location_ids; /* 0 until it is written */
-
 	uint32_t locations;
 	VECTOR(struct buffer) labels_by_thread;
 	struct buffer message, part, note, ids, text;
@@ -309,10 +307,10 @@ static void put_labels(struct pprof *pprof, const struct entry_key *entry, struc
 	note_number(pprof, NOTE_OWN_LABELS, own);
 }
 
-static void put_sample(struct pprof *pprof, const struct entry *entry)
+static void put_sample(void *context, const struct entry *entry, struct frame_list stack)
 {
+	struct pprof *pprof = context;
 	struct exporter *exporter = pprof->exporter;
-	struct frame_list stack = profile_stack(exporter->profile, entry->key.stack);
 
 	vector_each(frame, &stack) {
 		uint32_t *id = vector_slot(&pprof->location_ids, *frame);
@@ -328,6 +326,7 @@ static void put_sample(struct pprof *pprof, const struct entry *entry)
 	put_nested(&pprof->message, STACK_VALUES, &pprof->part);
 	put_labels(pprof, &entry->key, stack);
 	put_noted(pprof, exporter->buffer, PROFILE_SAMPLE, &pprof->message);
+	export_drain(exporter);
 }
 
 static void put_mapping(struct pprof *pprof, const struct mapping *mapping)
@@ -415,8 +414,7 @@ static void put_tables(struct pprof *pprof)
 		put_function(pprof, function);
 }
 
-/* They must be UTF-8, and pprof prints them as they are. What that changes is kept in `first_type`.
- */
+/* They are escaped, as pprof needs UTF-8 and prints it raw. `first_type` gets the originals. */
 static void put_strings(struct pprof *pprof, struct buffer *first_type)
 {
 	pprof->text.size = 0;
@@ -437,7 +435,6 @@ static void pprof_free(struct pprof *pprof)
 	table_free(&pprof->mappings);
 	table_free(&pprof->functions);
 	vector_free(&pprof->location_ids);
-
 	vector_each(labels, &pprof->labels_by_thread)
 		buffer_free(labels);
 	vector_free(&pprof->labels_by_thread);
@@ -452,7 +449,6 @@ static void write_pprof(struct exporter *exporter)
 {
 	const struct profile *profile = exporter->profile;
 	const struct provenance *provenance = profile_provenance(profile);
-	struct entries entries = profile_entries(profile);
 	SCOPED(pprof) pprof = { .exporter = exporter, .code = profile_code(profile) };
 	SCOPED(buffer) first_type = { 0 };
 	SCOPED(buffer) types = { 0 };
@@ -468,8 +464,7 @@ static void write_pprof(struct exporter *exporter)
 	put_number(exporter->buffer, PROFILE_TIME, export_start_time(exporter));
 	put_number(exporter->buffer, PROFILE_DURATION,
 		   provenance->last_time - provenance->first_time);
-	vector_each(entry, &entries)
-		put_sample(&pprof, entry);
+	export_each_entry(exporter, put_sample, &pprof);
 	put_tables(&pprof);
 	note_provenance(&pprof);
 	put_strings(&pprof, &first_type);
@@ -485,4 +480,5 @@ const struct export_format pprof_format = {
 	.has_ids = true,
 	.has_origins = true,
 	.is_gzipped = true,
+	.takes_backlog = true,
 };

@@ -32,6 +32,5 @@ bool importer_has_offsets(const struct importer *importer);
 /* Whether any sample has this label, or there is no sample to tell. */
 bool importer_has_label(const struct importer *importer, const char *key);
 
-/* Adds the samples through `stages`, which may be NULL, and hands the profile over. NULL on
- * failure. */
+/* Adds the samples through any `stages`, and hands the profile over. NULL on failure. */
 struct profile *importer_finish(struct importer *importer, struct stage *stages, struct error *err);

@@ -41,8 +41,8 @@ static bool check_keys(struct importer *importer, const struct load_request *req
 {
 	for (size_t i = 0; request->keys && i < request->keys->count; i++) {
 		const struct sort_key *key = &request->keys->items[i];
-		bool needs_records =
-			key->kind == SORT_CPU || key->kind == SORT_TIME || key->kind == SORT_TRACE;
+		bool needs_records = key->kind == SORT_CPU || key->kind == SORT_TIME ||
+				     key->kind == SORT_TRACE || key->kind == SORT_ACCESS;
 
 		if (key->kind == SORT_SYMOFF && !importer_has_offsets(importer))
 			return fail_at(
@@ -91,8 +91,7 @@ static bool is_wanted(const struct load_request *request, const char *key)
 	return !strcmp(key, "state");
 }
 
-/* Leaves what loading the recordings themselves would have kept, so that equal stacks fall
- * together. */
+/* Keeps only the labels and ids that a recording would have got, so that equal stacks merge. */
 static bool trim(struct stage *stage, struct code *code, struct named_sample *sample,
 		 struct error *err)
 {

@@ -110,6 +110,13 @@ void profile_add(struct profile *profile, const struct named_sample *sample)
 	}
 }
 
+void profile_forget_entries(struct profile *profile)
+{
+	pool_free(&profile->stacks);
+	vector_free(&profile->first_entries);
+	table_free(&profile->entries);
+}
+
 const struct code *profile_code(const struct profile *profile)
 {
 	return profile->code;

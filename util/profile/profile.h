@@ -90,6 +90,8 @@ uint32_t profile_add_column(struct profile *profile, const char *name, const cha
 			    bool is_time);
 struct column *profile_edit_column(struct profile *profile, uint32_t number);
 void profile_add(struct profile *profile, const struct named_sample *sample);
+/* For a profile without a timeline. The stacks go too; the totals and all other tables stay. */
+void profile_forget_entries(struct profile *profile);
 
 /*
  * Adds another profile's samples, which leaves that one unchanged. Columns are matched by name

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/query/sort_keys.h"
 
-#include "format/base/strings.h"
 #include <stdio.h>
 #include <string.h>
+
+#include "format/base/strings.h"
 
 static const struct {
 	const char *name;
@@ -45,6 +46,7 @@ static struct sort_key key_named(const char *name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		key.kind = strcmp(name, known[i].name) ? key.kind : known[i].kind;
+	name += starts_with(name, FIELD_PREFIX) ? strlen(FIELD_PREFIX) : 0;
 	snprintf(key.name, sizeof(key.name), "%s", key.kind == SORT_SYM ? "sym" : name);
 	return key;
 }

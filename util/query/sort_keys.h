@@ -6,6 +6,8 @@
 #include "util/code/code.h"
 
 #define MOST_SORT_KEYS 16
+/* Before a name, it says that a tracepoint's field is meant, whatever else has that name. */
+#define FIELD_PREFIX "field:"
 
 enum sort_kind {
 	/* Of a sample. */

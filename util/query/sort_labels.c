@@ -2,6 +2,7 @@
 #include "util/query/sort_labels.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "format/base/strings.h"
 #include "format/perf/data_source.h"
@@ -47,6 +48,25 @@ static bool any_event_has(struct session *session, const struct sort_key *key)
 	return false;
 }
 
+char *sort_labels_prefer_fields(const char *list, struct session *session)
+{
+	static const char *const basic[] = { "comm",	"pid", "tid",	"dso",	 "sym", "symbol",
+					     "srcline", "cpu", "trace", "event", NULL };
+	SCOPED(buffer) marked = { 0 };
+
+	while (*list) {
+		struct sort_key key = { .kind = SORT_FIELD };
+		size_t length = strcspn(list, "+, ") ?: 1;
+
+		snprintf(key.name, sizeof(key.name), "%.*s", (int)length, list);
+		if (!is_one_of(key.name, basic) && any_event_has(session, &key))
+			buffer_text(&marked, FIELD_PREFIX);
+		buffer_bytes(&marked, list, length);
+		list += length;
+	}
+	return must_strdup(buffer_terminated(&marked));
+}
+
 static bool has_accesses(const struct perf_file *file)
 {
 	vector_each(event, &file->events) {
@@ -63,9 +83,7 @@ bool sort_labels_check(const struct sort_keys *keys, struct session *session, st
 	for (size_t i = 0; i < keys->count; i++) {
 		if (keys->items[i].kind == SORT_FIELD && !any_event_has(session, &keys->items[i]))
 			return sort_keys_refuse(keys->items[i].name, err);
-		if (keys->items[i].kind == SORT_ACCESS &&
-		    !any_event_has(session, &keys->items[i]) &&
-		    !has_accesses(session_file(session)))
+		if (keys->items[i].kind == SORT_ACCESS && !has_accesses(session_file(session)))
 			return fail(
 				err,
 				"'%s' needs samples of memory accesses; use: perf mem record, or perf record -d",
@@ -171,8 +189,7 @@ void sort_labels_add(const struct sort_keys *keys, struct session *session,
 		else if (key->kind == SORT_TIME)
 			put_slice(sample->fields.time, keys->time_quantum ?: NS_PER_SECOND / 10,
 				  labels);
-		/* A tracepoint's own field of that name comes first. */
-		else if (key->kind == SORT_ACCESS && !event_has(session, sample->event, key))
+		else if (key->kind == SORT_ACCESS)
 			put_access(key->name, session, sample, labels);
 		else if (key->kind == SORT_TRACE)
 			tracing_print(tracing, sample->event, &sample->fields, labels);

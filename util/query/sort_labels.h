@@ -5,6 +5,12 @@
 #include "util/query/sort_keys.h"
 #include "util/session/session.h"
 
+/*
+ * A copy of a list of keys, in which those that name a field of the recording's tracepoints have
+ * FIELD_PREFIX. The basic keys, such as pid, keep their meaning. The caller frees it.
+ */
+char *sort_labels_prefer_fields(const char *list, struct session *session);
+
 /* Fails if a key is neither known nor a field of one of the recording's tracepoints. */
 MUST_CHECK bool sort_labels_check(const struct sort_keys *keys, struct session *session,
 				  struct error *err);

@@ -8,7 +8,7 @@
 #include "format/base/json.h"
 #include "format/perf/features.h"
 #include "format/perf/order.h"
-#include "util/profile/profile.h"
+#include "util/import/import.h"
 
 /* One of the two forms. */
 struct page {
@@ -82,33 +82,39 @@ static void put_event(const struct page *page, const struct perf_event *event)
 	put_fact(page, "event", text);
 }
 
+/* `wall_time` is that of the start, in nanoseconds since 1970, or 0. */
+static void put_span(const struct page *page, uint64_t start, uint64_t duration, uint64_t wall_time)
+{
+	SCOPED(buffer) text = { 0 };
+	struct tm parts;
+	char date[32];
+
+	if (wall_time && gmtime_r(&(time_t){ (time_t)(wall_time / NS_PER_SECOND) }, &parts) &&
+	    strftime(date, sizeof(date), "%FT%TZ", &parts))
+		put_fact(page, "date", date);
+	if (page->json) {
+		if (start)
+			jsonw_number(page->json, "start", start);
+		jsonw_number(page->json, "duration", duration);
+		return;
+	}
+	buffer_printf(&text, "%.6f s", (double)duration / NS_PER_SECOND);
+	if (start)
+		buffer_printf(&text, ", from %.6f", (double)start / NS_PER_SECOND);
+	put_fact(page, "duration", buffer_terminated(&text));
+}
+
 static void put_times(const struct page *page, const struct perf_file *file)
 {
 	const struct perf_event *event = file->events.items[0];
-	uint64_t duration = file->last_sample_time - file->first_sample_time, offset;
-	struct tm parts;
-	char date[32];
+	uint64_t start = file->first_sample_time, offset;
 
 	put_fact(page, "clock",
 		 perf_event_has(event, ATTR_USE_CLOCKID) ? perf_clock_name(event->clockid)
 							 : "perf");
-	if (!file->first_sample_time)
-		return;
-	if (perf_feature_wall_clock_offset(file, &offset) &&
-	    gmtime_r(&(time_t){ (time_t)((file->first_sample_time + offset) / NS_PER_SECOND) },
-		     &parts) &&
-	    strftime(date, sizeof(date), "%FT%TZ", &parts))
-		put_fact(page, "date", date);
-	if (page->json) {
-		jsonw_number(page->json, "start", file->first_sample_time);
-		jsonw_number(page->json, "duration", duration);
-		return;
-	}
-
-	SCOPED_FREE char *text = must_format("%.6f s, from %.6f", (double)duration / NS_PER_SECOND,
-					     (double)file->first_sample_time / NS_PER_SECOND);
-
-	put_fact(page, "duration", text);
+	if (start)
+		put_span(page, start, file->last_sample_time - start,
+			 perf_feature_wall_clock_offset(file, &offset) ? start + offset : 0);
 }
 
 void report_put_header(const struct perf_file *file, bool as_json, struct buffer *b)
@@ -136,6 +142,50 @@ void report_put_header(const struct perf_file *file, bool as_json, struct buffer
 	put_times(&page, file);
 	if (as_json)
 		jsonw_end_object(&w);
+}
+
+static void put_columns(const struct page *page, const struct profile *profile)
+{
+	if (page->json)
+		jsonw_list(page->json, "events");
+	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
+		if (page->json)
+			jsonw_object(page->json, NULL);
+		put_fact(page, "event", profile_column(profile, i)->name);
+		if (page->json)
+			jsonw_end_object(page->json);
+	}
+	if (page->json)
+		jsonw_end_list(page->json);
+}
+
+bool report_put_profile_header(const struct input *pprof, bool as_json, struct buffer *b,
+			       struct error *err)
+{
+	struct importer *importer = importer_new(pprof, (struct import_options){ 0 }, err);
+	struct jsonw w = { .out = b };
+	struct page page = { as_json ? &w : NULL, b };
+
+	if (!importer)
+		return false;
+
+	struct provenance origin = importer_origin(importer);
+	/* Of several recordings, only the first one's host and start are noted. */
+	bool is_of_one = !importer_has_label(importer, "input");
+
+	if (as_json)
+		jsonw_object(&w, NULL);
+	put_fact(&page, "input", pprof->name);
+	put_fact(&page, "host", is_of_one ? origin.host : NULL);
+	put_columns(&page, importer_profile(importer));
+	if (is_of_one && origin.last_time > origin.first_time)
+		put_span(&page, 0, origin.last_time - origin.first_time,
+			 origin.wall_clock_offset ? origin.first_time + origin.wall_clock_offset
+						  : 0);
+	if (as_json)
+		jsonw_end_object(&w);
+	importer_free(importer);
+	return true;
 }
 
 static void put_count(struct buffer *b, const char *name, uint64_t count)

@@ -43,10 +43,10 @@ static void put_keys(struct jsonw *w, const struct report_table *table, const st
 
 	for (size_t i = 0; i < keys->count; i++) {
 		enum sort_kind kind = keys->items[i].kind;
-		/* A tracepoint's field may have the name of one of the row's own members. */
+		/* A field or a label may have the name of one of the row's own members. */
 		bool collides = kind == SORT_LABEL && is_one_of(keys->items[i].name, own_members);
 		SCOPED_FREE char *name = must_format("%s%s",
-						     kind == SORT_FIELD ? "field:"
+						     kind == SORT_FIELD ? FIELD_PREFIX
 						     : collides		? "label:"
 									: "",
 						     keys->items[i].name);
