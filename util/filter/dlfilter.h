@@ -25,7 +25,7 @@ struct dlfilter {
 	const struct sample *sample;
 	const struct perf_event *event;
 	const char *last_called;
-	uint8_t instruction[4];
+	uint8_t instruction[15]; /* the longest on x86 */
 	bool passes_built_in;
 	struct plugin_location at_ip, at_addr;
 	struct buffer callchain, branches, attr; /* aligned, and in this machine's byte order */

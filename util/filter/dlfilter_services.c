@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a plugin can ask about the sample in hand. Outside a filter, only `args` answers. */
+#include "util/disasm/disasm.h"
 #include "util/filter/dlfilter.h"
 
 #define ATTR_ROOM 512
@@ -193,7 +194,6 @@ static int32_t object_code(void *context, uint64_t addr, void *bytes, uint32_t s
 	return got || !size ? (int32_t)got : -1;
 }
 
-/* Only where all have one length. That of any other needs a decoder, which pjit lacks. */
 static const uint8_t *insn(void *context, uint32_t *length)
 {
 	struct dlfilter *plugin = context;
@@ -204,14 +204,27 @@ static const uint8_t *insn(void *context, uint32_t *length)
 	if (!plugin->sample)
 		return NULL;
 
-	const struct perf_sample *fields = &plugin->sample->fields;
-	const struct arch *arch = arch_of_sample(plugin);
-	const int32_t size = sizeof(plugin->instruction);
+	uint64_t ip = plugin->sample->fields.ip;
+	const struct arch *arch = is_kernel_addr(plugin, ip)
+					  ? arch_of_recording(session_file(plugin->session))
+					  : arch_of_sample(plugin);
+	int32_t size = object_code(plugin, ip, plugin->instruction, sizeof(plugin->instruction));
+	SCOPED(instructions) decoded = { 0 };
+	struct error err;
 
-	if (!arch || arch->machine != EM_AARCH64 ||
-	    object_code(plugin, fields->ip, plugin->instruction, size) != size)
+	if (!arch || size <= 0)
 		return NULL;
-	*length = size;
+
+	struct machine_code code = { arch->machine, cursor_over(plugin->instruction, size, false),
+				     .addr = ip };
+
+	/* On aarch64 the length is known even of what does not decode. */
+	if (arch->machine == EM_AARCH64 && size >= 4)
+		*length = 4;
+	else if (disassemble(&code, &decoded, &err) && decoded.count && !decoded.items->is_bad)
+		*length = decoded.items->size;
+	else
+		return NULL;
 	return plugin->instruction;
 }
 

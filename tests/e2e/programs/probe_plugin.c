@@ -64,14 +64,14 @@ int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ct
 	const __u8 *instruction = fns.insn(ctx, &length);
 
 	CHECK(fns.object_code(ctx, sample->ip, &code, 8) == 8);
-	CHECK(!instruction || instruction[0] == (__u8)code);
+	CHECK(instruction && instruction[0] == (__u8)code);
 	fprintf(data, "%s %d/%d %llu ip=%llx period=%llu cpu=%d mode=%d chain=%llu config=%llu ",
 		sample->event, sample->pid, sample->tid, sample->time, sample->ip, sample->period,
 		sample->cpu, sample->cpumode, sample->raw_callchain_nr, fns.attr(ctx)->config);
 	fprintf(data, "%s %s+%x %llx in %llx-%llx %s binding=%d 64=%d kernel=%d id=%02x/%u ",
 		at->comm, at->sym, at->symoff, at->addr, at->sym_start, at->sym_end, at->dso,
 		at->sym_binding, at->is_64_bit, at->is_kernel_ip, at->buildid[0], at->buildid_size);
-	fprintf(data, "%s:%u code=%llx addr=%llx target=%d\n", file ? basename(file) : "-", line,
-		code, sample->addr, !!target);
+	fprintf(data, "%s:%u code=%llx length=%u addr=%llx target=%d\n",
+		file ? basename(file) : "-", line, code, length, sample->addr, !!target);
 	return 0;
 }
