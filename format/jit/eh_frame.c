@@ -3,11 +3,10 @@
 
 #include <dwarf.h>
 
-#define POINTER_FORMAT 0x0f
-#define POINTER_ORIGIN 0x70
+#include "format/io/eh_number.h"
+
 #define RELATIVE_32 (DW_EH_PE_pcrel | DW_EH_PE_sdata4)
-/* Each FDE may get its own copy of its CIE, so a huge CIE could make the output many times as large
- * as the input. */
+/* Each FDE may get a copy of its CIE, so a huge CIE could multiply the output's size. */
 #define LONGEST_CIE 1024
 #define OBJECT_HEADER_SIZE 12
 /* A function has one FDE. Without a bound, many loads could each repeat a whole object's. */
@@ -24,32 +23,6 @@ struct cie {
 	uint8_t encoding;
 	bool has_augmentation_data;
 };
-
-static uint64_t take_number(struct cursor *c, uint8_t encoding, size_t address_size)
-{
-	switch (encoding & POINTER_FORMAT) {
-	case DW_EH_PE_absptr:
-		return cursor_uint(c, address_size);
-	case DW_EH_PE_uleb128:
-		return cursor_uleb(c);
-	case DW_EH_PE_sleb128:
-		return cursor_sleb(c);
-	case DW_EH_PE_udata2:
-		return cursor_u16(c);
-	case DW_EH_PE_sdata2:
-		return (int16_t)cursor_u16(c);
-	case DW_EH_PE_udata4:
-		return cursor_u32(c);
-	case DW_EH_PE_sdata4:
-		return (int32_t)cursor_u32(c);
-	case DW_EH_PE_udata8:
-	case DW_EH_PE_sdata8:
-		return cursor_u64(c);
-	default:
-		cursor_fail(c);
-		return 0;
-	}
-}
 
 static bool parse_cie(const struct section *section, uint64_t offset, struct cie *cie)
 {
@@ -75,7 +48,7 @@ static bool parse_cie(const struct section *section, uint64_t offset, struct cie
 		else if (*letter == 'L')
 			cursor_skip(&data, 1);
 		else if (*letter == 'P')
-			take_number(&data, cursor_u8(&data), section->address_size);
+			cursor_eh_number(&data, cursor_u8(&data), section->address_size);
 		else if (*letter == 'S')
 			cie->kept.is_signal_frame = true;
 		else if (!cie->has_augmentation_data)
@@ -109,11 +82,11 @@ static enum entry_kind take_entry(const struct section *section, struct cursor *
 		return ENTRY_CIE;
 	if (!parse_cie(section, id_offset - cie_distance, &cie))
 		return ENTRY_DAMAGED;
-	*addr = take_number(&c, cie.encoding, section->address_size);
-	if ((cie.encoding & POINTER_ORIGIN) == DW_EH_PE_pcrel)
+	*addr = cursor_eh_number(&c, cie.encoding, section->address_size);
+	if ((cie.encoding & EH_POINTER_ORIGIN) == DW_EH_PE_pcrel)
 		*addr += section->addr + id_offset + sizeof(cie_distance);
 
-	uint64_t size = take_number(&c, cie.encoding, section->address_size);
+	uint64_t size = cursor_eh_number(&c, cie.encoding, section->address_size);
 
 	cursor_skip(&c, cie.has_augmentation_data ? cursor_uleb(&c) : 0);
 	*fde = (struct jit_fde){ .cie = cie.kept, .instructions = c, .stated_size = size };

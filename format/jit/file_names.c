@@ -59,7 +59,8 @@ static int compare_scripts(const void *left, const void *right)
 		       ?: memcmp(a->path + JUNK_SIZE, b->path + JUNK_SIZE, a->length - JUNK_SIZE);
 }
 
-const char *jit_number_suffix(const char *name, const char *end)
+/* The colon of a ":14" that ends at `end` in a load's name, or NULL. */
+static const char *number_suffix(const char *name, const char *end)
 {
 	const char *digits = end;
 
@@ -74,7 +75,7 @@ static const char *end_of_path(const char *name)
 	const char *end = name + strlen(name);
 
 	for (int i = 0; i < 2; i++)
-		end = jit_number_suffix(name, end) ?: end;
+		end = number_suffix(name, end) ?: end;
 	return end;
 }
 

@@ -12,9 +12,6 @@
 bool jit_read_overwritten_names(struct jit_lines *lines, const struct jit_code *code,
 				struct cursor entries, uint64_t count);
 
-/* The colon of a ":14" that ends at `end` in a load's name, or NULL. */
-const char *jit_number_suffix(const char *name, const char *end);
-
 /* What this shares with the plain reader. */
 
 #define JIT_SAME_FILE "\xff"

@@ -122,7 +122,7 @@ static int compare_deferred(const void *left, const void *right)
 	return compare_u64(a->cookie, b->cookie) ?: compare_u64(a->tid, b->tid);
 }
 
-void perf_file_sort_deferred(struct perf_file *file)
+static void sort_deferred(struct perf_file *file)
 {
 	vector_sort(&file->deferred, compare_deferred);
 }
@@ -158,7 +158,7 @@ static bool read_inputs(struct perf_file *file, struct diagnostics *diagnostics,
 	if (!file->events.count)
 		return fail_at(err, FINDING_PERF_HEADER, whole_file(file->name),
 			       "the recording describes no event");
-	perf_file_sort_deferred(file);
+	sort_deferred(file);
 	perf_features_name_events(file);
 	return blocks_finish(&file->blocks, err);
 }

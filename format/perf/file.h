@@ -134,4 +134,3 @@ const struct perf_deferred *perf_file_find_deferred(const struct perf_file *file
 struct input *perf_file_add_input(struct perf_file *file, struct input *input);
 MUST_CHECK bool perf_file_add_event(struct perf_file *file, const struct perf_event *event,
 				    struct place place, struct error *err);
-void perf_file_sort_deferred(struct perf_file *file);

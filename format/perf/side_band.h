@@ -31,6 +31,13 @@ struct perf_mmap {
 
 MUST_CHECK bool perf_mmap_parse(const struct perf_record *record, struct perf_mmap *map);
 
+/* For a record of any type: false unless it is a whole MMAP or MMAP2. */
+static inline bool perf_record_as_mmap(const struct perf_record *record, struct perf_mmap *map)
+{
+	return (record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+	       perf_mmap_parse(record, map);
+}
+
 static inline uint64_t perf_mmap_end(const struct perf_mmap *map)
 {
 	return saturating_add(map->start, map->size);

@@ -49,8 +49,7 @@ static void read_record(struct perf_file *file, struct tracing *tracing,
 	touch_string(record_type_name(record->type));
 	if (record->type == RECORD_SAMPLE)
 		read_sample(file, tracing, record);
-	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
-	    perf_mmap_parse(record, &map))
+	if (perf_record_as_mmap(record, &map))
 		touch_string(map.path);
 	if (record->type == RECORD_COMM && perf_comm_parse(record, &comm))
 		touch_string(comm.name);

@@ -4,9 +4,7 @@
 #include <dwarf.h>
 
 #include "format/base/table.h"
-
-#define POINTER_SIZE 0x07
-#define POINTER_ORIGIN 0x70
+#include "format/io/eh_number.h"
 
 struct eh_frame {
 	struct cursor bytes;
@@ -51,30 +49,14 @@ Dwarf_CFI *binary_open_eh_frame(struct binary *file)
 	return cfi ?: dwarf_getcfi_elf(file->elf);
 }
 
-/* Only the forms of a fixed size, as a linker must be able to fill them in. */
-static uint64_t take_number(struct cursor *c, uint8_t encoding, size_t address_size)
-{
-	size_t size =
-		encoding & POINTER_SIZE ? 1U << ((encoding & POINTER_SIZE) - 1) : address_size;
-
-	if (size < sizeof(uint16_t) || size > sizeof(uint64_t)) {
-		cursor_fail(c);
-		return 0;
-	}
-
-	uint64_t value = cursor_uint(c, size), sign = UINT64_C(1) << (8 * size - 1);
-
-	return encoding & DW_EH_PE_signed ? (value ^ sign) - sign : value;
-}
-
 /* `here` is the address of the pointer itself. */
 static uint64_t take_pointer(struct cursor *c, uint8_t encoding, size_t address_size, uint64_t here)
 {
-	uint64_t value = take_number(c, encoding, address_size);
+	uint64_t value = cursor_eh_number(c, encoding, address_size);
 
-	if ((encoding & POINTER_ORIGIN) == DW_EH_PE_pcrel)
+	if ((encoding & EH_POINTER_ORIGIN) == DW_EH_PE_pcrel)
 		return here + value;
-	if (encoding & POINTER_ORIGIN)
+	if (encoding & EH_POINTER_ORIGIN)
 		cursor_fail(c);
 	return value;
 }
@@ -116,7 +98,7 @@ static uint8_t encoding_of(const Dwarf_CIE *cie, const struct eh_frame *frame)
 		if (*letter == 'L')
 			cursor_skip(&data, 1);
 		else if (*letter == 'P')
-			take_number(&data, cursor_u8(&data), frame->address_size);
+			cursor_eh_number(&data, cursor_u8(&data), frame->address_size);
 	}
 	return DW_EH_PE_absptr;
 }
@@ -127,7 +109,7 @@ static void add_fde(struct symbols *functions, const struct eh_frame *frame, con
 	size_t offset = fde->start - frame->bytes.data;
 	struct cursor c = cursor_slice(frame->bytes, offset, fde->end - fde->start);
 	uint64_t start = take_pointer(&c, encoding, frame->address_size, frame->addr + offset);
-	uint64_t end = start + take_number(&c, encoding, frame->address_size);
+	uint64_t end = start + cursor_eh_number(&c, encoding, frame->address_size);
 
 	if (!c.overrun && start && start < end)
 		vector_push(functions, (struct symbol){ start, end, .is_sized = true });

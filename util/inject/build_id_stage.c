@@ -96,8 +96,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 
 	/* A record without an input is one of the JIT stage, which knows its own ids. */
 	if ((stage->scope != BUILD_IDS_ALL && !stage->in_mmaps) || !record->input ||
-	    (record->type != RECORD_MMAP && record->type != RECORD_MMAP2) ||
-	    !perf_mmap_parse(record, &map))
+	    !perf_record_as_mmap(record, &map))
 		return tool_call(tool->next, record, record, err);
 
 	struct object *object = objects_for_mapping(session_objects(tool->session), &map);

@@ -209,8 +209,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 {
 	struct perf_mmap map;
 
-	if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
-	    perf_mmap_parse(record, &map) && map.cpumode != CPUMODE_KERNEL)
+	if (perf_record_as_mmap(record, &map) && map.cpumode != CPUMODE_KERNEL)
 		forget(container_of(tool, struct hits, tool),
 		       machine_process(session_machine(tool->session), map.pid), map.start,
 		       perf_mmap_end(&map));

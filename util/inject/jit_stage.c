@@ -189,8 +189,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	struct session *session = tool->session;
 	struct perf_mmap map;
 
-	if ((record->type != RECORD_MMAP && record->type != RECORD_MMAP2) ||
-	    !perf_mmap_parse(record, &map) || map.cpumode == CPUMODE_KERNEL ||
+	if (!perf_record_as_mmap(record, &map) || map.cpumode == CPUMODE_KERNEL ||
 	    map.cpumode > CPUMODE_USER)
 		return tool_call(tool->next, record, record, err);
 
