@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "format/base/pool.h"
 #include "format/base/table.h"
 #include "format/io/path.h"
 #include "format/jit/dump.h"
@@ -13,6 +12,7 @@
 #include "util/catalog/clock.h"
 #include "util/catalog/lives.h"
 #include "util/catalog/paths.h"
+#include "util/catalog/sniffer.h"
 
 struct log_slot {
 	struct file_key key;
@@ -98,74 +98,6 @@ static struct jit_log *read_log(const struct jit_catalog *catalog, struct jit_lo
 {
 	task_wait_helping(catalog->workers, &log->reading);
 	return log;
-}
-
-static bool is_named_as_dump(const struct perf_mmap *map)
-{
-	return map->cpumode <= CPUMODE_USER && jit_is_dump_path(map->path);
-}
-
-enum verdict {
-	NOT_LOOKED_AT,
-	NOT_FOUND,
-	NO_DUMP,
-	A_DUMP,
-};
-
-/* Starts zeroed. What the files at some paths were found to be. */
-struct sniffed {
-	struct pool paths;
-	VECTOR(enum verdict) verdicts;
-};
-
-static void sniffed_free(struct sniffed *sniffed)
-{
-	pool_free(&sniffed->paths);
-	vector_free(&sniffed->verdicts);
-}
-
-/* Not through the locator: a file that only has a mapped one's name is no input. */
-static bool has_dump_magic(const char *path)
-{
-	uint8_t magic[sizeof(uint32_t)];
-	struct stat status;
-	struct error err;
-	int fd = open_regular_file(path, &status, &err);
-
-	if (fd < 0)
-		return false;
-
-	ssize_t got = read(fd, magic, sizeof(magic));
-
-	close(fd);
-	return jit_has_magic(&(struct input){ .data = magic, .size = got > 0 ? got : 0 });
-}
-
-/* A runtime announces its dump by mapping its first page as code, under whatever name. */
-static bool maps_a_dump(const struct jit_catalog *catalog, struct sniffed *sniffed,
-			const struct perf_mmap *map)
-{
-	const uint64_t largest_page = 0x10000;
-
-	if (map->cpumode != CPUMODE_USER || !(map->prot & MMAP_PROT_EXEC) || map->pgoff ||
-	    map->build_id.size || *map->path != '/' || map->path[1] == '/')
-		return false;
-
-	enum verdict *verdict =
-		vector_slot(&sniffed->verdicts, pool_intern_string(&sniffed->paths, map->path));
-
-	/* A file that was not found may still be found for another process, as the search depends
-	 * on the pid. */
-	if (*verdict == NOT_LOOKED_AT || (*verdict == NOT_FOUND && map->size <= largest_page)) {
-		SCOPED_FREE char *path = path_without_deleted_mark(map->path);
-		SCOPED(strings) candidates = { 0 };
-
-		jit_paths_of(catalog->search, map->pid, path, &candidates);
-		*verdict = !candidates.count			 ? NOT_FOUND
-			   : has_dump_magic(candidates.items[0]) ? A_DUMP
-								 : NO_DUMP;
-	}
-	return *verdict == A_DUMP;
 }
 
 void jit_catalog_foresee(void *context, const struct perf_mmap *map)
@@ -257,12 +189,11 @@ static uint64_t time_to_first_load(const struct jit_marker *marker)
 {
 	const struct jit_listing *listing = &marker->log->listing;
 
-	/* For a load before the marker this wraps to a huge number, and so counts as the worst fit.
-	 */
+	/* A load before the marker wraps to a huge number, and so is the worst fit. */
 	return listing->codes.count ? listing->codes.items[0].time - marker->mmap->time : 0;
 }
 
-/* Of two lives of one pid: whether the last load came before the later one began. */
+/* For two lives of one pid: whether the dump's last load came before the later life began. */
 static bool ends_before(const struct jit_catalog *catalog, const struct jit_marker *earlier,
 			const struct jit_marker *later)
 {
@@ -274,7 +205,7 @@ static bool ends_before(const struct jit_catalog *catalog, const struct jit_mark
 		       later->life;
 }
 
-/* Positive if the file that both have chosen is rather `a`'s. */
+/* Positive if the file that both markers lead to is more likely `a`'s than `b`'s. */
 static int compare_claims(struct jit_catalog *catalog, const struct jit_marker *a,
 			  const struct jit_marker *b)
 {
@@ -352,11 +283,11 @@ static void note_use(const struct jit_catalog *catalog, enum file_role role, int
 
 void jit_catalog_start(struct jit_catalog *catalog)
 {
-	SCOPED(sniffed) sniffed = { 0 };
+	SCOPED(sniffer) sniffer = { .search = catalog->search };
 
 	lives_read(&catalog->lives, catalog->file);
 	vector_each(timed, &catalog->file->mmaps) {
-		if (is_named_as_dump(&timed->map) || maps_a_dump(catalog, &sniffed, &timed->map))
+		if (sniffer_is_marker(&sniffer, &timed->map))
 			add_marker(catalog, timed);
 	}
 	vector_each(slot, &catalog->logs)

@@ -75,7 +75,7 @@ enum jit_clock jit_clock_choose(const struct perf_file *file, const struct jit_l
 
 	if (!listing->codes.count || fits(file, listing, clock, marker_time))
 		return clock;
-	/* With no marker time to hold it against, nearly any clock would seem to fit. */
+	/* With no marker time to compare it with, nearly any clock would seem to fit. */
 	marker_time = marker_time ?: file->first_sample_time;
 	for (clock = 0; clock < JIT_CLOCK_NONE; clock++) {
 		/* A cycle count can happen to lie within the recording when read as nanoseconds. So

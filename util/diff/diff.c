@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-#include "format/base/strings.h"
+#include "util/diff/events.h"
 #include "util/diff/match.h"
 #include "util/query/spots.h"
 #include "util/stack/category.h"
 #include "util/stack/labels.h"
 #include "util/weight/weigher.h"
 
-/* Chance gives a difference of so many standard deviations to about one row in 400. */
+/* The noise in standard deviations. By chance, about one row in 400 changes by more. */
 #define DEVIATIONS 3
 
 /* One profile. */
@@ -49,67 +49,11 @@ static void roster_free(struct roster *roster)
 	vector_free(&roster->rows);
 }
 
-/* Without modifiers and terms, as in "cycles:u" and "cycles/period=9/", which count the same.
- * Allocates. */
-static char *bare_name(const char *event)
-{
-	const char *colon = strrchr(event, ':'), *slash = strchr(event, '/');
-	size_t length = colon && !colon[1 + strspn(colon + 1, "ukhHGIpPSDWebR")]
-				? (size_t)(colon - event)
-				: strlen(event);
-	bool has_terms =
-		slash && (starts_with(slash + 1, "period=") || starts_with(slash + 1, "freq=") ||
-			  starts_with(slash + 1, "call-graph="));
-
-	return must_strndup(event, has_terms ? (size_t)(slash - event) : length);
-}
-
-/* Whether its modifiers choose only this one of the user's and the kernel's code. */
-static bool counts_only(const char *event, char level)
-{
-	SCOPED_FREE char *name = bare_name(event);
-	const char *rest = event + strlen(name), *modifiers = strrchr(rest, '/') ?: rest;
-
-	return strchr(modifiers, level) && !strchr(modifiers, level == 'u' ? 'k' : 'u');
-}
-
-static bool count_the_same(const struct column *a, const struct column *b)
-{
-	static const char *const clocks[] = { "cpu-clock", "task-clock", "cpu", NULL };
-	SCOPED_FREE char *a_name = bare_name(a->name);
-	SCOPED_FREE char *b_name = bare_name(b->name);
-
-	if (a->is_time != b->is_time || strcmp(a->weight ?: "", b->weight ?: "") != 0)
-		return false;
-	if ((counts_only(a->name, 'u') && counts_only(b->name, 'k')) ||
-	    (counts_only(a->name, 'k') && counts_only(b->name, 'u')))
-		return false;
-	return !strcmp(a_name, b_name) ||
-	       (a->is_time && is_one_of(a_name, clocks) && is_one_of(b_name, clocks));
-}
-
-/* One with samples if there is one. */
-static bool find_column(const struct profile *profile, const struct column *wanted,
-			uint32_t *number)
-{
-	bool is_found = false;
-
-	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
-		if (count_the_same(wanted, profile_column(profile, i)) &&
-		    (!is_found || (!profile_column(profile, *number)->total.samples &&
-				   profile_column(profile, i)->total.samples))) {
-			*number = i;
-			is_found = true;
-		}
-	}
-	return is_found;
-}
-
 /* The run that lacks the column, or NULL. */
 static const struct run *take_column(struct diff *diff, const struct column *wanted)
 {
 	vector_each(run, &diff->runs) {
-		if (!find_column(run->profile, wanted, &run->column))
+		if (!find_comparable_column(run->profile, wanted, &run->column))
 			return run;
 	}
 	return NULL;
