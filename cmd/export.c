@@ -6,7 +6,7 @@
 #include "cmd/profiles.h"
 #include "format/io/path.h"
 
-/* Inputs that stay apart each take their own memory. */
+/* With more inputs the page merges them, as each one that stays apart takes its own memory. */
 #define MOST_INPUTS_IN_A_MENU 16
 
 static const struct export_format *format;

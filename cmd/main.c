@@ -83,8 +83,7 @@ static void tune_malloc(void)
 	struct rlimit limit;
 
 	/*
-	 * Each large block gets a mapping of its own, which can have large pages
-	 * and grow in place.
+	 * Each large block gets a mapping of its own, which can have large pages and grow in place.
 	 */
 	mallopt(M_MMAP_THRESHOLD, SMALLEST_LARGE_BLOCK);
 	/* glibc reserves 64 MiB for each thread's heap, which `ulimit -v` counts as used. */

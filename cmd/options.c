@@ -146,7 +146,7 @@ static bool parse_optional(const struct option_spec *spec, bool is_letter, char 
 		return true;
 	if (!is_letter || *attached == '=')
 		return false;
-	/* They are options of their own, so getopt gets them again as a word. */
+	/* The letters are no value but further options, as in -gn. Hand them back to getopt. */
 	attached[-1] = '-';
 	argv[--optind] = attached - 1;
 	return spec->parse(spec->target, NULL, err);

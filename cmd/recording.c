@@ -131,7 +131,7 @@ static bool fetch(struct search *search, struct input *bytes, struct unpacked_bu
 	return ok && (!bundle_has_magic(bytes) || enter_archive(search, bytes, bundle, err));
 }
 
-/* What only begins like a profile is left to the command, which can say more about it. */
+/* A file that does not parse as a profile is left to the command, whose error says more. */
 static bool refuse_profile(const struct input *bytes, struct error *err)
 {
 	SCOPED(pprof_profile) profile = { 0 };

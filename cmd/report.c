@@ -203,7 +203,7 @@ static void choose_limits(void)
 		options.most_rows = 70;
 	} else if (!is_named && !show_all && !options.json &&
 		   sort_keys_have(&options.rows.keys, SORT_TIME)) {
-		/* The quiet slices are what shows a spike for one. */
+		/* No limit on shares: a spike shows only beside the quiet slices. */
 		options.most_rows = options.rows.keys.count > 1 ? 100 : 1000;
 	} else if (!is_named && !show_all && !options.json) {
 		options.percent_limit = options.callchain ? 1 : 0.1;

@@ -83,7 +83,7 @@ static _Noreturn void on_memory_exhausted(void)
 	_exit(STATUS_FAILED);
 }
 
-/* Ending by the signal itself tells a shell to stop its script too. */
+/* Dying of the signal itself, not with a status, tells a shell to stop its script too. */
 static _Noreturn void end_by(int number)
 {
 	sigset_t one;

@@ -55,7 +55,7 @@ void diagnose_many(struct diagnostics *diagnostics, enum finding_id id, struct p
 /* Demotes a failure that the caller can do without; `id` applies if the error has none. */
 void diagnose_error(struct diagnostics *diagnostics, enum finding_id id, const struct error *err);
 
-/* For one who is about to raise every instance of a finding, some of them again. */
+/* Call before raising every instance of a finding, so that those raised earlier count once. */
 void diagnostics_restart_count(struct diagnostics *diagnostics, enum finding_id id,
 			       const char *file);
 

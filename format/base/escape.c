@@ -125,7 +125,7 @@ void buffer_json(struct buffer *b, const char *text)
 	buffer_u8(b, '"');
 }
 
-/* Folded stacks have no escapes of its own. */
+/* Folded stacks have no escapes of their own. */
 static void put_folded_name(struct buffer *b, const char *name, bool keeps_spaces)
 {
 	size_t start = b->size;

@@ -26,7 +26,7 @@ static bool add_event(struct scan *scan, const struct perf_record *record, struc
 	struct cursor body = record->body;
 	struct perf_event event;
 
-	/* Each of them has all ids sorted again. */
+	/* There is a limit, as all ids are sorted again for each late event. */
 	if (file->ids.count && !file->ids_changed && ++scan->late_events > LIMIT_LATE_EVENTS)
 		return fail_at(err, FINDING_LIMIT, record_place(record),
 			       "events are added among the records more than %d times",

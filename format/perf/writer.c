@@ -22,7 +22,7 @@ static void put_attr(struct perf_writer *writer, struct buffer *b, const struct 
 		downgrade_attr(&writer->for_perf, event, b, start);
 }
 
-/* In a file, perf passes over a number that it does not know; but one number has had two uses. */
+/* In a file perf skips a feature that it does not know, but PMU_CAPS reuses an older number. */
 static bool is_too_new(const struct perf_writer *writer, unsigned feature)
 {
 	return writer->for_perf.version && writer->source->features[feature].present &&

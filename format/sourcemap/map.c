@@ -252,8 +252,8 @@ char *map_source_resolve(const struct map_source *source, const char *base)
 }
 
 /*
- * A segment begins where a token does. In another text than its own, a quarter or so fall inside a
- * word; in its own, a few may, where a tool has patched a name.
+ * A segment begins where a token does. With the wrong script, a quarter or so fall inside a
+ * word; with the right one, a few may, where a tool has patched a name.
  */
 #define MOST_SPLIT_WORDS_PERCENT 4
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a structure holds, as a table that ends in a zeroed field. print.c walks it from bytes to
- * text and assemble.c from text to bytes, so the two cannot disagree.
+ * What a structure holds, as a table that ends in a zeroed field. printer.c walks it from bytes to
+ * text and assembler.c from text to bytes, so the two cannot disagree.
  */
 #pragma once
 

@@ -9,7 +9,7 @@
 #define BUNDLE_FORMAT "pjit-archive"
 #define BUNDLE_VERSION 1
 
-/* What the reader holds an archive to, and so the writer too. */
+/* The limits that the reader enforces, and that the writer therefore keeps to. */
 #define LARGEST_MANIFEST (16 * MIB)
 #define ENTRY_COST 4096 /* what a file or a directory takes on disk, however empty */
 
@@ -21,7 +21,7 @@
 #define MEMBER_CACHE "cache"
 #define MEMBER_JIT "jit"
 
-/* Its content is the first of the last three that it has. */
+/* Its content comes from `link`, or else from `input`, or else from `path`. */
 struct bundle_member {
 	const char *name;
 	const char *link; /* an earlier member */

@@ -119,7 +119,7 @@ static const char *add_by_id(struct planner *p, const struct build_id *id, const
 
 	const char *name = name_of(p, MEMBER_CACHE "/.build-id/%.2s/%s/%s", text, text + 2, kind);
 
-	/* One that is there already has the same id, and will do. */
+	/* If the name is taken, it is by a file with the same build id, which will do. */
 	add(p, name, path, NULL);
 	return name;
 }

@@ -120,7 +120,7 @@ static char *path_of(const struct unpacker *u, const char *member)
 								   : NULL;
 }
 
-/* One that cannot be made shows when its file is. */
+/* A directory that cannot be made is reported later, when its file cannot be created. */
 static bool make_directories(struct unpacker *u, char *path, struct error *err)
 {
 	uint64_t made = 0;

@@ -261,7 +261,7 @@ void check_dump(const struct jit_listing *listing)
 		next = record.bytes + record.size;
 	}
 	find_closes(&check, next, end);
-	/* A dump with no code at all was written so, or cleared, on purpose. */
+	/* A dump whose code is all zeros throughout was written or cleared so on purpose. */
 	if (check.blank_loads && check.has_real_code)
 		diagnose_many(listing->diagnostics, FINDING_JIT_CODE_ZEROS,
 			      jit_place(listing, check.first_blank), check.blank_loads,

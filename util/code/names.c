@@ -45,7 +45,7 @@ void source_put_name(const struct code *code, const struct source *source, struc
 
 	size_t before = place - name, length = strlen(named.func);
 
-	/* What is left is the kind and the tier. */
+	/* Keep the kind and the tier, such as "JS:*", which stand before the function's name. */
 	buffer_bytes(b, name,
 		     before - (before >= length && !memcmp(place - length, named.func, length)
 				       ? length
@@ -88,7 +88,7 @@ bool source_is_named(const struct code *code, const struct function *function,
 
 	if (jit_name_abbreviates(source->name, given))
 		return true;
-	/* Only a whole name for people has one of these. */
+	/* Only a name as source_put_name() shows it has a parenthesis or a space. */
 	if (strpbrk(given, "( "))
 		source_put_name(code, source, &text);
 	return text.size && !strcmp(buffer_terminated(&text), given);

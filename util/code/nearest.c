@@ -66,7 +66,7 @@ void code_put_nearest_names(const struct code *code, const char *given, struct b
 	vector_each(hint, &hints)
 		hint->distance = distance_to_part(given, hint->key);
 	vector_sort(&hints, compare_hints);
-	/* Beside a near name, far ones only distract. */
+	/* Leave out names that are much further away than the nearest. */
 	farthest = hints.count ? min_u64(farthest, hints.items->distance + 1) : 0;
 	while (count < min_u64(hints.count, MOST_HINTS) && hints.items[count].distance <= farthest)
 		count++;

@@ -64,6 +64,5 @@ struct diff_stack {
 void diff_each_stack(const struct diff *diff,
 		     void (*visit)(void *context, const struct diff_stack *stack), void *context);
 
-/* Whether the total or a function grew by more than this share of the old total, beyond its noise.
- */
+/* Whether the total or a function grew by this share of the old total, and its noise besides. */
 bool diff_exceeds(const struct diff *diff, double percent);

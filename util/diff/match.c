@@ -13,7 +13,7 @@
 #define LINE (INT64_C(1) << 24)
 /* How far a function without a name of its own may lie from where its neighbours put it. */
 #define FARTHEST_STRAY (25 * LINE)
-/* Of those at one position, as the instances of a template are, so many are tried. */
+/* How many functions are tried at one position, which all instances of a template share. */
 #define MOST_AT_ONE_PLACE 32
 
 enum side {
@@ -299,7 +299,7 @@ static void pair_namesakes(struct matcher *matcher, struct group earlier, struct
 		pair_by_position(matcher, earlier, later);
 		return;
 	}
-	/* Both are in the order of their whole names, and nothing else is known. */
+	/* With no positions to go by, pair by whole names, by which both lists are sorted. */
 	for (size_t i = 0, j = 0; i < earlier.count && j < later.count;) {
 		int order = strverscmp(earlier.items[i].func, later.items[j].func);
 

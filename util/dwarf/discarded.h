@@ -8,7 +8,7 @@
 
 #include "util/dwarf/debug_file.h"
 
-/* 1 is for the lists that a 0 would end. */
+/* Linkers write 1 in place of 0 in range lists, where a 0 would end the list. */
 static inline bool is_discarded_address(uint64_t addr)
 {
 	return addr <= 1;

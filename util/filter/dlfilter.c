@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* What perf gives for fields that were not recorded. The second says "not available" throughout. */
+/* What perf gives for fields that were not recorded; in data_src every part is "not available". */
 #define ABSENT UINT64_MAX
 #define NO_DATA_SOURCE UINT64_C(0x1e05080021)
 

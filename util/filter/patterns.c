@@ -113,7 +113,7 @@ static void note_inlined(struct patterns *patterns, struct code *code,
 {
 	const struct source outer = { holder->key.name, .definition = holder->definition };
 
-	/* Whatever the holder has inlined counts already if that matches too. */
+	/* Nothing is missed if the outer function matches too. */
 	if (uses_of_source(patterns, code, holder, &outer) &
 	    (BIT(PATTERN_FOCUS) | BIT(PATTERN_IGNORE)))
 		return;
@@ -223,7 +223,7 @@ struct patterns *patterns_new(const struct pattern_options *options,
 		vector_each(text, &options->patterns[use])
 			vector_push(&patterns->all, (struct pattern){ .text = *text, .use = use });
 	}
-	/* Each has compiled before, so only memory can be lacking. */
+	/* Each compiled when its option was parsed, so only memory can be lacking. */
 	vector_each(pattern, &patterns->all) {
 		if (regcomp(&pattern->compiled, pattern->text, REG_EXTENDED | REG_NOSUB))
 			memory_exhausted();

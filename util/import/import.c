@@ -95,7 +95,7 @@ static void read_provenance(struct importer *im)
 	provenance->lacks_inlined = fields[NOTE_LACKS_INLINED] || im->options.no_inline;
 	if (im->file.has_notes)
 		return;
-	/* It has no clock of its own, and 0 would mean no time at all. */
+	/* A profile has no clock, and 0 would mean that the time is unknown. */
 	provenance->recorded = im->file.samples.count;
 	provenance->first_time = 1;
 	provenance->last_time = 1 + (im->file.duration > 0 ? (uint64_t)im->file.duration : 0);

@@ -174,7 +174,8 @@ static struct source plain_source(struct importer *im, const struct pprof_functi
 {
 	const char *name = import_string(im, *from->name ? from->name : from->system_name);
 	struct definition definition = {
-		.dso = dso_of(im, module), .at = { import_string(im, from->file), from->start_line }
+		.dso = dso_of(im, module),
+		.at = { .file = import_string(im, from->file), .line = from->start_line },
 	};
 	struct jit_description named;
 

@@ -41,7 +41,10 @@ struct importer {
 		 fail_at(&(im)->fault, (finding), \
 			 whole_file(profile_provenance((im)->profile)->name), __VA_ARGS__))
 
-/* A few bytes of a file can refer to many frames or to a long name. False once it is too much. */
+/*
+ * Charges work to the input's budget, as a few bytes can refer to many frames or a long name. False
+ * once the budget is spent.
+ */
 bool import_spend(struct importer *im, uint64_t effort);
 
 /* The code table's copy; NULL for an empty one. */
@@ -52,7 +55,7 @@ struct pprof_note import_note(struct importer *im, struct cursor bytes);
 /* The code table's copy, which may be empty; NULL if there is none. */
 const char *import_noted_text(struct importer *im, const struct pprof_note *note, unsigned field);
 
-/* Each gives `count` for a word that is not in the list, or NULL. */
+/* These return the word's index, or `count` if it is NULL or not in the list. */
 size_t import_word(const char *word, const char *const *words, size_t count);
 size_t import_reason(const char *id, const struct reason *reasons, size_t count);
 enum tier import_tier(const char *word);

@@ -119,7 +119,7 @@ void load_add_origin(const struct load_request *request, const struct provenance
 
 	if (!has_input && (request->keeps_origins || wants(request, SORT_INPUT)))
 		labels_add(labels, "input", origin->name);
-	/* Even an unknown one, or the next merge would give it the host of the first input. */
+	/* Label an unknown host too, or a later merge would fill in that of its first input. */
 	if (!has_host && (request->keeps_origins || wants(request, SORT_HOST)))
 		labels_add(labels, "host", origin->host ?: UNKNOWN_NAME);
 }

@@ -33,7 +33,7 @@ struct profile *load_profile(const struct input *input, const struct session_opt
 			     const struct load_request *request, struct diagnostics *diagnostics,
 			     struct error *err);
 
-/* Takes each key that is not known for a label, and fails if no sample of any input has that. */
+/* Treats each unknown sort key as a label, and fails if no sample of any input has that label. */
 MUST_CHECK bool load_settle_labels(const struct profile *profile, struct sort_keys *keys,
 				   struct error *err);
 

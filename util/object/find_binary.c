@@ -90,7 +90,7 @@ static void read_debuglink(struct object_file *file, const struct binary *elf)
 		file->debuglink = must_strdup(name);
 }
 
-/* A file that is there says more than one that is not, and the right one more than a wrong one. */
+/* Which failure to report: that of an unreadable file, then a wrong file, then a missing one. */
 static int weight_of(const struct error *err)
 {
 	return is_unreadable(err) ? 2 : err->finding != FINDING_NONE;

@@ -88,7 +88,7 @@ static bool fits_mapping(const struct object *object)
 	return false;
 }
 
-/* What a process runs now is seldom the file, so it is not worth a complaint if it is not. */
+/* The file that a live process has now is seldom the recorded one, so a mismatch is not noted. */
 static bool find_running_by_id(struct object *object)
 {
 	SCOPED(strings) candidates = { 0 };

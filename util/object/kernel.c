@@ -44,7 +44,7 @@ static void load_kernel_symbols(struct object *object)
 	const struct object_file *file = &object->file;
 	struct object_symbols *symbols = &object->symbols;
 
-	/* Another source of names must not hide that the one asked for is of no use. */
+	/* Warn of an unusable --vmlinux even if kallsyms goes on to give the names. */
 	if (object->objects->search->vmlinux && !file->path)
 		diagnose_error(object->objects->diagnostics,
 			       file->failure->finding ? FINDING_NONE : FINDING_KERNEL_SYMBOLS,

@@ -295,7 +295,7 @@ const struct build_id *object_build_id(struct object *object)
 
 struct build_id object_id_to_record(struct object *object)
 {
-	/* With an id it would lose its inode, and readers would no longer see the doubt. */
+	/* The id would replace the inode in its MMAP2, and hide that the file is in doubt. */
 	if (object->shares_path || (object->shares_id && !object->recorded_id.size))
 		return (struct build_id){ 0 };
 	return object->recorded_id.size || !object->kind->id_to_record

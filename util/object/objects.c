@@ -53,7 +53,10 @@ static struct object *add_object(struct objects *objects, const struct object_ki
 	struct object *object = object_new(objects, kind, path);
 
 	object->mapping = *map;
-	/* Its record does not last. The kernel's is from the scan, and names more than its path. */
+	/*
+	 * The record's path does not last. The kernel's does, being from the scan, and it also
+	 * names the symbol that its addresses count from.
+	 */
 	if (kind != &kernel_kind)
 		object->mapping.path = path;
 	object->recorded_id = identity->id;

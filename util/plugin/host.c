@@ -91,7 +91,10 @@ PRINTF_LIKE(2, 3) static int give_up(const struct pjit_host *host, const char *f
 	return -1;
 }
 
-/* Its answer would be taken for other samples, of which it need not be true. */
+/*
+ * For functions that are about one sample. A stack-only plugin may not call them, as what it
+ * decides is reused for every sample with that stack.
+ */
 static struct visit *visit_of_one_sample(const struct pjit_host *host, const char *function)
 {
 	struct plugin *plugin = plugin_of(host);

@@ -17,7 +17,7 @@ void plugins_add(struct plugins *plugins, const char *path);
 /* For the last that was added; false if there is none. */
 MUST_CHECK bool plugins_add_argument(struct plugins *plugins, const char *argument);
 
-/* Loads and starts them. Each of these two does its work once, however often it is called. */
+/* The first also loads them. Each does its work once, however often it is called. */
 MUST_CHECK bool plugins_start(struct plugins *plugins, struct error *err);
 MUST_CHECK bool plugins_finish(struct plugins *plugins, struct error *err);
 

@@ -147,7 +147,7 @@ static bool is_present(struct matcher *m, const struct claimant *who)
 
 /*
  * Optimized code lists a function's own positions and those of what it inlined. In one file, the
- * owner is the claimant that starts last. Between files, it is the one with less to its name.
+ * owner is the claimant that starts last. Between files, it is the one with fewer claims.
  */
 static bool is_further_in(const struct claimant *a, const struct claimant *b)
 {

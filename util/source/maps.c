@@ -177,8 +177,10 @@ bool source_maps_function(struct source_maps *maps, const char *script, uint32_t
 
 	if (!look_up(maps, script, line, column, out, &name))
 		return false;
-	/* That is the script itself, and a bundle does not belong to the file that comes first in
-	 * it. */
+	/*
+	 * The function at 1:1 is the script's top level. In a bundle that is no part of the source
+	 * file that happens to come first.
+	 */
 	if (line == 1 && column == 1 && usable_script(maps, script)->mapped.map.sources.count > 1)
 		return false;
 	if (name.size)

@@ -132,7 +132,7 @@ bool source_text_find(struct source_text *text, struct locator *locator,
 	if (!read_from_anywhere(text, locator, path, rooted, &request))
 		return false;
 
-	/* What the user has named is taken over a file that has changed in its place. */
+	/* If the file at the recorded path has changed, prefer a copy in a --source-dir. */
 	const struct search *search = locator_search(locator);
 	bool is_stale = is_newer(text, search, rooted, request.compiled);
 	struct source_text named = { 0 };
