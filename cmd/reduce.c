@@ -49,6 +49,17 @@ static void say_progress(const struct reduce_status *status)
 	say_size(label, &status->best);
 }
 
+static void say_strings(const struct pool *strings)
+{
+	vector_each(string, &strings->entries) {
+		/* say() would cut a long one. */
+		SCOPED(buffer) line = { 0 };
+
+		buffer_visible(&line, string->bytes);
+		fprintf(stderr, "pjit:     %s\n", buffer_terminated(&line));
+	}
+}
+
 void say_what_is_left(const struct reduce_status *status)
 {
 	vector_each(path, &status->outside)
@@ -58,13 +69,11 @@ void say_what_is_left(const struct reduce_status *status)
 	if (!status->is_anonymized)
 		return;
 	say("this is all the text that is left in %s:", path_name(status->directory));
-	vector_each(string, &status->strings.entries) {
-		/* say() would cut a long one. */
-		SCOPED(buffer) line = { 0 };
-
-		buffer_visible(&line, string->bytes);
-		fprintf(stderr, "pjit:     %s\n", buffer_terminated(&line));
-	}
+	say_strings(&status->strings);
+	if (status->quoted.entries.count)
+		say("and " MAIL_REPORT " or " MAIL_SCRIPT
+		    " also has this, which is not anonymized:");
+	say_strings(&status->quoted);
 }
 
 static void say_script(void)

@@ -58,6 +58,23 @@ char *temporary_directory(const char *prefix, struct error *err)
 	return create(prefix, NULL, err);
 }
 
+char *temporary_link(const char *path, const char *target, struct error *err)
+{
+	char *copy = must_strdup(path);
+
+	temporary_lock();
+	vector_reserve(&paths, paths.count + 1);
+	if (!symlink(target, path)) {
+		vector_push(&paths, copy);
+	} else {
+		fail_errno(err, path, "create");
+		free(copy);
+		copy = NULL;
+	}
+	temporary_unlock();
+	return copy;
+}
+
 int temporary_nameless_file(struct error *err)
 {
 	SCOPED_FREE char *prefix = path_join(temporary_root(), "pjit");

@@ -11,6 +11,9 @@ const char *temporary_root(void);
 char *temporary_file(const char *prefix, int *fd, struct error *err);
 char *temporary_directory(const char *prefix, struct error *err);
 
+/* Makes a symbolic link at exactly `path`, which must be free. Returns a copy of that, or NULL. */
+char *temporary_link(const char *path, const char *target, struct error *err);
+
 /* Returns -1 on failure. */
 int temporary_nameless_file(struct error *err);
 

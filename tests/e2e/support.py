@@ -25,6 +25,10 @@ OTHER_PERFS = os.environ.get("OTHER_PERFS", "").split()
 SANITIZER = os.environ.get("SANITIZER", "")
 SANITIZER_STATUS = 86
 CRASHES = {SANITIZER_STATUS, -signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGFPE}
+# What a repro.sh may use, and the addr2line that perf itself runs.
+BASE_TOOLS = "sh env awk grep gzip base64 cat chmod dd dirname mkdir mktemp rm timeout addr2line".split()
+# A flag for the compiler; see that file.
+UNTIL_DONE = f"--include={ROOT}/tests/e2e/programs/until_done.h"
 
 
 def unavailable(reason):
@@ -195,18 +199,24 @@ class Sandbox:
         return samples
 
     def in_clean_root(self, script, perf):
-        """Runs a script where there are only the system's directories and that perf: no home, no
-        recorded program, no debug file and no pjit."""
-        require("unshare", "chroot")
+        """Runs a script in a root that has only that perf, BASE_TOOLS and the libraries of these."""
+        require("unshare", "chroot", "ldd")
         if self.command("unshare", "-rm", "true", status=None).returncode:
             unavailable("no mount namespace can be made here")
         root, perf = Path(tempfile.mkdtemp(dir=self._top)), Path(shutil.which(perf)).resolve()
-        steps = [f"mkdir -m 1777 {root}/tmp", f"cp {script} {root}/repro.sh"]
-        for shown in ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", "/dev", "/proc", "/sys", perf.parent):
-            if os.path.exists(shown):
-                steps.append(f"mkdir -p {root}{shown} && mount --rbind {shown} {root}{shown}")
-        steps += [f"mount -t tmpfs none {root}{hidden}" for hidden in ("/usr/local", "/usr/lib/debug") if os.path.exists(hidden)]
-        run = f"chroot {root} /usr/bin/env -i PATH=/usr/bin:/bin HOME=/nowhere PERF={perf} sh /repro.sh"
+        files = {f"/bin/{name}": shutil.which(name) for name in BASE_TOOLS if shutil.which(name)}
+        mounts = ["/dev", "/proc", "/sys"]
+        # An unpacked perf is a script, with its libraries beside it.
+        if perf.read_bytes().startswith(b"#!"):
+            mounts.append(perf.parent)
+        else:
+            files[str(perf)] = perf
+        libraries = re.findall(r"(/\S+) \(0x", self.command("ldd", *files.values(), status=None).stdout)
+        for name, source in {**files, **{path: path for path in libraries}, "/repro.sh": script}.items():
+            (root / name[1:]).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, root / name[1:])
+        steps = [f"mkdir -p -m 1777 {root}/tmp", *(f"mkdir -p {root}{path} && mount --rbind {path} {root}{path}" for path in mounts)]
+        run = f"chroot {root} /bin/env -i PATH=/bin HOME=/nowhere PERF={perf} sh /repro.sh"
         return self.command("unshare", "-rm", "sh", "-c", f"{' && '.join(steps)} || exit 99; exec {run}", status=None)
 
     def stacks(self, *words, **options):

@@ -2,11 +2,12 @@
 """reduce --anonymize: what must go, what may stay, and that it says so."""
 
 import json
+import platform
 import re
 import struct
 
 import synth
-from support import PJIT, TestCase, require
+from support import PJIT, UNTIL_DONE, TestCase, require
 
 CODE = 0x7E0000000000
 TEXT = "canary.NEED.canary"
@@ -17,7 +18,7 @@ FILES = "$(dirname {})/*"
 SPIN = """
 #include <stdio.h>
 #include <stdlib.h>
-__attribute__((noinline)) void canary_leaf(void) { for (volatile int i = 0; i < 200000000; i++); }
+__attribute__((noinline)) void canary_leaf(void) { while (!done); }
 __attribute__((noinline)) void canary_middle(void) { canary_leaf(); __asm__(""); }
 int main(void) { char secret[64]; snprintf(secret, 64, "PASSWORD=%s", getenv("PASSWORD")); canary_middle(); return 0; }
 """
@@ -121,7 +122,7 @@ class Anonymize(TestCase):
         self.assert_lists_every_string()
 
     def test_a_password_goes_from_a_stack_copy_that_is_needed(self):
-        self.record("--call-graph", "dwarf", "--", self.compile(SPIN), frequency=49, env={"PASSWORD": "hunter2"})
+        self.record("--call-graph", "dwarf", "--", self.compile(SPIN, UNTIL_DONE), frequency=49, env={"PASSWORD": "hunter2"})
         self.assertIn(b"PASSWORD=hunter2", (self.dir / "perf.data").read_bytes())
         self.reduce(f"{PJIT} script --json -i {{}} | grep -q 'canary_leaf.*canary_middle.*main'")
         self.assertNotIn(b"hunter2", self.left)
@@ -130,6 +131,34 @@ class Anonymize(TestCase):
         self.assertLessEqual(int(re.search(r"kept (\d+) bytes of stack copies", self.said)[1]), 12)
         self.assertLess(len(self.left), 2048)
 
+    def test_data_that_the_kernel_took_for_a_caller_goes(self):
+        """rbp points at a string, as it may in any code without frame pointers."""
+        program = """
+            char text[] = "\\0\\0\\0\\0\\0\\0\\0\\0hunter22";
+            int main(void) { __asm__("mov %0, %%rbp; 1: cmpl $0, %1; je 1b" : : "r"(text), "m"(done) : "rbp"); }
+        """
+        if platform.machine() != "x86_64":
+            self.skipTest("the program is for x86-64")
+        self.record("-g", "--", self.compile(program, UNTIL_DONE, "-fomit-frame-pointer"), frequency=49)
+        self.assertIn(b"hunter22", (self.dir / "perf.data").read_bytes())
+        self.reduce(f"{PJIT} script --json -i {{}} | grep -q '\"main\"'")
+        self.assertNotIn(b"hunter", self.left)
+
+    def test_only_callers_outside_all_mappings_go(self):
+        word, kernel = hex(WORDS[0]), "0xffffffff81000010"
+        self.build("perf.data", {"format": "perf.data"}, [
+            record("event", sample_type="IP|TID|TIME|CALLCHAIN", flags="sample_id_all"),
+            record("MMAP2", pid=7, start=0x1000, len=0x8000, filename="//anon", time=1),
+            record("MMAP2", pid=7, start=0x2000, len=0x1000, filename="//anon", time=2),
+            record("SAMPLE", pid=7, time=10, ip=0x50, callchain=["USER", 0x50, 0x8000, word]),
+            record("SAMPLE", pid=7, time=11, ip=kernel, callchain=["KERNEL", kernel, kernel, "USER_DEFERRED", 9]),
+            record("CALLCHAIN_DEFERRED", time=12, cookie=9, callchain=[0x2004, word]),
+        ])
+        self.reduce(f"[ $({PJIT} dump -i {{}} | grep -c 'record\": *\"\\(SAMPLE\\|CALLCHAIN_DEFERRED\\)') = 3 ]")
+        self.assertNotIn(b"canary", self.left)
+        stacks = [[frame["addr"] for frame in sample["frames"] if frame["addr"]] for sample in self.samples("out/perf.data")]
+        self.assertEqual(stacks, [[0x50, 0x8000], [int(kernel, 16)] * 2 + [0x2004]])
+
     def test_wide_and_foreign_text_is_listed_too(self):
         raw = "päßwört".encode() + b"\0" + "wide text".encode("utf-16le") + bytes(7)
         self.build("perf.data", {"format": "perf.data"}, [record("event", sample_type="IP|RAW"), record("SAMPLE", raw=raw.hex())])
@@ -137,7 +166,7 @@ class Anonymize(TestCase):
         self.assertRegex(self.said, "(?s)left.*päßwört.*wide text")
 
     def test_it_says_if_the_result_needs_the_users_cache_or_files(self):
-        app = self.compile(SPIN, "-Wl,--build-id")
+        app = self.compile(SPIN, UNTIL_DONE, "-Wl,--build-id")
         self.record("--", app, frequency=49)
         test = f"{PJIT} script -i {{}} | grep -q canary_leaf"
         self.reduce(test)

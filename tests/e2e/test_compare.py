@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """compare: real perfs on live recordings and on the catalogue, and stand-ins for perfs that misbehave."""
 
+import contextlib
+import itertools
 import json
 import os
 import re
@@ -8,9 +10,10 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import synth
-from support import PERF, PJIT, ROOT, TestCase, all_perfs, perf_version, require
+from support import PERF, PJIT, ROOT, UNTIL_DONE, TestCase, all_perfs, perf_version, require
 
 sys.path.insert(0, str(ROOT / "tests" / "repro"))
 
@@ -19,7 +22,7 @@ from catalogue import all_cases
 PROGRAM = """
 __attribute__((noinline)) void canary_leaf(void) {
     volatile int i[64];
-    for (i[0] = 0; i[0] < 100000000; i[0]++);
+    for (i[0] = 0; !done; i[0] = 1);
 }
 __attribute__((noinline)) void canary_middle(void) {
     canary_leaf();
@@ -68,7 +71,7 @@ class Base(TestCase):
 
 class Live(Base):
     def test_it_is_quiet_where_they_agree(self):
-        app = self.compile(PROGRAM)
+        app = self.compile(PROGRAM, UNTIL_DONE)
         self.record("--", app, frequency=199)
         # Only the program's own samples: in a C library, perf may have faults to show.
         self.pjit("reduce", "-q", "-o", "own", "--test", f"[ $({PJIT} script -i {{}} | grep -c canary_leaf) -ge 3 ]")
@@ -78,7 +81,7 @@ class Live(Base):
 
     def test_the_line_of_a_caller(self):
         require("addr2line")
-        self.record("-g", "--", self.compile(PROGRAM, "-O0"), "canary", frequency=199)
+        self.record("-g", "--", self.compile(PROGRAM, UNTIL_DONE, "-O0"), "canary", frequency=199)
         found = self.compare("-o", "cases", "--kind", "caller-line", perfs=all_perfs())["caller-line"]
         self.assertEqual([version["path"] for version in found["versions"]], all_perfs())
         self.assertRegex(found["pjit"], "canary_middle app.c:7$")
@@ -88,14 +91,14 @@ class Live(Base):
         self.assert_fit_to_send(found, all_perfs())
 
     def test_an_unwound_stack(self):
-        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM), frequency=49)
+        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM, UNTIL_DONE), frequency=49)
         found = self.compare("-o", "cases", "--kind", "caller-address", perfs=all_perfs())["caller-address"]
         self.assertEqual(int(found["pjit"].split()[0], 16) - int(found["perf"].split()[0], 16) & 0xFFF, 1)
         self.shell("rm app app.c")
         self.assert_fit_to_send(found, all_perfs())
 
     def test_a_case_of_a_short_stack_gives_perf_all_it_needs(self):
-        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM), frequency=49)
+        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM, UNTIL_DONE), frequency=49)
         self.write("short", f'#!/bin/sh\nexec {PERF} $(echo "$@" | sed s/8192/1/)\n').chmod(0o755)
         found = self.compare("-o", "cases", "--kind", "shorter-stack", perfs=["./short"])["shorter-stack"]
         self.shell("rm app")
@@ -107,7 +110,9 @@ class Live(Base):
         script = json.dumps(HOT.replace("NAME", "canaryInScript"))
         self.write("canary.mjs", HOT.replace("NAME", "canaryInModule") +
                    f"(await import('node:vm')).runInThisContext({script}, {{ filename: 'canary.js' }});\n")
-        self.record("--", "node", "--perf-prof", "canary.mjs", frequency=99)
+        # So that only these two are optimized, by themselves, and however busy the machine is.
+        steady = ["--turbo-filter=canary*", "--no-concurrent-recompilation"]
+        self.record("--", "node", "--perf-prof", *steady, "canary.mjs", frequency=99)
         found = self.compare("-o", "cases", "--kind", "file-url", "--kind", "jit-line-bias", perfs=all_perfs())
         self.assertRegex(found["file-url"]["perf"], r"canaryInModule .* file:0$")
         self.assertRegex(found["file-url"]["pjit"], r"canary\.mjs:\d+$")
@@ -116,6 +121,67 @@ class Live(Base):
         for kind in ("file-url", "jit-line-bias"):
             self.assertEqual([version["path"] for version in found[kind]["versions"]], all_perfs())
             self.assert_fit_to_send(found[kind], all_perfs())
+
+
+class MapInTmp(Base):
+    """perf reads /tmp/perf-PID.map, which has the real names, whatever lies beside the recording."""
+
+    def setUp(self):
+        perf_version()
+        self.pid = self.claim_pid()
+        recording = synth.Recording()
+        recording.comm(self.pid, 1, "canary")
+        recording.mmap(self.pid, 2, 0x10000, 4096, "//anon")
+        recording.sample(self.pid, 10, 0x10004, 0x10020)
+        recording.write(self.dir / "perf.data")
+        self.map = Path(f"/tmp/perf-{self.pid}.map")
+        self.map.write_text("10000 10 canary_leaf\n10010 10 canary_caller\n10020 10 canary_next\n10030 10 canary_idle\n")
+
+    def claim_pid(self):
+        """A number that no process and no other test has."""
+        for pid in itertools.count(0x7F000000):
+            with contextlib.suppress(FileExistsError):
+                Path(f"/tmp/perf-{pid}.map").touch(exist_ok=False)
+                self.addCleanup(os.unlink, f"/tmp/perf-{pid}.map")
+                return pid
+
+    def assert_map_is_its_own(self, directory):
+        (own,) = (self.dir / directory).glob("perf-*.map")
+        self.assertNotEqual(own.name, self.map.name)
+        self.assertFalse(os.path.lexists(f"/tmp/{own.name}"))
+        return own.read_text()
+
+    def test_its_names_stay_out_of_a_report(self):
+        found = self.compare("-o", "cases", perfs=all_perfs())["caller-name"]
+        self.assertRegex(found["perf"] + found["pjit"], "canary_next.*canary_caller")
+        self.assertNotIn("canary", self.said)
+        self.assertIn("10010 10 function", self.assert_map_is_its_own(found["directory"]))
+        self.assert_fit_to_send(found, all_perfs())
+
+    def test_a_test_that_runs_perf_gets_the_lines_that_it_needs(self):
+        test = "perf script -F ip,sym -i {} | grep '10004 [a-z]'"
+        self.pjit("reduce", "-q", "-o", "out", "--anonymize", "--report", "--test", test, env={"PERF": PERF}, timeout=900)
+        self.assertRegex(self.assert_map_is_its_own("out"), r"^10000 10 function\d\n$")
+        self.assertNotIn("canary", (self.dir / "out/report.txt").read_text())
+        self.assertEqual(self.in_clean_root(self.dir / "out/repro.sh", PERF).returncode, 1, self.stderr)
+
+    def test_a_test_that_needs_the_pid_is_told_of_the_map(self):
+        self.pjit("reduce", "-q", "-o", "out", "--anonymize", "--test", f"{PJIT} script -i {{}} | grep -q {self.pid}", timeout=900)
+        self.assertIn(f"refers to {self.map}, which is no part of it", self.stderr)
+
+    def test_a_dump_of_the_same_process_follows_it(self):
+        dump = synth.Jitdump(self.pid)
+        dump.load(5, 0x20000, 16, "canary_compiled")
+        dump.write(self.dir)
+        recording = synth.Recording()
+        recording.mmap(self.pid, 2, 0x9000, 4096, self.dir / f"jit-{self.pid}.dump")
+        recording.sample(self.pid, 10, 0x20004)
+        recording.write(self.dir / "perf.data")
+        test = "cd $(dirname {}) && perf inject -j -i {} -o j.data && perf script -F ip,sym -i j.data | grep '20004 [a-z]\\| [48]4 [a-z]'"
+        self.pjit("reduce", "-q", "-o", "out", "--anonymize", "--test", test, timeout=900)
+        (sample,) = self.samples("out/perf.data")
+        self.assertNotEqual(sample["pid"], self.pid)
+        self.assertRegex(sample["frames"][0]["sym"], r"^function\d$")
 
 
 class Catalogue(Base):
@@ -183,6 +249,11 @@ class Misbehaving(Base):
                 self.assertEqual(len(found[kind]["versions"]), 1)
                 self.assertNotIn("\033", self.pjit("compare", "--perf", "./odd-perf", status=3).stdout)
 
+    def test_what_perf_adds_to_a_report_is_listed(self):
+        self.compare("-o", "cases", perfs=[self.wrapper("perf \"$@\" | sed 's/1003 .*/1003 from_this_kernel+0x3/'")])
+        self.assertIn("from_this_kernel", (self.dir / "cases/extra-name/report.txt").read_text())
+        self.assertRegex(self.said, "not anonymized:\npjit: +from_this_kernel\n")
+
     def test_a_crash_shrinks_to_its_sample(self):
         odd = self.wrapper('perf "$@" | grep -q 1003 && kill -SEGV $$; perf "$@"')
         script = self.dir / self.compare("-o", "cases", perfs=[odd])["crash"]["directory"] / "repro.sh"
@@ -242,7 +313,7 @@ class Forms(Base):
         self.shell("rm perf.data jit-7.dump")
         self.assertEqual(list(self.compare("-i", "case.tar.zst")), ["jit-line-bias"])
 
-        self.record("-g", "--", self.compile(PROGRAM, "-O0"), frequency=99)
+        self.record("-g", "--", self.compile(PROGRAM, UNTIL_DONE, "-O0"), frequency=99)
         self.pjit("archive", "-o", "case.tar.zst")
         self.shell("rm perf.data app")
         found = self.compare("-i", "case.tar.zst", "-o", "cases", "--kind", "caller-line")

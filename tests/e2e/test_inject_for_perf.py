@@ -3,9 +3,9 @@
 
 import json
 
-from support import TestCase, all_perfs, perf_version
+from support import UNTIL_DONE, TestCase, all_perfs, perf_version
 
-SPIN = "int main(void) { for (volatile int i = 0; i < 100000000; i++); }"
+SPIN = "int main(void) { while (!done); }"
 KERNEL = "0xffffffff81000010"
 
 
@@ -18,7 +18,7 @@ class ForPerf(TestCase):
         return [line for line in map(json.loads, self.pjit("dump", "-i", name).stdout.splitlines()) if line.get("record") == kind]
 
     def test_each_perf_reads_what_the_newest_recorded(self):
-        self.record("-g", "--", self.compile(SPIN), perf=all_perfs()[-1], frequency=199)
+        self.record("-g", "--", self.compile(SPIN, UNTIL_DONE), perf=all_perfs()[-1], frequency=199)
         count = len(self.samples())
         for perf in all_perfs():
             version = "%d.%d" % perf_version(perf)

@@ -4,11 +4,11 @@
 import os
 import re
 
-from support import PERF, PJIT, TestCase, perf_version, require
+from support import PERF, PJIT, UNTIL_DONE, TestCase, perf_version, require
 
 PROGRAM = """
 static inline __attribute__((always_inline)) void canary_inlined(void) {
-    for (volatile int i = 0; i < 200000000; i++);
+    while (!done);
 }
 __attribute__((noinline)) void canary_leaf(void) {
     canary_inlined();
@@ -33,7 +33,7 @@ class Report(TestCase):
         self.report = (self.dir / "out/report.txt").read_text()
 
     def test_the_script_needs_nothing_but_perf(self):
-        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM), "canary-argument", frequency=49)
+        self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM, UNTIL_DONE), "canary-argument", frequency=49)
         self.write("shows", '#!/bin/sh\nperf script -i "$1" -F ip,srcline --no-inline | grep ":15$"\n').chmod(0o755)
         self.reduce("./shows {}", "--anonymize", "--expected", "any other line")
         script = self.dir / "out/repro.sh"
@@ -59,7 +59,7 @@ class Report(TestCase):
         for flags in (["-gdwarf-5"], ["-gdwarf-4", "-no-pie"]):
             with self.subTest(flags):
                 self.shell("rm -rf out")
-                self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM, *flags), frequency=49)
+                self.record("--call-graph", "dwarf", "--", self.compile(PROGRAM, UNTIL_DONE, *flags), frequency=49)
                 self.reduce(f"{PJIT} script --json -i {{}} | grep -q 'canary_inlined.*canary_leaf.*canary_middle.*line.: 9.*main'")
                 self.assertIn("needs pjit too", self.said)
                 symbols = self.shell("nm out/binary1").stdout
@@ -73,7 +73,13 @@ class Report(TestCase):
                 (self.dir / "app").unlink()
                 self.assertEqual(self.stacks("out/perf.data"), [["canary_inlined", "canary_leaf", "canary_middle", "main"]])
 
+    def test_it_lists_what_the_test_brings_into_the_report(self):
+        self.record("--", self.compile(PROGRAM, UNTIL_DONE), frequency=49)
+        self.write("shows", "#!/bin/sh\n# token-of-the-script\necho printed-$((6 * 7))\n").chmod(0o755)
+        self.reduce("./shows {} word-of-the-command", "--anonymize")
+        self.assertRegex(self.said, "(?s)not anonymized:.*word-of-the-command.*token-of-the-script.*printed-42")
+
     def test_it_says_if_the_script_does_not_stand_alone(self):
-        self.record("--", self.compile(PROGRAM), frequency=49)
+        self.record("--", self.compile(PROGRAM, UNTIL_DONE), frequency=49)
         self.reduce("test -f {} && test -f app.c")
         self.assertIn("repro.sh exits 0 in another directory", self.said)

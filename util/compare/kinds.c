@@ -88,6 +88,10 @@ static struct cause cause_by_frames(const struct circumstances *at)
 	    ends_with(at->callee->name, "@plt"))
 		return (struct cause){ .text = "in a PLT entry the CFA is a DWARF expression",
 				       .case_name = "plt-cfa-expression" };
+	if (at->kind == KIND_INLINED_FRAMES && at->has_inlined && !at->perf->is_inlined)
+		return (struct cause){
+			.text = "perf leaves the mark off an inlined function that has its symbol's name"
+		};
 	if (at->kind == KIND_INLINED_FRAMES && !at->is_unwound && at->perf &&
 	    !at->perf->is_inlined && !at->has_inlined)
 		return (struct cause){

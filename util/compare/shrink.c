@@ -100,9 +100,6 @@ static bool is_same_fault(enum kind kind, const struct example *was, const struc
 	if (is->at.depth != was->at.depth || !is_alike(before, after) ||
 	    !is_alike(example_perf_frame(was), example_perf_frame(is)))
 		return false;
-	/* perf reads the map in /tmp, which keeps its names. */
-	if (kind == KIND_OTHER_NAME && before->is_from_map)
-		return !strcmp(before->name, after->name);
 	if (subject == SUBJECT_LINE)
 		return before->line == after->line &&
 		       example_perf_frame(was)->line == example_perf_frame(is)->line;
@@ -201,6 +198,35 @@ static void put_outcome(struct buffer *b, const struct kind_test *test,
 	buffer_printf(b, "\n\"Expected\" is what pjit %s makes of the same files.\n", PJIT_VERSION);
 }
 
+static bool is_in_case(const struct reduce_status *status, const char *text)
+{
+	vector_each(string, &status->strings.entries) {
+		if (strstr(string->bytes, text))
+			return true;
+	}
+	return false;
+}
+
+static void quote_frames(struct reduce_status *status, const struct reading *reading)
+{
+	vector_each(frame, &reading->frames) {
+		if (frame->name && !is_in_case(status, frame->name))
+			reduce_status_quote(status, frame->name);
+		if (frame->file && !is_in_case(status, path_name(frame->file)))
+			reduce_status_quote(status, frame->file);
+	}
+}
+
+/* Both tools also get names from this machine: from its kernel, and from whole binaries. */
+static void quote_example(struct reduce_status *status, const struct example *example)
+{
+	quote_frames(status, &example->perf);
+	quote_frames(status, &example->pjit);
+	reduce_status_quote(status, example->failure.message);
+	if (status->outside.count && example->evidence)
+		reduce_status_quote(status, example->evidence);
+}
+
 static bool describe(struct reduce_test *base, const char *portable, const char *result,
 		     struct error *err)
 {
@@ -228,6 +254,7 @@ static bool describe(struct reduce_test *base, const char *portable, const char 
 		return false;
 	mail_put_origin(&report, session_file(original->session), true);
 	put_outcome(&report, test, &r.comparison);
+	quote_example(&test->result->status, &r.comparison.examples[test->kind]);
 	mail_put_instructions(&report, needs);
 	return mail_write(result, MAIL_REPORT, &report, err);
 }

@@ -46,6 +46,42 @@ bool case_mmap(const struct reduce_case *c, size_t item, struct perf_mmap *map)
 	       perf_mmap_parse(&record, map);
 }
 
+size_t case_trailer_size(struct reduce_case *c, const struct perf_record *record)
+{
+	const struct perf_event *event = perf_file_event_of(c->file, record);
+
+	if (record->type >= RECORD_FIRST_USER_TYPE || !record_type_name(record->type))
+		return 0;
+	return perf_event_trailer_size(event ?: c->file->events.items[0]);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct mapped_range *a = left, *b = right;
+
+	return compare_u64(a->start, b->start);
+}
+
+static void index_mappings(struct reduce_case *c)
+{
+	uint64_t end = 0;
+
+	vector_each(mmap, &c->file->mmaps)
+		vector_push(&c->mapped,
+			    (struct mapped_range){ mmap->map.start, perf_mmap_end(&mmap->map) });
+	vector_sort(&c->mapped, compare_starts);
+	vector_each(range, &c->mapped)
+		range->end = end = max_u64(end, range->end);
+}
+
+/* A return address can be the end of its mapping. */
+bool case_maps_address(const struct reduce_case *c, uint64_t addr)
+{
+	size_t count = vector_count_up_to(&c->mapped, start, addr);
+
+	return count && addr <= c->mapped.items[count - 1].end;
+}
+
 struct load_by_index {
 	uint64_t key;
 	size_t item;
@@ -263,6 +299,7 @@ void case_load(struct reduce_case *c, const struct search *search)
 	jit_catalog_start(c->catalog);
 	add_records_and_listings(c);
 	workers_stop(&workers);
+	index_mappings(c);
 
 	c->first_build_id = c->items.count;
 	for (size_t i = 0; i < c->file->build_ids.count; i++)
@@ -318,12 +355,15 @@ void reduce_case_free(struct reduce_case *c)
 	vector_free(&c->binaries);
 	vector_each(listing, &c->listings) {
 		free((*listing)->name);
+		free((*listing)->new_name);
 		free(*listing);
 	}
 	vector_free(&c->listings);
 	jit_catalog_free(c->catalog);
 	locator_free(c->locator);
 	vector_free(&c->items);
+	vector_free(&c->mapped);
+	table_free(&c->new_pids);
 	table_free(&c->secrets);
 	pool_free(&c->names);
 }

@@ -37,6 +37,7 @@ enum item_kind {
 	SECRET_FIRST_BYTES,
 	SECRET_STACK = SECRET_FIRST_BYTES,
 	SECRET_REGISTERS,
+	SECRET_STRAY_CALLER, /* whatever the kernel found behind a false frame pointer */
 	SECRET_UNWINDING,
 	SECRET_SECTION,
 	SECRET_SAMPLE_DATA,
@@ -77,7 +78,8 @@ struct item_range {
 struct case_listing {
 	const struct jit_listing *jit;
 	int32_t pid;
-	char *name; /* within the candidate's directory */
+	char *name;	/* within the candidate's directory */
+	char *new_name; /* the same, once pids have changed */
 	size_t header_size;
 	size_t item, end; /* its ITEM_LISTING, which its own items follow up to `end` */
 };
@@ -110,11 +112,21 @@ struct sampled {
 	uint64_t low, high;
 };
 
+struct new_pid {
+	int32_t key, pid;
+};
+
+/* Sorted by start. `end` is the highest of this range and all before it. */
+struct mapped_range {
+	uint64_t start, end;
+};
+
 /* How a candidate is written, whichever items it has. */
 struct case_form {
 	bool is_compressed;
 	bool carries_binaries;
 	bool hides_secrets;
+	bool has_new_pids;
 };
 
 struct reduce_case {
@@ -128,6 +140,8 @@ struct reduce_case {
 	size_t first_build_id, first_feature; /* a feature's item is first + its number */
 	struct case_form form;
 	bool spares_unwinding;
+	TABLE(struct new_pid) new_pids;
+	VECTOR(struct mapped_range) mapped; /* in any process of the original */
 
 	/* Secrets become items as writing comes upon them. */
 	TABLE(struct secret) secrets;
@@ -146,6 +160,11 @@ struct perf_record case_record(const struct reduce_case *c, const struct item *i
 /* False unless the candidate has the item, and it is a whole MMAP or MMAP2. */
 bool case_mmap(const struct reduce_case *c, size_t item, struct perf_mmap *map);
 
+/* The size of the ids and the time that end a record other than a sample. */
+size_t case_trailer_size(struct reduce_case *c, const struct perf_record *record);
+
+bool case_maps_address(const struct reduce_case *c, uint64_t addr);
+
 /* The dump that a record announces, or NULL. */
 const struct case_listing *case_marked_dump(const struct reduce_case *c, const struct item *item);
 
@@ -158,6 +177,29 @@ void sampled_free(struct sampled *s);
 
 /* Drops the loads of dumps in whose code no sample of the candidate has an address. */
 void case_drop_unsampled_loads(struct reduce_case *c);
+
+/* pids.c. False if no process needs a new one. They take effect with `has_new_pids`. */
+bool case_choose_pids(struct reduce_case *c);
+const char *case_listing_name(const struct reduce_case *c, const struct case_listing *listing);
+
+/* For each of these, `b` holds nothing but the copy that is to be changed. */
+void change_record_pids(struct reduce_case *c, const struct perf_record *record, struct buffer *b);
+void change_jit_header_pid(const struct reduce_case *c, const struct case_listing *listing,
+			   struct buffer *b);
+void change_jit_item_pids(const struct reduce_case *c, const struct case_listing *listing,
+			  const struct item *item, struct buffer *b);
+
+/* Whether perf would read the original of this map, and not the candidate's. */
+bool case_leaves_map_in_tmp(const struct reduce_case *c, const struct case_listing *listing);
+
+struct map_links {
+	VECTOR(char *) paths;
+};
+
+/* Lets perf find the maps of the candidate in `directory`, until the links are freed. */
+MUST_CHECK bool case_link_maps(const struct reduce_case *c, const char *directory,
+			       struct map_links *links, struct error *err);
+void map_links_free(struct map_links *links);
 
 /* spared.c. Sets `spares_unwinding`, and marks the items that there are so far. */
 void case_spare_unwinding(struct reduce_case *c);

@@ -14,6 +14,7 @@ static const char *const phrases[SECRET_PIECE] = {
 	[SECRET_OWN_PATH] = "the result's own path, by which it finds the files beside it",
 	[SECRET_STACK] = "stack copies",
 	[SECRET_REGISTERS] = "sets of registers",
+	[SECRET_STRAY_CALLER] = "callers that lie in no mapping",
 	[SECRET_UNWINDING] = "unwinding tables",
 	[SECRET_SECTION] = "sections of binaries",
 	[SECRET_SAMPLE_DATA] = "samples' raw or AUX data",
@@ -96,5 +97,9 @@ void case_list_outside(struct reduce_case *c, struct strings *paths)
 		if (*path == '/' && !access(path, F_OK) &&
 		    pool_intern_string(&seen, path) == paths->count)
 			strings_add(paths, "%s", path);
+	}
+	vector_each(listing, &c->listings) {
+		if (case_leaves_map_in_tmp(c, *listing))
+			strings_add(paths, "/tmp/%s", (*listing)->name);
 	}
 }

@@ -160,8 +160,10 @@ static bool describe(struct reducer *r)
 {
 	struct reduce_test *test = r->options->test;
 	char *portable = temporary_directory(r->scratch_prefix, r->err);
+	SCOPED(map_links) links = { 0 };
 	struct reduce_size size;
 	bool ok = portable && case_write(&r->c, portable, ".", &size, r->err) &&
+		  case_link_maps(&r->c, portable, &links, r->err) &&
 		  test->describe(test, portable, r->keeper.best, r->err);
 
 	temporary_remove(portable);
@@ -195,7 +197,8 @@ static bool find_strings(struct reducer *r)
 	}
 	vector_each(listing, &r->c.listings) {
 		if (case_has(&r->c, (*listing)->item))
-			ok = ok && find_strings_in(directory, (*listing)->name, strings, r->err);
+			ok = ok && find_strings_in(directory, case_listing_name(&r->c, *listing),
+						   strings, r->err);
 	}
 	vector_each(binary, &r->c.binaries) {
 		if (case_binary_at(&r->c, (*binary)->recorded_path))
@@ -230,8 +233,18 @@ static bool search(struct reducer *r)
 	case_load(&r->c, options->search);
 	if (options->spares_unwinding)
 		case_spare_unwinding(&r->c);
+
+	bool wants_new_pids =
+		(options->anonymize || options->test->describe) && case_choose_pids(&r->c);
+
+	r->c.form.has_new_pids = wants_new_pids && options->is_for_sending;
 	if (!take_first_step(r))
 		return false;
+	/* A test of the user's own may look for a pid. */
+	if (wants_new_pids && !options->is_for_sending && !reducer_is_over(r)) {
+		r->c.form.has_new_pids = true;
+		reducer_try(r);
+	}
 	shrink(r);
 	if (options->carries_binaries && !reducer_is_over(r))
 		carry_binaries(r);
@@ -298,9 +311,20 @@ bool reduce_copy_whole(struct perf_file *file, const struct search *search, cons
 	return case_write(&c, directory, ".", &size, err);
 }
 
+void reduce_status_quote(struct reduce_status *status, const char *text)
+{
+	for (struct cursor rest = cursor_over(text, strlen(text), false); rest.left;) {
+		struct cursor line = cursor_line(&rest);
+
+		if (line.left)
+			pool_intern(&status->quoted, line.data, line.left);
+	}
+}
+
 void reduce_status_free(struct reduce_status *status)
 {
 	strings_free(&status->kept);
 	strings_free(&status->outside);
 	pool_free(&status->strings);
+	pool_free(&status->quoted);
 }

@@ -49,6 +49,7 @@ struct reduce_status {
 	struct strings kept;	/* what anonymizing had to leave, a phrase each */
 	struct strings outside; /* files that the result needs, and does not hold */
 	struct pool strings;	/* all the text in an anonymized result */
+	struct pool quoted;	/* lines of its report and script that come from elsewhere */
 };
 
 struct reduce_options {
@@ -81,6 +82,9 @@ struct reduce_options {
 MUST_CHECK bool reduce(struct perf_file *file, const struct reduce_options *options,
 		       struct reduce_status *status, struct error *err);
 void reduce_status_free(struct reduce_status *status);
+
+/* Adds the lines of `text` to `quoted`. */
+void reduce_status_quote(struct reduce_status *status, const char *text);
 
 /*
  * For a thread that is about to end the process, and holds temporary_lock(). Kills the test and

@@ -52,21 +52,13 @@ const char *scrub_path(struct reduce_case *c, const char *path)
 	return secret_name(c, SECRET_PATH, path);
 }
 
-static size_t trailer_size(struct reduce_case *c, const struct perf_record *record)
-{
-	const struct perf_event *event = perf_file_event_of(c->file, record);
-
-	if (record->type >= RECORD_FIRST_USER_TYPE || !record_type_name(record->type))
-		return 0;
-	return perf_event_trailer_size(event ?: c->file->events.items[0]);
-}
-
 /* `name` lies in the record. Whatever came between it and the trailer is left out. */
 static void copy_renamed(struct reduce_case *c, const struct perf_record *record, const char *name,
 			 const char *new_name, struct buffer *b)
 {
 	size_t before = (const uint8_t *)name - record->bytes;
-	size_t trailer = min_u64(trailer_size(c, record), record->size - before - strlen(name) - 1);
+	size_t trailer =
+		min_u64(case_trailer_size(c, record), record->size - before - strlen(name) - 1);
 
 	buffer_bytes(b, record->bytes, before);
 	record_put_name(b, new_name);
@@ -91,6 +83,24 @@ static void clear(struct reduce_case *c, enum item_kind kind, const struct perf_
 {
 	if (part.left)
 		secret_clear(c, kind, part, b->data + (part.data - record->bytes));
+}
+
+/*
+ * Code without frame pointers may keep anything in that register, and the kernel then takes eight
+ * bytes of the program's data for a caller. A true caller lies in a mapping.
+ */
+static void scrub_chain(struct reduce_case *c, const struct perf_record *record,
+			struct cursor chain, uint64_t context, uint64_t ip, struct buffer *b)
+{
+	while (chain.left >= sizeof(uint64_t)) {
+		struct cursor word = cursor_take(&chain, sizeof(uint64_t));
+		uint64_t addr = cursor_u64_at(word, 0);
+
+		if (addr >= CONTEXT_FIRST)
+			context = addr;
+		else if (context == CONTEXT_USER && addr != ip && !case_maps_address(c, addr))
+			clear(c, SECRET_STRAY_CALLER, record, word, b);
+	}
 }
 
 /* The copy lies at `start` in `b`, between its size and the count of its valid bytes. */
@@ -126,6 +136,11 @@ static void scrub_sample(struct reduce_case *c, const struct perf_record *record
 	size_t start = sample.user_state_start + sample.regs_user.values.left +
 		       (event->sample_type & SAMPLE_REGS_USER ? 16 : 8);
 
+	/* Not sample.callchain, which for an off-CPU sample is a part of the raw data. */
+	struct cursor chain = cursor_slice(record->body, sample.callchain_start,
+					   sample.callchain_end - sample.callchain_start);
+
+	scrub_chain(c, record, cursor_from(chain, sizeof(uint64_t)), 0, sample.ip, b);
 	clear(c, SECRET_REGISTERS, record, sample.regs_user.values, b);
 	clear(c, SECRET_REGISTERS, record, sample.regs_intr.values, b);
 	clear(c, SECRET_SAMPLE_DATA, record, sample.raw, b);
@@ -146,10 +161,12 @@ static void scrub_other(struct reduce_case *c, const struct perf_record *record,
 {
 	struct cursor rest = record->body;
 
-	rest.left -= min_u64(rest.left, trailer_size(c, record));
+	rest.left -= min_u64(rest.left, case_trailer_size(c, record));
 	if (record->type == RECORD_CALLCHAIN_DEFERRED) {
 		cursor_skip(&rest, sizeof(uint64_t));
-		cursor_take_array(&rest, cursor_u64(&rest), sizeof(uint64_t));
+		scrub_chain(c, record,
+			    cursor_take_array(&rest, cursor_u64(&rest), sizeof(uint64_t)),
+			    CONTEXT_USER, 0, b);
 		if (rest.overrun)
 			rest = record->body;
 	} else if (record->type < RECORD_TYPE_END) {

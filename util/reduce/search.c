@@ -24,6 +24,7 @@ bool reducer_test(struct reducer *r, bool with_empty_home)
 	struct reduce_test *test = r->options->test;
 	char *directory = temporary_directory(r->scratch_prefix, r->err);
 	char *home = with_empty_home ? temporary_directory(r->scratch_prefix, r->err) : NULL;
+	struct map_links links = { 0 };
 	struct reduce_size size;
 
 	r->last = (struct attempt){ .directory = directory,
@@ -33,7 +34,9 @@ bool reducer_test(struct reducer *r, bool with_empty_home)
 	r->has_failed = !directory || (with_empty_home && !home) ||
 			!case_write(&r->c, directory, r->options->is_for_sending ? "." : directory,
 				    &size, r->err) ||
+			!case_link_maps(&r->c, directory, &links, r->err) ||
 			!test->run(test, &r->last, r->err);
+	map_links_free(&links);
 	temporary_remove(directory);
 	temporary_remove(home);
 	r->status->tries++;

@@ -48,9 +48,10 @@ static bool run(struct reduce_test *base, struct attempt *attempt, struct error 
 }
 
 /* A word such as ./shows names a script of the user's. It goes in as text, for all to read. */
-static void put_helpers(struct buffer *b, const char *command)
+static void put_helpers(struct buffer *b, const struct shell_test *test)
 {
 	static const char separators[] = " \t\n;&|()<>'\"`";
+	const char *command = test->command;
 
 	for (size_t length; *command; command += length ?: 1) {
 		length = strcspn(command, separators);
@@ -66,6 +67,7 @@ static void put_helpers(struct buffer *b, const char *command)
 
 		SCOPED_FREE char *text = must_strndup((const char *)file.data, file.size);
 
+		reduce_status_quote(test->status, text);
 		buffer_text(b, "helper ");
 		buffer_shell_word(b, path);
 		buffer_u8(b, ' ');
@@ -74,18 +76,18 @@ static void put_helpers(struct buffer *b, const char *command)
 	}
 }
 
-static void put_check(struct buffer *b, const char *command)
+static void put_check(struct buffer *b, const struct shell_test *test)
 {
 	SCOPED(buffer) filled = { 0 };
 
-	put_command(&filled, command, "./perf.data");
+	put_command(&filled, test->command, "./perf.data");
 	buffer_text(b, "helper() {\n"
 		       "\tmkdir -p \"$(dirname \"$1\")\" && printf %s \"$2\" >\"$1\" && "
 		       "chmod +x \"$1\" || cannot \"$1 does not unpack\"\n"
 		       "}\n"
 		       "helper .bin/perf '#!/bin/sh\nexec \"$PERF\" \"$@\"\n'\n"
 		       "PATH=$dir/.bin:$PATH\n");
-	put_helpers(b, command);
+	put_helpers(b, test);
 	buffer_text(b, "\n# The test succeeds if the fault shows.\nsh -c ");
 	buffer_shell_word(b, buffer_terminated(&filled));
 	buffer_text(
@@ -134,13 +136,16 @@ static bool describe(struct reduce_test *base, const char *portable, const char 
 	if (!mail_begin_script(&script, "A reduced case of a fault of perf.", portable,
 			       &test->status->outside, err))
 		return false;
-	put_check(&script, test->command);
+	reduce_status_quote(test->status, test->command);
+	reduce_status_quote(test->status, test->expected ?: "");
+	put_check(&script, test);
 	if (!mail_write(result, MAIL_SCRIPT, &script, err) ||
 	    !mail_run_script(result, perf, &trial, &output, err))
 		return false;
 	test->was_script_run = trial.verdict != VERDICT_STOPPED;
 	test->script_status = trial.status;
 	output.size = min_u64(output.size, LONGEST_OUTPUT);
+	reduce_status_quote(test->status, buffer_terminated(&output));
 	put_report(&report, test, version, buffer_terminated(&output));
 	return mail_write(result, MAIL_REPORT, &report, err);
 }

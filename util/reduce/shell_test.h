@@ -11,7 +11,7 @@ struct shell_test {
 	/* Only for a report. */
 	const char *expected; /* in the user's words; may be NULL */
 	const struct perf_file *original;
-	const struct reduce_status *status;
+	struct reduce_status *status;
 	const atomic_bool *stop;
 	bool was_script_run;
 	int script_status; /* with an empty HOME, in another directory */

@@ -4,6 +4,8 @@
 
 #include "util/arch/arch.h"
 
+#define LARGEST_STACK (256 * MIB)
+
 struct mapped_file {
 	struct mapped_file_key {
 		const char *path;
@@ -68,6 +70,15 @@ static void spare_register(struct reduce_case *c, const struct perf_regs *regs, 
 				   item->bytes == word;
 }
 
+/* Code that needs none may keep data in that register. */
+static bool has_frame_pointer(const struct arch *arch, const struct perf_regs *regs)
+{
+	uint64_t fp, sp;
+
+	return perf_regs_get(regs, arch->perf_numbers[arch->fp], &fp) &&
+	       perf_regs_get(regs, arch->perf_numbers[arch->sp], &sp) && fp - sp < LARGEST_STACK;
+}
+
 void case_spare_registers(struct reduce_case *c)
 {
 	const struct arch *recorded = arch_of_recording(c->file);
@@ -84,9 +95,11 @@ void case_spare_registers(struct reduce_case *c)
 			continue;
 
 		const struct arch *arch = arch_of_task(recorded, sample.regs_user.abi) ?: recorded;
-		const uint8_t needed[] = { arch->pc, arch->sp, arch->fp, arch->return_column };
+		const uint8_t needed[] = { arch->pc, arch->sp, arch->return_column };
 
 		for (size_t k = 0; k < ARRAY_SIZE(needed); k++)
 			spare_register(c, &sample.regs_user, arch->perf_numbers[needed[k]]);
+		if (has_frame_pointer(arch, &sample.regs_user))
+			spare_register(c, &sample.regs_user, arch->perf_numbers[arch->fp]);
 	}
 }

@@ -2,7 +2,6 @@
 /* Writes a candidate's files. */
 #include "util/reduce/case.h"
 
-#include <unistd.h>
 #include <zstd.h>
 
 #include "format/io/path.h"
@@ -57,13 +56,12 @@ static bool commit(struct candidate *k, struct error *err)
 static bool write_listing(struct candidate *k, const struct case_listing *listing,
 			  struct error *err)
 {
-	SCOPED_FREE char *path = path_join(k->directory, listing->name);
-	SCOPED_FREE char *parent = path_directory(path);
-	SCOPED_FREE char *in_tmp = path_join("/tmp", listing->name);
 	struct reduce_case *c = k->c;
+	SCOPED_FREE char *path = path_join(k->directory, case_listing_name(c, listing));
+	SCOPED_FREE char *parent = path_directory(path);
 
 	/* An empty map stands in for a dropped one, lest a test find the original. */
-	if (!case_has(c, listing->item) && (!listing->jit->is_map || access(in_tmp, F_OK)))
+	if (!case_has(c, listing->item) && !case_leaves_map_in_tmp(c, listing))
 		return true;
 	temporary_lock();
 	mkdir(parent, 0700); /* if this fails, so does the next */
@@ -71,7 +69,10 @@ static bool write_listing(struct candidate *k, const struct case_listing *listin
 	if (!output_create(&k->out, path, err))
 		return false;
 	k->copy.size = 0;
+	k->copy.swap = listing->jit->swap;
 	scrub_jit_header(c, listing, &k->copy);
+	if (c->form.has_new_pids)
+		change_jit_header_pid(c, listing, &k->copy);
 	output_write(&k->out, k->copy.data, k->copy.size);
 	for (size_t i = listing->item + 1; i < listing->end; i++) {
 		struct item item = c->items.items[i];
@@ -81,11 +82,13 @@ static bool write_listing(struct candidate *k, const struct case_listing *listin
 		window_touch(&k->window, item.input, item.bytes, item.size);
 		k->size.loads += item.kind == ITEM_LOAD;
 		k->copy.size = 0;
-		k->copy.swap = listing->jit->swap;
 		if (c->form.hides_secrets)
 			scrub_jit_item(c, listing, i, &k->copy);
-		output_write(&k->out, c->form.hides_secrets ? k->copy.data : item.bytes,
-			     c->form.hides_secrets ? k->copy.size : item.size);
+		else
+			buffer_bytes(&k->copy, item.bytes, item.size);
+		if (c->form.has_new_pids)
+			change_jit_item_pids(c, listing, &item, &k->copy);
+		output_write(&k->out, k->copy.data, k->copy.size);
 	}
 	return commit(k, err);
 }
@@ -150,7 +153,8 @@ static void write_record(struct candidate *k, size_t number)
 	window_touch(&k->window, item.input, item.bytes, item.size);
 	k->copy.size = 0;
 	if (dump && is_mmap)
-		copy_mmap_as(k->c, &record, &map, path_of_own(k, dump->name), true, &k->copy);
+		copy_mmap_as(k->c, &record, &map, path_of_own(k, case_listing_name(k->c, dump)),
+			     true, &k->copy);
 	else if (is_mmap && !strcmp(k->final_directory, ".") &&
 		 jit_catalog_marker(k->c->catalog, &record))
 		/* A dump that is no part of the case would lead perf inject out of it. */
@@ -160,6 +164,10 @@ static void write_record(struct candidate *k, size_t number)
 			     map.build_id.size && case_binary_keeps_id(k->c, binary), &k->copy);
 	else if (k->c->form.hides_secrets)
 		scrub_record(k->c, &record, &k->copy);
+	else if (k->c->form.has_new_pids)
+		buffer_bytes(&k->copy, record.bytes, record.size);
+	if (k->c->form.has_new_pids)
+		change_record_pids(k->c, &record, &k->copy);
 	if (k->copy.size)
 		record = record_in_buffer(&k->copy);
 	put_record(k, &record);
