@@ -306,7 +306,7 @@ class Misbehaving(Base):
 
 
 class Forms(Base):
-    def test_a_pipe_an_archive_and_a_compressed_recording(self):
+    def test_a_pipe_and_an_archive(self):
         next(case for case in all_cases() if case.name == "jit-line-bias").build(self)
         self.pjit("archive", "-o", "case.tar.zst")
         self.assertEqual(list(self.compare("-i", "-", input=(self.dir / "perf.data").read_bytes())), ["jit-line-bias"])
@@ -319,10 +319,29 @@ class Forms(Base):
         found = self.compare("-i", "case.tar.zst", "-o", "cases", "--kind", "caller-line")
         self.assert_fit_to_send(found["caller-line"], [PERF])
 
+    def test_a_compressed_recording(self):
+        self.record("-z", "-g", "--", self.compile(PROGRAM, UNTIL_DONE, "-O0"), frequency=99)
+        self.assert_fit_to_send(self.compare("-o", "cases", "--kind", "caller-line")["caller-line"], [PERF])
+
         require("node")
         self.write("hot.js", HOT)
-        self.record("-z", "--", "node", "--perf-prof", "hot.js", frequency=49)
-        self.assertIn("compressed", self.compare()["missing-name"]["cause"])
+        self.record("-z", "--", "node", "--perf-prof", "hot.js", frequency=199)
+        found = self.compare()
+        self.assertNotIn("missing-samples", found)
+        self.assertIn("compressed", found["missing-name"]["cause"])
+
+    def test_perf_gets_the_same_bytes_but_for_the_path_of_a_dump(self):
+        """Written anew, these samples would be in time order."""
+        path = bytes(synth.Jitdump(7).write(self.dir))
+        recording = synth.Recording()
+        recording.mmap(7, 1, 0x9000, 4096, path.decode())
+        for time_stamp in (30, 10, 20):
+            recording.sample(7, time_stamp, 0x1000)
+        before, _, after = recording.write(self.dir / "perf.data").read_bytes().partition(path)
+        self.write("spy", f'#!/bin/sh\n[ "$1" != inject ] || cp perf.data {self.home}/seen\nexec {PERF} "$@"\n').chmod(0o755)
+        self.pjit("compare", "--perf", "./spy", status=None)
+        seen = (self.home / "seen").read_bytes()
+        self.assertEqual((seen[: len(before)], seen[len(before) + len(path) :]), (before, after))
 
     def test_a_map_that_perf_cannot_find_is_no_disagreement(self):
         pid = 0x3FFFFF0

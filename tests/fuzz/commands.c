@@ -48,7 +48,7 @@ static void unpack(struct cursor c)
 	}
 }
 
-static bool run_begin(struct run *run, const uint8_t *data, size_t size)
+static bool run_begin_keeping(struct run *run, const uint8_t *data, size_t size, bool keeps_records)
 {
 	struct cursor c = cursor_over(data, size, false);
 
@@ -59,12 +59,18 @@ static bool run_begin(struct run *run, const uint8_t *data, size_t size)
 					 .recording = parts[0],
 					 .is_sealed = true },
 			     .line_bias = -1,
-			     .threads = 1 },
+			     .threads = 1,
+			     .keeps_records = keeps_records },
 	};
 	unpack(c);
 	run->options.names.merge_tiers = run->choices & 0x80;
 	run->session = session_open(&run->options, &run->diagnostics, &run->err);
 	return run->session;
+}
+
+static bool run_begin(struct run *run, const uint8_t *data, size_t size)
+{
+	return run_begin_keeping(run, data, size, false);
 }
 
 static void run_free(struct run *run)
@@ -311,7 +317,7 @@ void fuzz_reduce(const uint8_t *data, size_t size)
 	SCOPED(perf_file) result = { 0 };
 	SCOPED(buffer) origin = { 0 };
 
-	if (!run_begin(&run, data, size))
+	if (!run_begin_keeping(&run, data, size, true))
 		return;
 
 	struct perf_file *file = session_file(run.session);

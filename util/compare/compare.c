@@ -28,6 +28,7 @@ void compare_prepare(struct session_options *options)
 	unsetenv("DEBUGINFOD_URLS");
 	options->search.cache = options->search.archive ? options->search.cache : NULL;
 	options->names.no_demangle = options->names.no_source_maps = true;
+	options->keeps_records = true; /* examples and cases point into them */
 	options->prefetch = PREFETCH_DEBUG_INFO;
 }
 

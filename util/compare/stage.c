@@ -60,16 +60,30 @@ static char *new_path_of(const struct jit_marker *marker)
 	return must_format("%" PRIu32 "/%s", marker->log->id, path_name(marker->mmap->map.path));
 }
 
-static bool can_patch(const struct perf_file *file, struct jit_markers markers)
+/* Where the marker's path is in the stored file; 0 if it is not, as in a compressed record. */
+static uint64_t offset_of_path(const struct perf_file *file, const struct jit_marker *marker)
 {
 	const struct input *stored = file->inputs.items[0];
+	uint64_t offset = marker->mmap->record.offset - stored->origin;
+	struct cursor rest = cursor_from(input_cursor(stored, file->swap), offset);
+	struct perf_record record = { .input = stored };
+	struct perf_mmap map;
 
+	if (record_frame(&rest, &record) != FRAMING_OK ||
+	    record_key_of(&record).input != marker->mmap->record.input ||
+	    (record.type != RECORD_MMAP && record.type != RECORD_MMAP2) ||
+	    !perf_mmap_parse(&record, &map) || strcmp(map.path, marker->mmap->map.path) != 0)
+		return 0;
+	return (const uint8_t *)map.path - stored->data;
+}
+
+static bool can_patch(const struct perf_file *file, struct jit_markers markers)
+{
 	vector_each(marker, &markers) {
 		const char *path = marker->mmap->map.path;
 		SCOPED_FREE char *new_path = new_path_of(marker);
 
-		if (file->is_directory ||
-		    (uintptr_t)path - (uintptr_t)stored->data >= stored->size ||
+		if (file->is_directory || !offset_of_path(file, marker) ||
 		    strlen(new_path) >= align_up(strlen(path) + 1, 8))
 			return false;
 	}
@@ -97,8 +111,7 @@ static bool copy_patched(const struct stage_setup *stage, const struct perf_file
 		const struct jit_marker *marker = &markers.items[i];
 		SCOPED_FREE char *new_path = new_path_of(marker);
 
-		output_patch(&out, (const uint8_t *)marker->mmap->map.path - stored->data, new_path,
-			     strlen(new_path) + 1);
+		output_patch(&out, offset_of_path(file, marker), new_path, strlen(new_path) + 1);
 		if (marker->log && !link_to(stage, new_path, marker->log->path, err))
 			return false;
 	}

@@ -76,8 +76,8 @@ struct reduce_options {
 };
 
 /*
- * `status` starts zeroed, and needs reduce_status_free(). After a failure it may still name a
- * directory, which then has the best result so far.
+ * `file` must not lend its records. `status` starts zeroed, and needs reduce_status_free(). After a
+ * failure it may still name a directory, which then has the best result so far.
  */
 MUST_CHECK bool reduce(struct perf_file *file, const struct reduce_options *options,
 		       struct reduce_status *status, struct error *err);

@@ -81,7 +81,7 @@ struct session *session_open(const struct session_options *options, struct diagn
 	session->locator = locator_new(&options->search);
 	session->catalog =
 		jit_catalog_new(file, session->locator, &session->workers, options->line_bias);
-	file->lends_records = true;
+	file->lends_records = !options->keeps_records;
 	file->on_mmap = jit_catalog_foresee;
 	file->context = session->catalog;
 	if (!perf_file_open_from(file, options->search.recording, options->opened, diagnostics,

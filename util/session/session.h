@@ -12,8 +12,9 @@ struct session_options {
 	struct symbolizer_options names;
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
 	enum prefetch prefetch;
-	uint32_t threads; /* 0: choose */
-	bool join_stacks; /* see util/unwind/joiner.h; it costs a pass of its own */
+	uint32_t threads;   /* 0: choose */
+	bool join_stacks;   /* see util/unwind/joiner.h; it costs a pass of its own */
+	bool keeps_records; /* a record's bytes last as long as the session; it costs memory */
 };
 
 struct session;
