@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import json
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -104,6 +105,23 @@ class Live(Base):
         self.shell("rm app")
         for perf, status in [("./short", 1)] + [(perf, 0) for perf in all_perfs()]:
             self.command(f"{found['directory']}/repro.sh", env={"PERF": perf}, status=status)
+
+    def test_a_case_of_a_short_stack_has_no_data_from_the_frame_register(self):
+        if platform.machine() != "x86_64":
+            self.skipTest("the program is for x86-64")
+        program = """int main(void) { __asm__("movabs $0x32327972616e6163, %%rbp; 1: cmpl $0, %0; je 1b" : : "m"(done) : "rbp"); }"""
+        self.record("--call-graph", "dwarf", "--", self.compile(program, UNTIL_DONE, "-fomit-frame-pointer"), frequency=49)
+        self.assertIn(b"canary22", (self.dir / "perf.data").read_bytes())
+        self.write("short", f'#!/bin/sh\nexec {PERF} $(echo "$@" | sed s/8192/1/)\n').chmod(0o755)
+        self.compare("-o", "cases", "--kind", "shorter-stack", perfs=["./short"])
+        self.assertNotIn(b"canary", (self.dir / "cases/shorter-stack/perf.data").read_bytes())
+
+    def test_an_inlined_function_without_its_mark(self):
+        require("addr2line")
+        program = "static inline __attribute__((always_inline)) void inner(void) { while (!done); }\nint main(void) { inner(); }"
+        self.record("--call-graph", "dwarf", "--", self.compile(program, UNTIL_DONE), frequency=19)
+        self.write("unmarked", f"#!/bin/sh\n{PERF} \"$@\" | sed 's/ (inlined)//'\n").chmod(0o755)
+        self.assertIn("leaves the mark off", self.compare(perfs=["./unmarked"])["inlined-frames"]["cause"])
 
     def test_the_lines_of_node(self):
         require("node", "addr2line")
