@@ -2,6 +2,7 @@
 """The page's graph, search and address, on recordings whose every sample is known."""
 
 import random
+import re
 import struct
 from collections import Counter
 
@@ -218,6 +219,12 @@ class Search(PageTest):
             self.assertEqual(self.page.text("matched"), as_pattern, text)
             self.click("#pattern")
 
+    def test_what_a_caption_says_is_found(self):
+        jit_recording(self, [javascript("", 3), javascript("", 40), javascript("leaf", 7)], [(7, 1, [0]), (7, 2, [1]), (7, 3, [1]), (7, 4, [2])])
+        self.open()
+        self.page.press("/", *"(anonymous) a.js:40")
+        self.assertEqual(self.page.text("matched"), "50.00%")
+
     def test_escape_takes_the_highlights_away(self):
         small_recording(self)
         self.open()
@@ -341,6 +348,15 @@ class Address(PageTest):
         self.page.press("t")
         self.open(fragment=self.page.value("location.hash"))
         self.assertEqual((self.zoomed(), self.page.text("name"), self.page.value("document.documentElement.className")), (OTHER, OTHER, "dark"))
+
+    def test_a_link_to_an_anonymous_function_leads_to_no_other(self):
+        jit_recording(self, [javascript("", 3), javascript("", 40)], [(7, 1, [0]), (8, 2, [1])])
+        self.open("--pid", "8")
+        self.click("#rows tr", "a.js:40")
+        link = self.page.value("location.hash")
+        for words, shown in (([], ["/srv/a.js:40:1"]), (["--pid", "7"], [])):
+            self.open(*words, fragment=link)
+            self.assertEqual(re.findall(r"/srv/a.js:\d+:1", self.page.text("details")), shown)
 
     def test_scrolling_is_kept(self):
         jit_recording(self, [MAIN, LEAF], [(7, 1, [1] * 120), (8, 2, [0])])

@@ -226,7 +226,7 @@ class Comparison(PageTest):
     def test_the_table_goes_by_change(self):
         self.compare("old/perf.data", "new/perf.data")
         self.assertEqual([(row[5], row[0]) for row in self.cells("#rows")],
-                         [("grows", "+400 ns"), ("fresh", "+50 ns"), ("main", "0 ns"), ("same", "0 ns"), ("gone", "\u2212150 ns"), ("shrinks", "\u2212300 ns")])
+                         [("grows", "+400 ns"), ("fresh", "+50 ns"), ("gone", "\u2212150 ns"), ("shrinks", "\u2212300 ns"), ("main", "0 ns"), ("same", "0 ns")])
 
     def test_means_and_noise_are_those_of_the_command_line(self):
         for more in ([], ["--children"]):

@@ -20,7 +20,8 @@ class Ids {
     this.ids = new Int32Array(functions.length).fill(-1);
     for (const func of functionOfSite) {
       if (this.ids[func] >= 0) continue;
-      let id = hashOf(functions[func].name) ^ hashOf(baseName(functions[func].file));
+      const { name, file, column } = functions[func];
+      let id = hashOf(NAMELESS.test(name) ? `${captionOf(functions[func])}:${column}` : `${name} ${baseName(file)}`);
       while (this.functions.has(id)) id++;
       this.functions.set(this.ids[func] = id, func);
     }

@@ -10,6 +10,7 @@ const LONGEST_NAME_IN_A_ROW = 200;
  * @property {string} title
  * @property {(func: number) => number | string} valueOf What it sorts by: numbers fall, and names rise.
  * @property {(func: number) => HTMLElement} cellOf
+ * @property {(func: number) => boolean} [isNoise] Such rows come last, lest they bury what shrank.
  */
 
 /** @param {View} view @param {number} weight @param {number} whole @returns {HTMLElement} */
@@ -57,8 +58,13 @@ function columnsOf(view) {
   const noiseOf = view.facets.some(({ key }) => view.state[key]) ? null : (/** @type {number} */ func) => noises[func] * scale;
   /** @param {number} period */
   const plain = period => element("td.figure.optional", periodText(view, period));
+  /** @param {number} func */
+  const changeOf = func => growthOf(tally[measure][func], later[measure][func]);
   return [
-    figure("change", `\u0394 ${measure}`, func => growthOf(tally[measure][func], later[measure][func]), (growth, func) => growthCell(view, growth, noiseOf?.(func))),
+    {
+      ...figure("change", `\u0394 ${measure}`, changeOf, (growth, func) => growthCell(view, growth, noiseOf?.(func))),
+      isNoise: func => Math.abs(changeOf(func)) <= (noiseOf?.(func) ?? 0),
+    },
     ...noiseOf ? [figure("noise", "Noise", noiseOf, noise => element("td.figure.faint", `\u00b1${periodText(view, noise)}`))] : [],
     figure("old", "Old", func => tally[measure][func] - later[measure][func], plain),
     figure("new", "New", func => later[measure][func], plain),
@@ -104,8 +110,8 @@ class Table {
     const isReversed = sort.startsWith("-"), rises = (sorted.key === "name") !== isReversed;
     const rows = [];
     for (let func = 0; func < functions.length; func++)
-      if (total[func] && !functions[func].heading && (!marks || marks[func])) rows.push({ func, value: sorted.valueOf(func) });
-    rows.sort((a, b) => a.value === b.value ? total[b.func] - total[a.func] : a.value < b.value === rises ? -1 : 1);
+      if (total[func] && !functions[func].heading && (!marks || marks[func])) rows.push({ func, value: sorted.valueOf(func), isNoise: !!sorted.isNoise?.(func) });
+    rows.sort((a, b) => +a.isNoise - +b.isNoise || (a.value === b.value ? total[b.func] - total[a.func] : a.value < b.value === rises ? -1 : 1));
     this.order = rows.map(({ func }) => func);
     this.scroller.scrollTop = 0;
     this.showHeadings(sorted, rises, isReversed);

@@ -22,7 +22,7 @@ function searchIn(functions, { search, pattern }) {
   try {
     const hasCapital = /\p{Lu}/u.test(pattern ? search.replace(/\\./g, "") : search);
     const wanted = new RegExp(pattern ? search : search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), hasCapital ? "" : "i");
-    return { marks: Uint8Array.from(functions, ({ name, heading }) => +(!heading && wanted.test(name))), error: "" };
+    return { marks: Uint8Array.from(functions, func => +(!func.heading && (wanted.test(func.name) || wanted.test(captionOf(func))))), error: "" };
   } catch (error) {
     return { marks: null, error: String(error).replace(/^.*: /s, "") };
   }

@@ -36,9 +36,11 @@ function homeOf({ file, line, object }) {
   return file ? baseName(file) + (line ? `:${line}` : "") : baseName(object);
 }
 
+const NAMELESS = /^(\[unknown|\(anonymous\)$)/;
+
 /** One without a name is told by where it is. @param {Func} func @returns {string} */
 function captionOf(func) {
-  return /^(\[unknown|\(anonymous\)$)/.test(func.name) ? `${func.name} ${homeOf(func)}`.trim() : shortNameOf(func);
+  return NAMELESS.test(func.name) ? `${func.name} ${homeOf(func)}`.trim() : shortNameOf(func);
 }
 
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
