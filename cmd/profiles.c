@@ -111,10 +111,11 @@ static struct profile *load_with(const char *path, uint32_t threads, struct load
 				    &fetched.options.search, loading, err);
 	}
 	fetched.options.threads = threads;
-	fetched.options.prefetch =
-		loading->request.detail != DETAIL_FUNCTION || loading->request.choose_lines
-			? PREFETCH_DEBUG_INFO
-			: PREFETCH_SYMBOLS;
+	fetched.options.prefetch = loading->request.detail != DETAIL_FUNCTION ||
+						   loading->request.choose_lines ||
+						   choices.plugins.count
+					   ? PREFETCH_DEBUG_INFO
+					   : PREFETCH_SYMBOLS;
 
 	struct session *session = open_fetched(&fetched, err);
 	struct profile *profile = session ? load_session(session, loading, err) : NULL;

@@ -169,6 +169,14 @@ uint32_t code_function_number(const struct code *code, uint32_t location)
 	return code->function_numbers.items[location];
 }
 
+const char *code_dso_at(const struct code *code, uint32_t location)
+{
+	struct gist gist = code->gists.items[location];
+
+	return gist.kind == CODE_JIT && gist.has_name ? code->jit_dso
+						      : code_function_at(code, location)->key.dso;
+}
+
 const struct gist *code_gists(const struct code *code)
 {
 	return code->gists.items;

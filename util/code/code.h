@@ -159,7 +159,8 @@ const struct location *code_location(const struct code *code, uint32_t number);
 const struct function *code_function_at(const struct code *code, uint32_t location);
 
 uint32_t code_function_number(const struct code *code, uint32_t location);
-const struct gist *code_gists(const struct code *code); /* by location */
+const char *code_dso_at(const struct code *code, uint32_t location); /* that of its function */
+const struct gist *code_gists(const struct code *code);		     /* by location */
 /* The one expansion of a frame into the functions at it. It is empty with DETAIL_FUNCTION. */
 struct sources code_sources(const struct code *code, uint32_t location);
 

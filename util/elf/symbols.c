@@ -5,6 +5,8 @@
 
 /* So that a file with deeply nested symbols cannot make each lookup slow. */
 #define DEEPEST_NESTING 16
+#define RADIX_BITS 9
+#define FEWEST_FOR_RADIX 256
 
 /* Labels that assemblers leave behind, and ARM's marks between code and data. */
 static bool is_label(const char *name)
@@ -144,9 +146,48 @@ static void settle_sorted(struct symbols *symbols, struct symbols *aliases)
 	symbols->count = kept;
 }
 
+/* A large program has 100,000s, and all else waits for them, so they are sorted by radix. */
+static void sort(struct symbols *symbols)
+{
+	if (symbols->count < FEWEST_FOR_RADIX) {
+		vector_sort(symbols, compare_symbols);
+		return;
+	}
+
+	struct symbol *from = symbols->items, *to = must_alloc(symbols->capacity * sizeof(*to));
+	uint64_t differing = 0;
+
+	vector_each(symbol, symbols)
+		differing |= symbol->addr ^ from->addr;
+	while (differing) {
+		const uint64_t mask = (1 << RADIX_BITS) - 1;
+		int shift = __builtin_ctzll(differing);
+		size_t starts[(1 << RADIX_BITS) + 1] = { 0 };
+		struct symbol *sorted = to;
+
+		for (size_t i = 0; i < symbols->count; i++)
+			starts[(from[i].addr >> shift & mask) + 1]++;
+		for (size_t digit = 0; digit < mask; digit++)
+			starts[digit + 1] += starts[digit];
+		for (size_t i = 0; i < symbols->count; i++)
+			to[starts[from[i].addr >> shift & mask]++] = from[i];
+		to = from;
+		from = sorted;
+		differing &= ~(mask << shift);
+	}
+	free(to);
+	symbols->items = from;
+	for (size_t first = 0, end = 1; first < symbols->count; first = end++) {
+		while (end < symbols->count && from[end].addr == from[first].addr)
+			end++;
+		if (end - first > 1)
+			qsort(from + first, end - first, sizeof(*from), compare_symbols);
+	}
+}
+
 void symbols_finish_with_aliases(struct symbols *symbols, struct symbols *aliases)
 {
-	vector_sort(symbols, compare_symbols);
+	sort(symbols);
 	settle_sorted(symbols, aliases);
 }
 

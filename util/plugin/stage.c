@@ -10,7 +10,7 @@
 struct outcome {
 	XXH128_hash_t key;
 	uint32_t frames; /* in `kept`, plus 1; 0 if they stay */
-	uint32_t labels; /* in `kept`, plus 1; 0 until it is known */
+	uint32_t labels; /* in `kept` */
 	uint32_t kernel_count;
 	bool drops;
 };
@@ -30,6 +30,11 @@ struct plugin_stage {
 	const char *input;
 	struct visit visit;
 	TABLE(struct outcome) outcomes;
+	/*
+	 * By innermost location, plus 1: how far the plugin has ever looked into such a stack.
+	 * Stacks that agree so far are all one to it.
+	 */
+	struct numbers depths;
 	struct pool kept;
 	TABLE(struct given_name) given_names;
 	bool has_named, has_left_unnamed; /* of generated code */
@@ -136,32 +141,53 @@ static bool show_sample(struct plugin_stage *self, struct named_sample *sample, 
 	return true;
 }
 
-static XXH128_hash_t hash_of(const struct stack *stack, uint64_t more)
+/* Of its innermost `depth` locations. A stack that has no more than those is told apart. */
+static XXH128_hash_t hash_of(const struct stack *stack, uint32_t depth)
 {
-	return XXH3_128bits_withSeed(stack->frames.items, stack->frames.count * sizeof(uint32_t),
-				     hash_seed + more);
+	uint64_t rest = (stack->stop * CATEGORY_COUNT + stack->category) * 2 +
+			(stack->frames.count <= depth);
+
+	return XXH3_128bits_withSeed(stack->frames.items,
+				     min_u64(stack->frames.count, depth) * sizeof(uint32_t),
+				     hash_seed + rest);
+}
+
+static bool learn_outcome(struct plugin_stage *self, struct named_sample *sample, uint32_t *depth,
+			  struct outcome **learnt, struct error *err)
+{
+	struct stack *stack = &sample->stack;
+	const struct visit *visit = &self->visit;
+	struct stack before = *stack;
+
+	if (!call(self, sample, err))
+		return false;
+
+	/* A changed stack is in a list of its own, and the old list is as it was. */
+	bool is_changed = stack->frames.items != before.frames.items;
+
+	*depth = is_changed ? UINT32_MAX : max_u64(*depth, visit->locations_opened);
+
+	struct outcome *outcome = *learnt = table_get(&self->outcomes, hash_of(&before, *depth));
+
+	if (is_changed)
+		outcome->frames = 1 + pool_intern(&self->kept, stack->frames.items,
+						  stack->frames.count * sizeof(uint32_t));
+	outcome->labels = pool_intern(&self->kept, visit->labels.data, visit->labels.size);
+	outcome->kernel_count = stack->kernel_count;
+	outcome->drops = visit->drops;
+	return true;
 }
 
 static bool show_stack(struct plugin_stage *self, struct named_sample *sample, struct error *err)
 {
 	struct stack *stack = &sample->stack;
-	const struct visit *visit = &self->visit;
-	struct outcome *outcome = table_get(
-		&self->outcomes, hash_of(stack, stack->stop * CATEGORY_COUNT + stack->category));
+	uint32_t *depth =
+		vector_slot(&self->depths, stack->frames.count ? stack->frames.items[0] + 1 : 0);
+	struct outcome *outcome = table_find(&self->outcomes, hash_of(stack, *depth));
 
-	if (!outcome->labels) {
-		const uint32_t *before = stack->frames.items;
-
-		if (!call(self, sample, err))
+	if (!outcome) {
+		if (!learn_outcome(self, sample, depth, &outcome, err))
 			return false;
-		/* A changed stack is in a list of its own. */
-		if (stack->frames.items != before)
-			outcome->frames = 1 + pool_intern(&self->kept, stack->frames.items,
-							  stack->frames.count * sizeof(uint32_t));
-		outcome->labels =
-			1 + pool_intern(&self->kept, visit->labels.data, visit->labels.size);
-		outcome->kernel_count = stack->kernel_count;
-		outcome->drops = visit->drops;
 	} else if (outcome->frames) {
 		struct pooled frames = self->kept.entries.items[outcome->frames - 1];
 
@@ -171,7 +197,7 @@ static bool show_stack(struct plugin_stage *self, struct named_sample *sample, s
 		stack->kernel_count = outcome->kernel_count;
 	}
 
-	struct pooled labels = self->kept.entries.items[outcome->labels - 1];
+	struct pooled labels = self->kept.entries.items[outcome->labels];
 
 	buffer_bytes(&sample->labels, labels.bytes, labels.size);
 	if (outcome->drops)
@@ -216,13 +242,14 @@ struct stage *plugin_stages_new(struct plugins *plugins, struct diagnostics *dia
 		const struct pjit_plugin *callbacks = &(*plugin)->callbacks;
 		struct plugin_stage *self = must_alloc(sizeof(*self));
 
-		*self = (struct plugin_stage){ { apply, .finish = finish,
-						 .needs_record = callbacks->sample &&
-								 !(callbacks->flags &
-								   PJIT_PLUGIN_STACK_ONLY) },
-					       *plugin,
-					       diagnostics,
-					       .input = input };
+		*self = (struct plugin_stage){
+			{ apply, .needs_sampled_lines = callbacks->sample, .finish = finish,
+			  .needs_record = callbacks->sample &&
+					  !(callbacks->flags & PJIT_PLUGIN_STACK_ONLY) },
+			*plugin,
+			diagnostics,
+			.input = input
+		};
 		if (filters && callbacks->flags & PJIT_PLUGIN_IS_VIEW) {
 			/* A location that a filter has made cannot be given its lines later. */
 			filters->needs = DETAIL_LINES;
@@ -249,6 +276,7 @@ void plugin_stages_free(struct stage *first, const struct plugins *plugins)
 		edits_free(&self->visit.edits);
 		buffer_free(&self->visit.labels);
 		table_free(&self->outcomes);
+		vector_free(&self->depths);
 		pool_free(&self->kept);
 		table_free(&self->given_names);
 		free(self);

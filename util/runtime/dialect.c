@@ -56,16 +56,31 @@ bool split_tier_suffix(const struct tier_suffix *table, struct span *name, struc
 	return true;
 }
 
-static bool rule_matches(const char *text, struct span name)
+/* A bit for each letter, shared by some. */
+static uint64_t letter_bit(char letter)
 {
-	if (*text == '*')
-		return span_find(name, text + 1);
-	return name.length && *name.text == *text && span_starts(name, text);
+	return UINT64_C(1) << (unsigned char)letter % 64;
+}
+
+static bool rule_matches(const char *text, struct span name, uint64_t letters)
+{
+	if (*text != '*')
+		return name.length && *name.text == *text && span_starts(name, text);
+	/* A dump has thousands of names, and most rules have a letter that a name lacks. */
+	for (const char *at = text + 1; *at; at++) {
+		if (!(letters & letter_bit(*at)))
+			return false;
+	}
+	return span_find(name, text + 1);
 }
 
 enum role role_by_rules(const struct role_rule *rules, struct span name)
 {
-	while (rules->text && !rule_matches(rules->text, name))
+	uint64_t letters = 0;
+
+	for (size_t i = 0; i < name.length; i++)
+		letters |= letter_bit(name.text[i]);
+	while (rules->text && !rule_matches(rules->text, name, letters))
 		rules++;
 	return rules->role;
 }

@@ -6,6 +6,7 @@
 
 /* 12 MiB. Samples jump about, so a reader that kept only the last code would decode for each. */
 #define MOST_ROWS_KEPT (1 << 18)
+#define NAMES_TRIED 64
 
 static enum entry_meaning meaning_of(const struct jit_name *parts)
 {
@@ -39,11 +40,18 @@ bool jit_code_may_inline(const struct jit_code *code)
 
 void jit_prepare_inlined(const struct jit_listing *listing)
 {
+	size_t tries = 0;
+
+	/* One runtime writes a dump, so a few names tell whether it is one that inlines. */
 	vector_each(code, &listing->codes) {
-		if (jit_code_may_inline(code)) {
+		const struct runtime *runtime =
+			code->debug_record ? jit_name_split(code->name).runtime : NULL;
+
+		if (runtime && runtime->make_claims)
 			claims_of(listing);
+		if ((runtime && runtime->make_claims) ||
+		    (tries += code->debug_record != NULL) == NAMES_TRIED)
 			return;
-		}
 	}
 }
 

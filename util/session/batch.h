@@ -35,7 +35,8 @@ struct packed_sighting {
 	struct sighting sighting;
 };
 
-/* The far side tells the lanes each frame's location, plus 1. */
+/* What the far side tells the lanes. */
 struct located_frames {
-	SHELF(atomic_uint) by_frame;
+	SHELF(atomic_uint) by_frame; /* its location, plus 1 */
+	enum detail details[2];	     /* that it gives a frame, by `is_return` */
 };

@@ -40,8 +40,11 @@ struct lane {
 	struct frames *frames;
 	struct stack_builder *builder;
 	struct scout scout;
-	VECTOR(bool) is_sighted; /* by frame */
-	struct pool strings;	 /* of its sightings */
+	/* By frame, plus 1: its location, or UNLOCATED if it had none yet; 0 if it was never met.
+	 */
+	struct numbers packed;
+	struct numbers new_frames;
+	struct pool strings; /* of its sightings */
 	struct doubts doubts;
 	char apart[CACHE_LINE_SIZE];
 };
@@ -49,7 +52,6 @@ struct lane {
 struct lanes {
 	struct session *session;
 	struct located_frames *located;
-	enum detail detail;
 	bool swap;
 	struct lane *all;
 	size_t count;
@@ -69,22 +71,19 @@ static const char *kept_string(struct lane *lane, const char *text)
 	return text ? pool_string(&lane->strings, text) : NULL;
 }
 
-/* False if there is none to make: then the far side has one already, or looks for itself. */
+/* False if there is none to make: then the far side looks for itself. */
 static bool put_sighting(const struct lanes *lanes, struct lane *lane, uint32_t number,
 			 struct buffer *batch)
 {
-	bool *is_sighted = vector_slot(&lane->is_sighted, number);
-
-	if (*is_sighted)
-		return false;
-	*is_sighted = true;
 
 	const struct frame *frame = frame_at(lane->frames, number);
 
-	if (!scout_can_look(&lane->scout, frame, lanes->detail))
+	enum detail detail = lanes->located->details[frame->is_return];
+
+	if (!scout_can_look(&lane->scout, frame, detail))
 		return false;
 
-	struct packed_sighting packed = { number, scout_look(&lane->scout, frame, lanes->detail) };
+	struct packed_sighting packed = { number, scout_look(&lane->scout, frame, detail) };
 
 	buffer_bytes(batch, &packed, sizeof(packed));
 	vector_each(source, &lane->scout.sources) {
@@ -96,27 +95,44 @@ static bool put_sighting(const struct lanes *lanes, struct lane *lane, uint32_t 
 	return true;
 }
 
+static uint32_t pack_unlocated(const struct lanes *lanes, struct lane *lane, uint32_t number,
+			       struct packed_stack *packed)
+{
+	uint32_t located = load_answer(shelf_at(&lanes->located->by_frame, number));
+
+	if (!located && !lane->packed.items[number])
+		vector_push(&lane->new_frames, number);
+	packed->unlocated_count += !located;
+	lane->packed.items[number] = located ?: 1 + UNLOCATED;
+	return located ? located - 1 : UNLOCATED + number;
+}
+
 static void put_stack(const struct lanes *lanes, struct lane *lane, struct raw_stack stack,
 		      struct buffer *batch)
 {
-	struct packed_stack packed = { stack.count, stack.kernel_count, stack.gap,
-				       .stop = stack.stop };
-	size_t start = batch->size, frames_start = start + sizeof(packed);
+	size_t size = align_up(sizeof(struct packed_stack) + stack.count * sizeof(uint32_t),
+			       PACKED_ALIGNMENT);
+	size_t start = batch->size;
+	struct packed_stack *packed = (void *)buffer_extend(batch, size);
+	uint32_t *frames = (uint32_t *)(packed + 1), sightings = 0;
 
-	buffer_zeros(batch,
-		     align_up(sizeof(packed) + stack.count * sizeof(uint32_t), PACKED_ALIGNMENT));
+	(void)vector_slot(&lane->packed, frames_count(lane->frames));
+
+	const uint32_t *known = lane->packed.items;
+
+	*packed = (struct packed_stack){ stack.count, stack.kernel_count, stack.gap,
+					 .stop = stack.stop };
 	for (size_t i = 0; i < stack.count; i++) {
-		uint32_t number = stack.frames[i];
-		uint32_t known = load_answer(shelf_at(&lanes->located->by_frame, number));
+		uint32_t location = known[stack.frames[i]] - 1;
 
-		if (unlikely(!known)) {
-			packed.unlocated_count++;
-			packed.sighting_count += put_sighting(lanes, lane, number, batch);
-		}
-		((uint32_t *)(batch->data + frames_start))[i] =
-			known ? known - 1 : UNLOCATED + number;
+		frames[i] = likely(location < UNLOCATED)
+				    ? location
+				    : pack_unlocated(lanes, lane, stack.frames[i], packed);
 	}
-	memcpy(batch->data + start, &packed, sizeof(packed));
+	vector_each(number, &lane->new_frames)
+		sightings += put_sighting(lanes, lane, *number, batch);
+	lane->new_frames.count = 0;
+	((struct packed_stack *)(batch->data + start))->sighting_count = sightings;
 }
 
 static struct raw_stack build(const struct lanes *lanes, struct lane *lane, struct job *job,
@@ -200,7 +216,7 @@ static void free_job(void *argument)
 }
 
 struct lanes *lanes_new(struct session *session, struct pipeline *pipeline,
-			struct located_frames *located, enum detail detail)
+			struct located_frames *located)
 {
 	static const struct fan_ops ops = { sizeof(struct job), build_all, collect, free_job };
 	struct workers *workers = session_workers(session);
@@ -208,7 +224,6 @@ struct lanes *lanes_new(struct session *session, struct pipeline *pipeline,
 
 	*lanes = (struct lanes){ session,
 				 located,
-				 detail,
 				 session_file(session)->swap,
 				 must_calloc(fan_lanes(workers), sizeof(*lanes->all)),
 				 fan_lanes(workers),
@@ -233,7 +248,8 @@ void lanes_free(struct lanes *lanes)
 	for (struct lane *lane = lanes->all; lane < lanes->all + lanes->count; lane++) {
 		frames_free(lane->frames);
 		scout_free(&lane->scout);
-		vector_free(&lane->is_sighted);
+		vector_free(&lane->packed);
+		vector_free(&lane->new_frames);
 		pool_free(&lane->strings);
 		doubts_free(&lane->doubts);
 	}

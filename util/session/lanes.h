@@ -13,7 +13,7 @@ struct lanes;
 
 /* For one pass, once it has begun. Batches go to `pipeline`, in order. */
 struct lanes *lanes_new(struct session *session, struct pipeline *pipeline,
-			struct located_frames *located, enum detail detail);
+			struct located_frames *located);
 void lanes_free(struct lanes *lanes); /* accepts NULL */
 
 /* Append a sample's head and what follows it here, and then add the sample. */

@@ -86,6 +86,14 @@ static const void *take(struct cursor *batch, size_t size)
 	return cursor_take(batch, align_up(size, PACKED_ALIGNMENT)).data;
 }
 
+static enum detail detail_of(const struct stream *stream, uint32_t frame)
+{
+	const enum detail *details = stream->located->details;
+
+	return details[details[0] != details[1] &&
+		       frame_at(session_frames(stream->tool.session), frame)->is_return];
+}
+
 /* Frames get their locations here, in the order of the samples, so that those never differ. */
 static void locate(struct stream *stream, const struct packed_stack *packed, struct cursor *batch)
 {
@@ -109,7 +117,7 @@ static void locate(struct stream *stream, const struct packed_stack *packed, str
 		}
 		if (!load_answer(known))
 			store_answer(known, 1 + symbolizer_locate_seen(stream->symbolizer, frame,
-								       stream->options.detail,
+								       detail_of(stream, frame),
 								       is_seen ? &seen : NULL));
 		*item = load_answer(known) - 1;
 		unlocated--;
@@ -247,8 +255,7 @@ static bool begin(struct tool *tool, struct error *err)
 	struct stream *stream = container_of(tool, struct stream, tool);
 
 	(void)err;
-	stream->lanes =
-		lanes_new(tool->session, stream->pipeline, stream->located, stream->options.detail);
+	stream->lanes = lanes_new(tool->session, stream->pipeline, stream->located);
 	return true;
 }
 
@@ -287,11 +294,16 @@ struct stream *stream_new(struct session *session, const struct stream_options *
 					     session_file(session), options->code,
 					     &session_options_of(session)->names),
 	};
+
+	enum detail *details = stream->located->details;
+
 	stream->supplier = (struct sample_supplier){ add_lines, event_name, put_field, -1 };
 	stream->sample.supplier = &stream->supplier;
-	for (const struct stage *stage = options->stages; stage; stage = stage->next)
+	details[0] = details[1] = stages_need(options->stages, options->detail);
+	for (const struct stage *stage = options->stages; stage; stage = stage->next) {
 		stream->needs_record |= stage->needs_record;
-	stream->options.detail = stages_need(options->stages, options->detail);
+		details[0] = stage->needs_sampled_lines ? DETAIL_LINES : details[0];
+	}
 	return stream;
 }
 

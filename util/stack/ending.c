@@ -62,5 +62,5 @@ void stack_settle_ending(struct stack *stack, uint32_t gap, const struct code *c
 		return;
 	/* A broken chain ends in noise, so the object to blame is the last one before that. */
 	while (!stack->blamed && count--)
-		stack->blamed = code_function_at(code, stack->frames.items[count])->key.dso;
+		stack->blamed = code_dso_at(code, stack->frames.items[count]);
 }

@@ -75,7 +75,8 @@ struct stage {
 	/* It may add to `code`. A failure ends the command. */
 	bool (*apply)(struct stage *stage, struct code *code, struct named_sample *sample,
 		      struct error *err);
-	enum detail needs; /* of each location */
+	enum detail needs;	  /* of each location */
+	bool needs_sampled_lines; /* and the lines of those that are no return addresses */
 	/* After the last sample, on the thread that ran the session. May be NULL. */
 	bool (*finish)(struct stage *stage, const struct code *code, struct error *err);
 	/* It must see each sample while its record is at hand, and may change its weight. */

@@ -22,6 +22,13 @@ static bool last_surely_has_frame(const struct stack_draft *draft)
 	if (!draft->arch || !draft->chained)
 		return false;
 
+	const struct frame *last = draft_frame(draft, draft->list.count - 1);
+	const struct jit_code *code =
+		last->object ? object_jit_code(last->object, last->offset) : NULL;
+
+	if (code && !code->unwinding_record)
+		return false;
+
 	const struct unwind_rule *rule = rule_at(draft, *vector_last(&draft->list));
 
 	return !rule_is_guess(rule) && rule->cfa_register == draft->arch->fp;
@@ -72,20 +79,31 @@ static bool has_its_caller(struct chain_memory *memory, const struct stack_draft
 	       clue_to_frameless_function(&draft->rules->clues, draft->arch, frame) == callee->addr;
 }
 
+static bool lacks_frame(struct chain_memory *memory, const struct stack_draft *draft,
+			uint32_t number)
+{
+	atomic_answer *answer = shelf_at(&draft->rules->answers->lacks_frame, number);
+	enum answer known = load_answer(answer);
+	bool lacks = known ? known == ANSWER_YES
+			   : keep_answer(answer,
+					 rule_cache_lacks_frame(draft->rules, draft->arch, number));
+
+	memory->has_frame.items[number] = !lacks;
+	return lacks;
+}
+
 /* Looks among the frames before `end`. */
 static uint32_t find_gap(struct chain_memory *memory, const struct stack_draft *draft, size_t end)
 {
 	const uint32_t *frames = draft->list.items;
-	struct frame_answers *answers = draft->rules->answers;
+
+	/* Room for every frame that there is, so that the loop need not check. */
+	(void)vector_slot(&memory->has_frame, frames_count(draft->rules->frames));
+
+	const bool *has_frame = memory->has_frame.items;
 
 	for (size_t i = draft->list.count - draft->chained; i < end; i++) {
-		atomic_answer *answer = shelf_at(&answers->lacks_frame, frames[i]);
-		enum answer known = load_answer(answer);
-
-		if (likely(known == ANSWER_NO))
-			continue;
-		if ((known || keep_answer(answer, rule_cache_lacks_frame(draft->rules, draft->arch,
-									 frames[i]))) &&
+		if (unlikely(!has_frame[frames[i]]) && lacks_frame(memory, draft, frames[i]) &&
 		    !has_its_caller(memory, draft, i))
 			return i + 1;
 	}
@@ -165,5 +183,6 @@ void chain_examine(struct chain_memory *memory, const struct perf_file *file,
 void chain_memory_free(struct chain_memory *memory)
 {
 
+	vector_free(&memory->has_frame);
 	table_free(&memory->callees);
 }

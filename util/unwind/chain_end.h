@@ -4,9 +4,10 @@
 
 #include "util/unwind/draft.h"
 
-/* Starts zeroed. What each return address follows a call to, by frame. */
+/* Starts zeroed. Both are by frame. */
 struct chain_memory {
 
+	VECTOR(bool) has_frame; /* false if this thread does not know */
 	TABLE(struct known_callee {
 		uint32_t key;
 		bool is_known;

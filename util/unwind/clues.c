@@ -3,6 +3,7 @@
 
 #define NOWHERE UINT32_MAX
 #define LONGEST_FUNCTION (MIB / 16)
+#define USUAL_PROLOGUE 128
 #define LONGEST_ROOT 4096
 #define LONGEST_JIT_PRELUDE 256
 #define LONGEST_CALL 8
@@ -52,7 +53,16 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 			  struct prologue *prologue)
 {
 	const struct object_traits *traits = object_traits(object);
-	struct cursor code = read_function(clues, object, function, LONGEST_FUNCTION);
+	struct object_symbol beginning = *function;
+
+	/* Most functions set up their frame at once, and need not be read whole. */
+	beginning.size =
+		function->size <= LONGEST_FUNCTION ? min_u64(function->size, USUAL_PROLOGUE) : 0;
+
+	struct cursor code = read_function(clues, object, &beginning, LONGEST_FUNCTION);
+
+	if (code.left < function->size && first_of(code, marks->frame_setups) > USUAL_PROLOGUE / 2)
+		code = read_function(clues, object, function, LONGEST_FUNCTION);
 
 	prologue->is_read = prologue->may_borrow_frame = true;
 	prologue->frame_setup = NOWHERE;
