@@ -73,8 +73,8 @@ make coverage        the line coverage of the tests
 make fuzz            libFuzzer, for FUZZ_SECONDS each; then `make fuzz-coverage`
 make lint            formatting, clang-tidy, warnings, manual pages and the direction of includes
 make bench           time and memory beside perf and samply; see tests/bench/bench.mk
-make bench-page      the size and speed of a large page, in Chromium
 make bench-scale     the same on ten times the input, through a pipe and with -z
+make bench-cores     what a second thread gains, and what cannot run in parallel
 make bench-page      how fast the page draws and answers, in Chromium
 make bench-inlining  inlined JIT functions against TypeScript's parser
 endef

@@ -10,7 +10,7 @@ bench: SAMPLY ?= $(TOOLS)/samply/bin/samply
 BENCH_FLAGS = --pjit $(PROGRAM) --dir $(BENCH_DIR) $(if $(RUNS),--runs $(RUNS)) \
 	$(if $(BUDGET),--budget $(BUDGET)) $(if $(LIMIT),--limit $(LIMIT))
 
-.PHONY: bench bench-scale bench-page bench-inlining
+.PHONY: bench bench-scale bench-cores bench-page bench-inlining
 
 bench: packages-bench
 	@$(MAKE) -s $(SUBMAKE_FLAGS) $(PROGRAM) $(filter $(TOOLS)/%,$(PERF) $(PERF_CHURN) $(SAMPLY))
@@ -20,6 +20,10 @@ bench: packages-bench
 bench-scale: packages-bench
 	@$(MAKE) -s $(SUBMAKE_FLAGS) $(PROGRAM)
 	@$(PYTHON) -B tests/bench/scale.py $(BENCH_FLAGS) $(ROWS)
+
+bench-cores: packages-bench
+	@$(MAKE) -s $(SUBMAKE_FLAGS) $(PROGRAM)
+	@$(PYTHON) -B tests/bench/cores.py $(BENCH_FLAGS) $(ROWS)
 
 bench-page: packages-bench
 	@$(MAKE) -s $(SUBMAKE_FLAGS) $(PROGRAM)

@@ -47,6 +47,13 @@ def program(name: str) -> str:
     return found
 
 
+def input_words(command: str, data: Path) -> list[str]:
+    """How pjit and perf alike are given a recording. A diff compares it with itself."""
+    root = data.parent / "root"
+    given = [str(data)] * 2 if command == "diff" else ["-i", str(data)]
+    return [*given, *(["--symfs", str(root)] if root.is_dir() else [])]
+
+
 def options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("rows", nargs="*", help="run the rows whose name has one of these words")
@@ -115,7 +122,7 @@ class Bench:
         return Timing(seconds, int((self.scratch / "rss").read_text()) / 1024, cpu_seconds=used)
 
     def pjit(self, command: str, data: Path, pipe: bool = False) -> "Series":
-        words = [self.args.pjit, *command.split(), "-i", "-" if pipe else str(data)]
+        words = [self.args.pjit, *command.split(), *(["-i", "-"] if pipe else input_words(command, data))]
         return Series(self, words, lambda: self.discard("pjit.data", "pjit.data.jit"), data if pipe else None)
 
     def copy(self, data: Path) -> "Series":

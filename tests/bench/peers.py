@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import workloads
-from measure import Bench, Series, hardware, options, print_table, program, take_turns, version
+from measure import Bench, Series, hardware, input_words, options, print_table, program, take_turns, version
 
 HOTTEST = 10
 MOST_ALIASES = 3  # a function such as memcpy has several names, and either program may pick any
 INJECT, REPORT = "inject -o pjit.data", "report --callchain"
 PERF_INJECT, SAMPLY = "perf inject -j", "samply import --save-only"
 ROOT = Path(__file__).resolve().parents[2]
+HOT_FUNCTION = "_PyEval_EvalFrameDefault"
 PLUGIN = "../package.so"  # a stack-only example, beside the scratch directory
 
 
@@ -25,8 +26,7 @@ class Row(NamedTuple):
     name: str
     pjit: str
     peer: str
-    at_least: float
-    aim: float | None = None
+    wanted: float | None = None  # how many times as fast
     mib: int | None = None
 
     @property
@@ -35,17 +35,21 @@ class Row(NamedTuple):
 
 
 ROWS = [
-    Row("tsc-inject", INJECT, PERF_INJECT, 20, 30, 200),
-    Row("tsc-report", REPORT, SAMPLY, 15, 30, 300),
-    Row("tsc-plugin", f"report --plugin {PLUGIN}", "pjit report", 0.84),  # it may add a fifth
-    Row("tsc-script", "script", "perf script --no-inline", 8, 15, 300),
-    Row("tsc-page", "export -o pjit.html", SAMPLY, 10),
-    Row("python-report", REPORT, SAMPLY, 2, 4, 200),
+    Row("tsc-inject", INJECT, PERF_INJECT, 25, 200),
+    Row("tsc-report", REPORT, SAMPLY, 30, 300),
+    Row("tsc-tree", "report --tree", SAMPLY, 15, 300),
+    Row("tsc-page", "export -o pjit.html", SAMPLY, 10, 300),
+    Row("tsc-script", "script", "perf script --no-inline", 8, 300),
+    Row("tsc-plugin", f"{REPORT} --plugin {PLUGIN}", f"pjit {REPORT}", 1 / 1.2),
+    Row("python-report", REPORT, SAMPLY, 4, 200),
     Row("python-report-perf", REPORT, "perf report --stdio", 10),
-    Row("python-script", "script", "perf script", 15, 25, 200),
+    Row("python-script", "script", "perf script", 15, 200),
     Row("python-pprof", "export -f pprof -o pjit.pb.gz", SAMPLY, 1.5),
-    Row("churn-inject", INJECT, PERF_INJECT, 50, 100, 200),
-    Row("churn-report", REPORT, SAMPLY, 10, 20, 200),
+    Row("python-diff", "diff", "perf diff"),
+    Row("python-annotate", f"annotate {HOT_FUNCTION}", f"perf annotate --stdio {HOT_FUNCTION}"),
+    Row("churn-inject", INJECT, PERF_INJECT, 50, 200),
+    Row("churn-report", REPORT, SAMPLY, 20, 200),
+    Row("ceph-report", REPORT, "perf report --stdio"),
 ]
 FLOORS = {"tsc": "copy", "python": "read"}
 STOCK_REPORT = "tsc-stock-report"
@@ -94,11 +98,11 @@ class Workload:
             return Series(self.bench, inject, lambda: self.bench.start(self.name))
         if command == SAMPLY:
             return Series(self.bench, [self.bench.args.samply, *words, self.data])
-        return Series(self.bench, [self.perf, *words, "-i", self.for_perf()])
+        return Series(self.bench, [self.perf, *words, *input_words(words[0], self.for_perf())])
 
     def leaves(self, binary: str, data: Path) -> Leaves:
         out = self.bench.scratch / "leaves"
-        words = [binary, "script", "-G", "--no-inline", "--no-demangle", "-F", "ip,sym", "-i", str(data)]
+        words = [binary, "script", "-G", "--no-inline", "--no-demangle", "-F", "ip,sym", *input_words("script", data)]
         if self.bench.once(words, out).stopped:
             sys.exit(f"{self.name}: {binary} script was stopped; raise LIMIT")
         leaves: Leaves = defaultdict(Counter)
@@ -134,16 +138,13 @@ class Workload:
     def compare(self, row: Row) -> list[str]:
         ours, theirs = self.pjit(row.pjit).median(), self.peer(row.peer).median()
         ratio = theirs.seconds / ours.seconds
-        if ours.stopped or ratio < row.at_least:
-            verdict = "MISSED speed"
-        else:
-            verdict = "aim met" if row.aim and ratio >= row.aim else "met"
+        verdict = "MISSED speed" if ours.stopped or ratio < (row.wanted or 0) else "met"
         if row.mib and ours.mib > row.mib:
             verdict += ", MISSED memory"
         return [
             *(self.name, row.pjit.split(" -o")[0], *ours.cells(), row.peer, *theirs.cells()),
             f"{'> ' * theirs.stopped}{ratio:.{1 if ratio >= 1 else 2}f}×",
-            *(f"{row.at_least}×", f"{row.aim}×" if row.aim else "", f"{row.mib} MiB" if row.mib else "", verdict),
+            *(f"{row.wanted:.3g}×" if row.wanted else "", f"{row.mib} MiB" if row.mib else "", verdict),
         ]
 
     def floor(self) -> list[str]:
@@ -195,7 +196,7 @@ def main() -> int:
     print(f"\n{version(args.pjit)} on {hardware()}")
     print(f"{version(args.perf)} (for churn, {version(args.perf_churn)}), {version(args.samply)}")
     figures = ["Time", "Peak RSS", "Runs"]
-    print_table(["Workload", "pjit", *figures, "Against", *figures, "Ratio", "At least", "Aim", "Limit", "Verdict"], compared)
+    print_table(["Workload", "pjit", *figures, "Against", *figures, "Ratio", "Wanted", "Limit", "Verdict"], compared)
     print_table(["Workload", "For comparison", *figures], context)
     return any("MISSED" in row[-1] for row in compared)
 

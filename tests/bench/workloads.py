@@ -70,6 +70,30 @@ def churn(folder: Path, loads: int = 200_000, processes: int = 1) -> None:
     recording.write(folder / UNFINISHED)
 
 
+def ceph(folder: Path, samples: int = 50_000, hot_functions: int = 2000) -> None:
+    """Made-up stacks through a real C++ library, whose debug file holds 270 MB of DWARF."""
+    subprocess.run(["apt-get", "-qq", "download", "librados2", "librados2-dbg"], cwd=folder, check=True)
+    for package in folder.glob("*.deb"):
+        subprocess.run(["dpkg", "-x", package, folder / "root"], check=True)
+        package.unlink()
+    library = next(path for path in folder.glob("root/usr/lib/*/ceph/libceph-common.so*") if not path.is_symlink())
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", "--print-size", library], text=True)
+    rows = [line.split() for line in listing.splitlines()]
+    functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] == "T"]
+    notes = subprocess.check_output(["readelf", "--notes", library], text=True)
+    build_id = bytes.fromhex(notes.split("Build ID:")[1].split()[0])
+    rng, recording, base = random.Random(1), Recording(), 0x7F0000000000
+    hot = rng.sample([function for function in functions if function[1] > 64], hot_functions)
+    weights = [1 / rank for rank in range(1, hot_functions + 1)]
+    recording.comm(7, 1, "ceph", is_exec=True)
+    path = f"/{library.relative_to(folder / 'root')}"
+    recording.mmap(7, 2, base, library.stat().st_size, path, build_id=build_id)
+    for time in range(10, 10 + samples):
+        (leaf, size), *callers = rng.choices(hot, weights, k=8)
+        recording.sample(7, time, base + leaf + rng.randrange(size), *(base + at + size // 2 for at, size in callers))
+    recording.write(folder / UNFINISHED)
+
+
 def shape(maker: Callable[..., object], *sizes: int, **options: bool) -> Callable[[Path], None]:
     def make(folder: Path) -> None:
         shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
@@ -85,6 +109,7 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "python-x10": partial(python, seconds=100),
     "python-z": partial(python, options="-z"),
     "python-pipe": partial(python, pipe=True),
+    "ceph": ceph,
     "churn": churn,
     "churn-x10": partial(churn, loads=2_000_000),
     "processes": partial(churn, loads=200, processes=100),
