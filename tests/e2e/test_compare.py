@@ -116,6 +116,14 @@ class Live(Base):
         self.compare("-o", "cases", "--kind", "shorter-stack", perfs=["./short"])
         self.assertNotIn(b"canary", (self.dir / "cases/shorter-stack/perf.data").read_bytes())
 
+    def test_a_stack_that_is_short_for_want_of_a_binary_says_so(self):
+        app = self.compile(PROGRAM, UNTIL_DONE, "-O0")
+        self.record("-N", "--call-graph", "dwarf", "--", app, frequency=19)
+        self.pjit("reduce", "-q", "-o", "own", "--test", f"{PJIT} script --json -i {{}} | grep -q 'canary_leaf.*canary_middle'")
+        app.unlink()
+        found = self.compare("-i", "own/perf.data")
+        self.assertRegex(found["shorter-stack"]["cause"], "no binary is found|its unwinder cannot begin")
+
     def test_an_inlined_function_without_its_mark(self):
         require("addr2line")
         program = "static inline __attribute__((always_inline)) void inner(void) { while (!done); }\nint main(void) { inner(); }"

@@ -81,6 +81,11 @@ static struct cause cause_by_frames(const struct circumstances *at)
 		return (struct cause){
 			.text = "if its unwinder cannot begin, perf leaves out even the sampled address"
 		};
+	if (at->kind == KIND_SHORTER_STACK && at->is_unwound && !at->callee->binary &&
+	    !at->callee->name)
+		return (struct cause){
+			.text = "no binary is found for the last frame, and only pjit goes on by frame pointers"
+		};
 	if (subject >= SUBJECT_LINE && at->pjit && at->pjit->code && at->pjit->code->listing->swap)
 		return (struct cause){ .text = "perf swaps debug entries as if all had one size",
 				       .case_name = "jit-byte-order" };
