@@ -165,6 +165,7 @@ class Meaning(TestCase):
 
     def test_hierarchy(self):
         self.assertEqual(self.rows("-H -s comm,sym"), ["80.0% app", "60.0% leaf", "20.0% b", "20.0% my worker", "20.0% leaf"])
+        self.assertEqual(self.rows("-H -s srcfile,srcline --full-source-path")[:2], ["100.0% /srv/a.js", "80.0% /srv/a.js:31"])
         self.assertEqual(self.rows("-H -s dso,sym --children")[:2], ["100.0% 100.0% [jit]", "100.0% 0.0% main"])
 
     def test_unresolved(self):

@@ -107,11 +107,8 @@ static void put_children(struct hierarchy *hierarchy, uint32_t parent)
 		buffer_printf(printer->b, "%*s", (int)node->level * INDENT, "");
 		report_put_figures(printer, histogram, node->row);
 		buffer_text(printer->b, "  ");
-		printer->value.size = 0;
-		histogram_value(histogram, node->row, node->level, printer->short_paths,
-				&printer->value);
-		line_add(printer, is_leaf ? BOLD : "", buffer_terminated(&printer->value),
-			 PIECE_NAME);
+		line_add(printer, is_leaf ? BOLD : "",
+			 report_value_of(printer, histogram, node->row, node->level), PIECE_NAME);
 		line_end(printer);
 		if (is_leaf)
 			report_put_below(printer, node->rank);

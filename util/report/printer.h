@@ -69,6 +69,10 @@ void line_add(struct printer *printer, const char *look, const char *text, enum 
 void line_end(struct printer *printer);
 size_t line_used(const struct printer *printer); /* by what is printed already */
 
+/* text.c: a key's value as it is shown, which holds until the next call. */
+const char *report_value_of(struct printer *printer, const struct histogram *histogram,
+			    const struct row *row, size_t key);
+
 /* text.c: all figures of a row, and the paths or the graph below one of the table's rows. */
 void report_put_figures(struct printer *printer, const struct histogram *histogram,
 			const struct row *row);

@@ -7,16 +7,22 @@
 /* Twice is the way from a quick tier to a good one, or one change of mind. */
 #define COMPILED_OFTEN 3
 
-static const char *value_of(struct printer *printer, const struct row *row, size_t index)
+const char *report_value_of(struct printer *printer, const struct histogram *histogram,
+			    const struct row *row, size_t key)
 {
 	const struct report_options *options = printer->table->options;
-	enum sort_kind kind = options->rows.keys.items[index].kind;
+	enum sort_kind kind = options->rows.keys.items[key].kind;
 	bool is_whole = options->full_source_path && (kind == SORT_SRCFILE || kind == SORT_SRCLINE);
 
 	printer->value.size = 0;
-	histogram_value(printer->table->histogram, row, index,
-			is_whole ? NULL : printer->short_paths, &printer->value);
+	histogram_value(histogram, row, key, is_whole ? NULL : printer->short_paths,
+			&printer->value);
 	return buffer_terminated(&printer->value);
+}
+
+static const char *value_of(struct printer *printer, const struct row *row, size_t key)
+{
+	return report_value_of(printer, printer->table->histogram, row, key);
 }
 
 static void put_number(const struct printer *printer, uint64_t number, size_t width)
