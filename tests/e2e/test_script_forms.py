@@ -96,6 +96,11 @@ class Made(Beside):
             self.agree(data, "-F", "addr,data_src,weight,ins_lat,retire_lat,ip,phys_addr")
             self.agree(data, "-F", "-event")
 
+    def test_a_raw_event_keeps_its_frames_without_ip(self):
+        for sample_type in ("IP|TID|TIME", "IP|TID|TIME|ADDR"):
+            build(self, *start(sample_type, type="RAW"), {"record": "SAMPLE", "time": 3000, "ip": "0x400010"})
+            self.assertTrue(self.pjit("script", "-F", "-ip").stdout.endswith(" [unknown] (/srv/app)\n"), sample_type)
+
     def test_branches(self):
         self.write("app.s", ".text\n.globl from\nfrom: .fill 16\n.size from,16\n.type from,@function\n"
                             "to: .fill 16\n.size to,16\n.type to,@function\n")

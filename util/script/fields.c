@@ -173,8 +173,9 @@ struct event_layout fields_layout(const struct field_choices *choices,
 		usual |= ACCESS_FIELDS | PAGE_FIELDS;
 
 	uint32_t fields = edited(choice, usual) & recorded_fields(event);
-	/* Without `ip`, `sym` and `dso` are meant for these other addresses, if there are any. */
-	uint32_t for_frames = fields & (FIELD_ADDR | BRANCH_FIELDS) ? FIELD_IP : FRAME_FIELDS;
+	/* Without `ip`, `sym` and `dso` are meant for any other addresses that were asked for. */
+	uint32_t for_frames =
+		fields & choice->added & (FIELD_ADDR | BRANCH_FIELDS) ? FIELD_IP : FRAME_FIELDS;
 
 	return (struct event_layout){
 		fields, fields & for_frames ? edited(choice, USUAL_FRAME_FIELDS) & FRAME_FIELDS : 0,
