@@ -12,12 +12,6 @@ static const char *output = "-";
 static double fail_above = UNSET;
 static bool as_json, as_folded;
 
-static bool parse_path(void *list, const char *argument, struct error *err)
-{
-	strings_add(list, "%s", argument);
-	return *argument || fail(err, "it cannot be empty");
-}
-
 /* Unlike other shares, this may be above 100. */
 static bool parse_growth(void *share, const char *argument, struct error *err)
 {
@@ -31,8 +25,8 @@ static bool parse_growth(void *share, const char *argument, struct error *err)
 
 // clang-format off
 static const struct option_spec own_options[] = {
-	{ 0, "old", "FILE", "an input of the old side; repeatable", parse_path, &paths[SIDE_OLD] },
-	{ 0, "new", "FILE", "an input of the new side; repeatable", parse_path, &paths[SIDE_NEW] },
+	{ 0, "old", "FILE", "an input of the old side; repeatable", option_text_list, &paths[SIDE_OLD] },
+	{ 0, "new", "FILE", "an input of the new side; repeatable", option_text_list, &paths[SIDE_NEW] },
 	{ 0, "children", NULL, "also count the samples of what a function calls",
 	  option_flag, &view.children },
 	{ 0, "no-children", NULL, NULL, option_clear, &view.children },

@@ -33,6 +33,12 @@ bool option_text(void *text, const char *argument, struct error *err)
 	return *argument || fail(err, "it cannot be empty");
 }
 
+bool option_text_list(void *texts, const char *argument, struct error *err)
+{
+	strings_add(texts, "%s", argument);
+	return *argument || fail(err, "it cannot be empty");
+}
+
 bool option_count(void *count, const char *argument, struct error *err)
 {
 	char *end;

@@ -35,12 +35,13 @@ static inline bool option_is_optional(const struct option_spec *spec)
 }
 
 /* Parsers, by what `target` points to. */
-bool option_flag(void *flag, const char *argument, struct error *err);	   /* bool */
-bool option_clear(void *flag, const char *argument, struct error *err);	   /* bool */
-bool option_text(void *text, const char *argument, struct error *err);	   /* const char * */
-bool option_count(void *count, const char *argument, struct error *err);   /* uint32_t, above 0 */
-bool option_percent(void *share, const char *argument, struct error *err); /* double */
-bool option_existing(void *text, const char *argument, struct error *err); /* a path, as text */
+bool option_flag(void *flag, const char *argument, struct error *err);	     /* bool */
+bool option_clear(void *flag, const char *argument, struct error *err);	     /* bool */
+bool option_text(void *text, const char *argument, struct error *err);	     /* const char * */
+bool option_text_list(void *texts, const char *argument, struct error *err); /* struct strings */
+bool option_count(void *count, const char *argument, struct error *err);     /* uint32_t, above 0 */
+bool option_percent(void *share, const char *argument, struct error *err);   /* double */
+bool option_existing(void *text, const char *argument, struct error *err);   /* a path, as text */
 bool option_existing_list(void *paths, const char *argument,
 			  struct error *err); /* struct strings */
 bool option_ignored(void *nothing, const char *argument, struct error *err);

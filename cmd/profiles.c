@@ -10,16 +10,10 @@
 
 struct strings input_paths;
 
-static bool parse_input(void *paths, const char *argument, struct error *err)
-{
-	strings_add(paths, "%s", argument);
-	return *argument || fail(err, "it cannot be empty");
-}
-
 // clang-format off
 const struct option_spec several_inputs_options[] = {
 	{ 'i', "input", "FILE", "a recording, archive or profile (default perf.data); repeatable",
-	  parse_input, &input_paths },
+	  option_text_list, &input_paths },
 	THREADS_OPTION,
 	{ 0 },
 };

@@ -9,8 +9,7 @@
 enum figure {
 	FIGURE_KEY, /* no figure, but a sort key */
 	FIGURE_CHILDREN,
-	FIGURE_SHARE, /* of the row's own samples; with --callers and --callees, of all its samples
-		       */
+	FIGURE_SHARE, /* of the row's own samples; of all of them with --callers and --callees */
 	FIGURE_KERNEL,
 	FIGURE_USER,
 	FIGURE_SAMPLES,
