@@ -156,6 +156,7 @@ class Meaning(TestCase):
         self.assertEqual(self.rows("-F sym,sample,overhead -t ';'"), ["leaf;8;80.00%", "b;2;20.00%"])
         self.assertEqual(self.rows("-F period -s comm -t ' '"), ["8 app", "2 my.worker"])
         self.assertEqual(self.rows("-s sym -n --show-total-period --show-cpu-utilization")[0], "80.0% 0.0% 80.0% 8 8 leaf")
+        self.assertEqual(self.rows("-s srcfile,srcline")[0], "80.0% a.js a.js:31")
         self.assertEqual(self.rows("-s +pid")[0], "60.0% app [jit] leaf 7")
 
     def test_shares_under_a_filter(self):

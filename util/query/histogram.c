@@ -488,7 +488,7 @@ void histogram_value(const struct histogram *histogram, const struct row *row, s
 	case SORT_SRCFILE:
 	case SORT_SRCLINE:
 		put_path(b, spot.file, for_people);
-		if (spot.line)
+		if (spot.line && kind == SORT_SRCLINE)
 			buffer_printf(b, ":%" PRIu32, spot.line);
 		break;
 	case SORT_ACCESS:
