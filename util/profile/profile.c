@@ -66,7 +66,35 @@ static uint32_t entry_for(struct profile *profile, const struct entry_key *key)
 	return table_number(&profile->entries, *key);
 }
 
+void profile_expect(const struct profile *profile, uint64_t hash, bool later)
+{
+	struct hash_probe probe = hash_probe_for(hash);
+	uint32_t stack;
+
+	if (!hash_index_next(&profile->stacks.index, &probe, &stack))
+		return;
+
+	const struct pooled *frames = &profile->stacks.entries.items[stack];
+	const uint32_t *first = &profile->first_entries.items[stack];
+
+	if (later) {
+		cursor_prefetch(cursor_over(frames->bytes, frames->size, false), 0, frames->size);
+		__builtin_prefetch(&profile->entries.items[*first - 1]);
+	} else {
+		__builtin_prefetch(frames);
+		__builtin_prefetch(first);
+	}
+}
+
 void profile_add(struct profile *profile, const struct named_sample *sample)
+{
+	const struct numbers *frames = &sample->stack.frames;
+
+	profile_add_hashed(profile, sample,
+			   pool_hash(frames->items, frames->count * sizeof(uint32_t)));
+}
+
+void profile_add_hashed(struct profile *profile, const struct named_sample *sample, uint64_t hash)
 {
 	struct provenance *provenance = &profile->provenance;
 	const struct buffer *labels = &sample->labels;
@@ -76,8 +104,8 @@ void profile_add(struct profile *profile, const struct named_sample *sample)
 
 	struct entry_key key = {
 		.blamed = sample->stack.blamed,
-		.stack = pool_intern(&profile->stacks, sample->stack.frames.items,
-				     sample->stack.frames.count * sizeof(uint32_t)),
+		.stack = pool_intern_hashed(&profile->stacks, sample->stack.frames.items,
+					    sample->stack.frames.count * sizeof(uint32_t), hash),
 		.thread = table_number(
 			&profile->threads,
 			(struct profile_thread){ sample->comm, sample->pid, sample->tid }),
