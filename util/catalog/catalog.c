@@ -87,7 +87,8 @@ static struct jit_log *log_at(struct jit_catalog *catalog, const char *path, boo
 		slot->log->line_bias = catalog->line_bias;
 		slot->log->inode = key.inode;
 		slot->log->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
-		slot->log->listing.is_map = slot->log->is_timeless = is_map;
+		slot->log->listing.is_map = is_map;
+		slot->log->is_timeless = is_map;
 		slot->log->locator = catalog->locator;
 		slot->log->listing.diagnostics = catalog->file->diagnostics;
 	}

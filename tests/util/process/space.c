@@ -63,7 +63,7 @@ Test(space, a_frozen_snapshot_does_not_change_when_the_machine_moves_on)
 	struct session *session = run(&keeper.tool);
 	struct frames *frames = frames_share(session_frames(session));
 
-	cr_assert_gt(keeper.kept.count, 10);
+	cr_assert_gt(keeper.kept.count, history.steps.count / 10);
 	cr_assert_arr_neq(keeper.kept.items->frames, vector_last(&keeper.kept)->frames,
 			  sizeof(keeper.kept.items->frames));
 	vector_each(kept, &keeper.kept) {

@@ -44,6 +44,7 @@ Test(stream, lanes_name_each_sample_as_the_machine_was_at_its_time)
 	static const struct tool_ops ops = { .sample = see };
 	SCOPED(history) history = history_make(2, STEPS);
 
+	cr_assert_eq(history.steps.count, STEPS);
 	for (uint32_t threads = 1; threads <= 7; threads += 3) {
 		struct session_options options = {
 			.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true },
