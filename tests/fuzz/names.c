@@ -5,7 +5,7 @@
 #include "util/diff/stable_name.h"
 #include "util/elf/demangle.h"
 #include "util/elf/overloads.h"
-#include "util/report/fit.h"
+#include "util/query/fit.h"
 #include "util/runtime/runtime.h"
 
 /* A longer name can keep libiberty busy for minutes. */
