@@ -19,7 +19,7 @@
 #define SHELF(type)                                 \
 	union {                                     \
 		void *_Atomic chunks[SHELF_CHUNKS]; \
-		type *item; /* only for its type */ \
+		__typeof__(type) *item; /* only for its type */ \
 	}
 
 NEVER_NULL void *shelf_add_chunk(void *_Atomic *chunk, size_t item_size);
