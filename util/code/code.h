@@ -148,7 +148,7 @@ const struct source *code_keep_sources(struct code *code, const struct source *s
 
 /* Always makes a new one. Its function must be described, and its sources the table's. */
 uint32_t code_add_location(struct code *code, const struct location *location);
-void code_set_sources(struct code *code, uint32_t location, struct sources sources,
+void code_set_sources(struct code *code, uint32_t number, struct sources sources,
 		      enum detail detail);
 
 /* Each pointer is valid until another of its kind is added. Strings and sources stay. */
@@ -162,7 +162,7 @@ uint32_t code_function_number(const struct code *code, uint32_t location);
 const char *code_dso_at(const struct code *code, uint32_t location); /* that of its function */
 const struct gist *code_gists(const struct code *code);		     /* by location */
 /* The one expansion of a frame into the functions at it. It is empty with DETAIL_FUNCTION. */
-struct sources code_sources(const struct code *code, uint32_t location);
+struct sources code_sources(const struct code *code, uint32_t number);
 
 size_t code_location_count(const struct code *code);
 size_t code_function_count(const struct code *code);

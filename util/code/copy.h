@@ -16,4 +16,4 @@ void code_merger_free(struct code_merger *merger);
  * differ from run to run.
  */
 uint32_t code_merge_location(struct code_merger *merger, const struct code *from,
-			     uint32_t location);
+			     uint32_t number);

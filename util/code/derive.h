@@ -8,7 +8,7 @@
  * Adds a copy of a location that has these sources, of which there is at least one. If the last is
  * not the location's own function, it comes to stand as a function of its own.
  */
-uint32_t code_derive_location(struct code *code, uint32_t location, struct sources sources);
+uint32_t code_derive_location(struct code *code, uint32_t number, struct sources sources);
 
 /* The source under another name, in which it is a function of its own. `name` is the table's. */
 struct source code_rename_source(struct code *code, struct source source, const char *name);

@@ -5,4 +5,4 @@
 #include "util/code/code.h"
 
 /* Adds an item to the open list for each function at the location, inlined ones first. */
-void location_put_json(struct jsonw *w, const struct code *code, uint32_t location);
+void location_put_json(struct jsonw *w, const struct code *code, uint32_t number);

@@ -40,7 +40,7 @@ struct plugin {
 extern const struct pjit_host plugin_host;
 
 /* The frames of a location, one for each of its sources. */
-const struct pjit_frame *visit_frames_at(struct visit *visit, uint32_t location);
+const struct pjit_frame *visit_frames_at(struct visit *visit, uint32_t number);
 
 /* plugins.c. Takes what a callback has returned. */
 MUST_CHECK bool plugin_succeeded(struct plugin *plugin, const char *callback, int result,

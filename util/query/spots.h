@@ -26,10 +26,10 @@ struct spots *spots_new(const struct code *code, const struct sort_keys *keys);
 void spots_free(struct spots *spots);
 
 /* The one that has the location's own samples: its function, but the innermost `func` and line. */
-uint32_t spots_of_self(struct spots *spots, uint32_t location);
+uint32_t spots_of_self(struct spots *spots, uint32_t number);
 
 /* One for each of the location's sources, innermost first. Valid until the next call. */
-struct frame_list spots_of_all(struct spots *spots, uint32_t location);
+struct frame_list spots_of_all(struct spots *spots, uint32_t number);
 
 struct spot spots_get(const struct spots *spots, uint32_t number);
 
