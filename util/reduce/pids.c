@@ -103,8 +103,9 @@ static size_t count_leading_pids(uint32_t type)
 
 void change_record_pids(struct reduce_case *c, const struct perf_record *record, struct buffer *b)
 {
+	uint64_t first_fields = c->file->events.items[0]->sample_type;
 	const struct perf_event *event = perf_file_event_of(c->file, record);
-	uint64_t fields = (event ?: c->file->events.items[0])->sample_type;
+	uint64_t fields = event ? event->sample_type : first_fields;
 	size_t trailer = case_trailer_size(c, record);
 
 	change_pids(c, b, RECORD_HEADER_SIZE, count_leading_pids(record->type));
