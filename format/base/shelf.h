@@ -16,9 +16,9 @@
 #define SHELF_SIZE (SHELF_CHUNKS << SHELF_CHUNK_BITS)
 
 /* It is large, and only the part in use is touched, so it belongs in a struct from calloc(). */
-#define SHELF(type)                                 \
-	union {                                     \
-		void *_Atomic chunks[SHELF_CHUNKS]; \
+#define SHELF(type)                                             \
+	union {                                                 \
+		void *_Atomic chunks[SHELF_CHUNKS];             \
 		__typeof__(type) *item; /* only for its type */ \
 	}
 

@@ -191,7 +191,7 @@ class OldPerfs(TestCase):
 
 
 class Instructions(TestCase):
-    def test_a_plugin_gets_those_of_fixed_length(self):
+    def test_a_plugin_gets_the_sampled_one(self):
         self.require("/usr/include/perf/perf_dlfilter.h")
         source = r"""#include <perf/perf_dlfilter.h>
             #include <stdio.h>
@@ -199,12 +199,12 @@ class Instructions(TestCase):
             int filter_event(void *data, const struct perf_dlfilter_sample *sample, void *ctx) {
                 __u32 length = 99;
                 const __u8 *bytes = perf_dlfilter_fns.insn(ctx, &length);
-                return printf("%u:%x ", length, bytes ? bytes[3] : 0), 1;
+                return printf("%u:%x ", length, bytes ? bytes[length - 1] : 0), 1;
             }"""
         plugin = self.compile(source, "-shared", "-fPIC", name="plugin.so")
         dump = Jitdump(native.PID)
         dump.load(5, CODE, 64, "jitted")
-        for arch, expected in (("aarch64", ["4:90", "0:0"]), ("x86_64", ["0:0", "0:0"])):
+        for arch, expected in (("aarch64", ["4:90", "0:0"]), ("x86_64", ["1:90", "0:0"])):
             recording = native.Recording(arch)
             recording.mmap(native.PID, 1, 0x7000, 0x1000, dump.write(self.dir))
             recording.add(CODE)

@@ -19,7 +19,7 @@ class LargeMachines(TestCase):
 
     def assert_leaves(self, data, wanted, mebibytes, **options):
         self.require("/usr/bin/time")
-        words = PJIT, "script", "-F", "sym", "-G", "-i", data
+        words = PJIT, "script", "-F", "sym", "-G", "--threads", "2", "-i", data
         found = self.command("/usr/bin/time", "-f%M", "-orss", *words, **options).stdout.split()
         self.assertEqual(self.stderr, "")
         self.assert_same(found, wanted)

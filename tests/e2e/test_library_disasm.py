@@ -45,8 +45,8 @@ class Instructions(TestCase):
 
     @staticmethod
     def same_on_x86(ours, theirs):
-        """objdump leaves out a suffix that the operands imply, and calls the two-byte nop an xchg."""
-        return re.fullmatch(theirs + "[bwlq]?", ours) or (ours, theirs) == ("nop", "xchg")
+        """objdump leaves out a suffix that the operands imply, and has other names for two instructions."""
+        return re.fullmatch(theirs + "[bwlq]?", ours) or (ours, theirs) in (("nop", "xchg"), ("movd", "movq"))
 
     @staticmethod
     def same_on_arm(ours, theirs):

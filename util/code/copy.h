@@ -15,5 +15,4 @@ void code_merger_free(struct code_merger *merger);
  * the same function and have the same sources. The first one's address stays, since addresses
  * differ from run to run.
  */
-uint32_t code_merge_location(struct code_merger *merger, const struct code *from,
-			     uint32_t number);
+uint32_t code_merge_location(struct code_merger *merger, const struct code *from, uint32_t number);

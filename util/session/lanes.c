@@ -19,7 +19,7 @@ struct pending {
 	size_t head_end;
 	const struct perf_event *event; /* NULL if it gets no stack */
 	const struct input *input;	/* that has the record, or NULL if the job has a copy */
-	const uint8_t *record;
+	size_t offset;			/* of the record in either */
 	uint32_t size;
 	int32_t tid;
 	bool is_repeat; /* its stack was built before, and its doubts are counted */
@@ -30,7 +30,7 @@ struct job {
 	struct buffer heads;
 	VECTOR(struct pending) samples;
 	struct freezer freezer;
-	struct arena copies;
+	struct buffer copies;
 	size_t frame_bytes, record_bytes;
 	struct buffer batch;
 };
@@ -135,10 +135,19 @@ static void put_stack(const struct lanes *lanes, struct lane *lane, struct raw_s
 	((struct packed_stack *)(batch->data + start))->sighting_count = sightings;
 }
 
+static struct cursor record_of(const struct lanes *lanes, const struct job *job,
+			       const struct pending *pending)
+{
+	const uint8_t *all = pending->input ? pending->input->data : job->copies.data;
+
+	return cursor_over(pending->size ? all + pending->offset : NULL, pending->size,
+			   lanes->swap);
+}
+
 static struct raw_stack build(const struct lanes *lanes, struct lane *lane, struct job *job,
 			      const struct pending *pending)
 {
-	struct cursor bytes = cursor_over(pending->record, pending->size, lanes->swap);
+	struct cursor bytes = record_of(lanes, job, pending);
 	struct task_snapshot task = freezer_thaw(&job->freezer, &pending->ticket);
 	struct perf_record record = { 0 };
 	struct perf_sample fields;
@@ -166,7 +175,7 @@ static void build_all(void *context, void *argument, unsigned lane_number)
 	vector_each(pending, &job->samples) {
 		const struct pending *next = pending + (pending < vector_last(&job->samples));
 
-		cursor_prefetch(cursor_over(next->record, next->size, false), 0, USUAL_STACK_USE);
+		cursor_prefetch(record_of(lanes, job, next), 0, USUAL_STACK_USE);
 		buffer_bytes(&job->batch, job->heads.data + head_start,
 			     pending->head_end - head_start);
 		head_start = pending->head_end;
@@ -187,8 +196,8 @@ static void give_pages_back(struct lanes *lanes, const struct job *job)
 			continue;
 		if (pending->input != input)
 			number = table_number(&lanes->inputs, input = pending->input);
-		window_set_charge(&lanes->windows, number, input, pending->record, pending->size,
-				  pending->size);
+		window_set_charge(&lanes->windows, number, input, input->data + pending->offset,
+				  pending->size, pending->size);
 	}
 }
 
@@ -199,8 +208,8 @@ static bool collect(void *context, void *argument, struct error *err)
 
 	give_pages_back(lanes, job);
 	freezer_clear(&job->freezer);
-	arena_free(&job->copies);
-	job->heads.size = job->samples.count = job->frame_bytes = job->record_bytes = 0;
+	job->copies.size = job->heads.size = job->samples.count = job->frame_bytes =
+		job->record_bytes = 0;
 	return pipeline_send(lanes->pipeline, &job->batch, err);
 }
 
@@ -211,7 +220,7 @@ static void free_job(void *argument)
 	buffer_free(&job->heads);
 	vector_free(&job->samples);
 	freezer_free(&job->freezer);
-	arena_free(&job->copies);
+	buffer_free(&job->copies);
 	buffer_free(&job->batch);
 }
 
@@ -278,13 +287,14 @@ static void keep_sample(struct lanes *lanes, struct sample *sample, struct pendi
 		machine_task_snapshot(session_machine(lanes->session), sample->thread->process);
 	const struct perf_record *record = sample->record;
 	struct job *job = lanes->job;
-	/* Any other record is only lent. */
-	bool stays = record->input && record->input->mapped;
+	/* Only a mapped record lasts, and a small one is cheaper to copy than to page in again. */
+	bool stays = record->input && record->input->mapped && record->size > USUAL_STACK_USE;
 
 	pending->event = sample->event;
 	pending->input = stays ? record->input : NULL;
-	pending->record =
-		stays ? record->bytes : arena_copy(&job->copies, record->bytes, record->size);
+	pending->offset = stays ? (size_t)(record->bytes - record->input->data) : job->copies.size;
+	if (!stays)
+		buffer_bytes(&job->copies, record->bytes, record->size);
 	pending->size = record->size;
 	pending->tid = sample->fields.tid;
 	pending->is_repeat = sample->has_stack || sample->is_in_lane;

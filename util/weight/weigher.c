@@ -44,10 +44,10 @@ static void choose_clock(struct weigher *weigher, const struct perf_file *file)
 		weigher->running ? hybrid_common_name(weigher->running->name) : NULL;
 
 	vector_each(event, &file->events) {
+		bool *counts = vector_slot(&weigher->counts_running, (*event)->index);
 		SCOPED_FREE char *own = common ? hybrid_common_name((*event)->name) : NULL;
 
-		*vector_slot(&weigher->counts_running, (*event)->index) =
-			*event == weigher->running || (own && !strcmp(own, common));
+		*counts = *event == weigher->running || (own && !strcmp(own, common));
 	}
 }
 
