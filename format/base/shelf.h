@@ -11,11 +11,10 @@
 #include "format/base/memory.h"
 
 #define SHELF_CHUNK_BITS 16
-#define SHELF_CHUNKS (UINT32_C(1) << (31 - SHELF_CHUNK_BITS))
+#define SHELF_CHUNKS (UINT32_C(1) << (28 - SHELF_CHUNK_BITS))
 /* Every index is below this. */
 #define SHELF_SIZE (SHELF_CHUNKS << SHELF_CHUNK_BITS)
 
-/* It is large, and only the part in use is touched, so it belongs in a struct from calloc(). */
 #define SHELF(type)                                             \
 	union {                                                 \
 		void *_Atomic chunks[SHELF_CHUNKS];             \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/base/vector.h"
+#include <stdint.h>
 
 /* A list that owns its strings. Starts zeroed. */
 struct strings {
@@ -32,4 +33,9 @@ static inline const void *find_in_short(const void *bytes, size_t size, const ch
 			return at;
 	}
 	return NULL;
+}
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
 }

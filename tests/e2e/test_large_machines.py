@@ -32,15 +32,15 @@ class LargeMachines(TestCase):
         self.assert_leaves("injected", wanted, mebibytes)
 
     def test_many_cpus_in_every_form(self):
-        """Each has 68 MiB of records. No file that pjit writes may take a quarter of that."""
+        """Each has 102 MiB of records. No file that pjit writes may take a sixth of that."""
         self.require("zstd")
         limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (17 << 20,) * 2)
         for parts in False, True:
             for compress in False, True:
                 with self.subTest(parts=parts, compress=compress):
                     name = f"{parts}-{compress}"
-                    wanted = shapes.busy_cpus(self.dir, name, 128, 256, parts, compress)
-                    self.assert_leaves(name, wanted, 64, preexec_fn=limit)
+                    wanted = shapes.busy_cpus(self.dir, name, 192, 256, parts, compress)
+                    self.assert_leaves(name, wanted, 85, preexec_fn=limit)
 
     def test_short_runs_and_deferred_chains_across_blocks(self):
         self.require("zstd")

@@ -142,6 +142,6 @@ class Memory(TestCase):
         stacks = [[(i + 37 * depth) % 1000 for depth in range(8)] for i in range(1000)]
         names = [run_on(self, f"{pid}.data", f"host{pid % 5}", pid, functions, stacks) for pid in range(1, 201)]
         for words in (["report", "--callchain"], ["report", "-s", "host,sym"], ["export", "-o", "all.html"], ["export", "-o", "all.pb.gz"]):
-            self.assertLess(self.peak(*words, *inputs(*names)), 2 * self.peak(*words, "-i", names[0]), words)
+            self.assertGreater(2 * self.peak(*words, "-i", names[0]), self.peak(*words, *inputs(*names)), words)
         self.assertEqual(column(report(self, "-i", "all.pb.gz", "-s", "input")[0], "input"), dict.fromkeys(names, 1000))
         self.assertEqual(report(self, *inputs(*names), "--rows", "1")[0]["samples"], 200000)

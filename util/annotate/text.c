@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "format/base/escape.h"
+#include "format/base/strings.h"
 #include "util/annotate/annotation.h"
 #include "util/annotate/stretches.h"
 #include "util/elf/demangle.h"
@@ -28,11 +29,6 @@ struct printer {
 	struct short_paths *short_paths;
 	size_t gutter; /* columns for the marks of loops */
 };
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static void put_share(struct buffer *b, struct total part, uint64_t whole)
 {

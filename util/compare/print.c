@@ -5,17 +5,13 @@
 
 #include "format/base/escape.h"
 #include "format/base/json.h"
+#include "format/base/strings.h"
 #include "util/reduce/mail.h"
 
 /* How many places before and after the difference are shown. */
 #define CONTEXT 2
 
 static const char *const side_names[] = { [SIDE_PERF] = "perf", [SIDE_PJIT] = "pjit" };
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
 
 static void put_failure(const struct comparison *comparison, enum kind kind, struct buffer *b)
 {

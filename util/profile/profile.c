@@ -192,11 +192,6 @@ const struct column *profile_column(const struct profile *profile, uint32_t numb
 	return &profile->columns.items[number];
 }
 
-size_t profile_thread_count(const struct profile *profile)
-{
-	return profile->threads.count;
-}
-
 const struct profile_thread *profile_thread(const struct profile *profile, uint32_t number)
 {
 	return &profile->threads.items[number].key;

@@ -112,7 +112,7 @@ struct entries profile_entries(const struct profile *profile);
 struct moments profile_timeline(const struct profile *profile);
 size_t profile_column_count(const struct profile *profile);
 const struct column *profile_column(const struct profile *profile, uint32_t number);
-size_t profile_thread_count(const struct profile *profile);
+
 const struct profile_thread *profile_thread(const struct profile *profile, uint32_t number);
 struct cursor profile_labels(const struct profile *profile, uint32_t number); /* see labels.h */
 

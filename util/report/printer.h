@@ -2,6 +2,7 @@
 /* What the files of the text form share. */
 #pragma once
 
+#include "format/base/strings.h"
 #include "util/report/table.h"
 
 #define RED "\033[31m"
@@ -57,11 +58,6 @@ static inline void put_percent(const struct printer *printer, double share)
 static inline void put_share(const struct printer *printer, uint64_t period)
 {
 	put_percent(printer, percent(period, printer->table->whole));
-}
-
-static inline const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 /* line.c: the text is unescaped, and `look` is a style or "". line_end() prints the pieces. */

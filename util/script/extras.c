@@ -153,7 +153,7 @@ static void decode(struct script *script, const struct sample *sample,
 				     .addr = frame->addr };
 
 	if (!disassemble(&code, &decoded, &err))
-		diagnose(file->diagnostics, FINDING_NO_MATCH, whole_file(file->name),
+		diagnose(file->diagnostics, FINDING_NO_DISASSEMBLER, whole_file(file->name),
 			 "no instruction is shown: %s", err.text);
 	else if (decoded.count && !decoded.items->is_bad)
 		known->size = decoded.items->size;

@@ -27,7 +27,7 @@ struct packed_stack {
 };
 
 /* A frame is packed as its location if it has one yet, and else as its number plus this. */
-#define UNLOCATED SHELF_SIZE
+#define UNLOCATED (UINT32_C(1) << 31)
 
 /* Its sources follow. */
 struct packed_sighting {
