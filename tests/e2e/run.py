@@ -61,11 +61,13 @@ def run_class(index: int) -> list[Outcome]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run the tests whose module.Class.name has one")
+    parser.add_argument("--without", action="append", default=[], help="but not those that have this")
     parser.add_argument("-j", "--jobs", type=int, default=2)
     args = parser.parse_args()
 
     for test in flatten(unittest.defaultTestLoader.discover(str(Path(__file__).parent))):
-        if not args.words or any(word in test.id() for word in args.words):
+        is_chosen = not args.words or any(word in test.id() for word in args.words)
+        if is_chosen and not any(word in test.id() for word in args.without):
             classes.setdefault(type(test), []).append(test)
     if not classes:
         parser.error("no test matches")

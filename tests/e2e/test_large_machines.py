@@ -39,7 +39,7 @@ class LargeMachines(TestCase):
             for compress in False, True:
                 with self.subTest(parts=parts, compress=compress):
                     name = f"{parts}-{compress}"
-                    wanted = shapes.busy_cpus(self.dir, name, 192, 256, parts, compress)
+                    wanted = shapes.busy_cpus(self.dir, name, 128, 384, parts, compress)
                     self.assert_leaves(name, wanted, 85, preexec_fn=limit)
 
     def test_short_runs_and_deferred_chains_across_blocks(self):
