@@ -64,6 +64,18 @@ static inline void buffer_u32(struct buffer *b, uint32_t value)
 	buffer_uint(b, value, sizeof(value));
 }
 
+/* Leaves room for a 32-bit length of what follows, which buffer_end_length() fills in. */
+static inline size_t buffer_begin_length(struct buffer *b)
+{
+	buffer_u32(b, 0);
+	return b->size;
+}
+
+static inline void buffer_end_length(struct buffer *b, size_t start)
+{
+	buffer_set_uint(b, start - sizeof(uint32_t), b->size - start, sizeof(uint32_t));
+}
+
 static inline void buffer_u64(struct buffer *b, uint64_t value)
 {
 	buffer_uint(b, value, sizeof(value));

@@ -50,17 +50,6 @@ static const uint8_t abbreviations[] = {
 };
 // clang-format on
 
-static size_t begin_length(struct buffer *b)
-{
-	buffer_u32(b, 0);
-	return b->size;
-}
-
-static void end_length(struct buffer *b, size_t start)
-{
-	buffer_set_uint(b, start - sizeof(uint32_t), b->size - start, sizeof(uint32_t));
-}
-
 static void put_file(struct buffer *b, const struct jit_file_name *file)
 {
 	if (file->length)
@@ -76,11 +65,11 @@ static void put_line_table(struct debug_writer *dwarf)
 		0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1
 	};
 	struct buffer *b = &dwarf->line;
-	size_t table = begin_length(b);
+	size_t table = buffer_begin_length(b);
 
 	buffer_u16(b, VERSION);
 
-	size_t header = begin_length(b);
+	size_t header = buffer_begin_length(b);
 
 	buffer_u8(b, 1); /* bytes in an instruction */
 	buffer_u8(b, 1); /* operations in an instruction */
@@ -95,16 +84,16 @@ static void put_line_table(struct debug_writer *dwarf)
 		buffer_zeros(b, 3); /* directory, time, size */
 	}
 	buffer_u8(b, 0);
-	end_length(b, header);
+	buffer_end_length(b, header);
 	buffer_bytes(b, dwarf->program.data, dwarf->program.size);
-	end_length(b, table);
+	buffer_end_length(b, table);
 }
 
 static void put_address_range(struct debug_writer *dwarf)
 {
 	struct buffer *b = &dwarf->aranges;
 	size_t word = dwarf->target.address_size;
-	size_t start = begin_length(b);
+	size_t start = buffer_begin_length(b);
 
 	buffer_u16(b, 2);
 	buffer_u32(b, dwarf->info.size);
@@ -114,7 +103,7 @@ static void put_address_range(struct debug_writer *dwarf)
 	buffer_uint(b, dwarf->start, word);
 	buffer_uint(b, dwarf->end - dwarf->start, word);
 	buffer_zeros(b, 2 * word);
-	end_length(b, start);
+	buffer_end_length(b, start);
 }
 
 static uint32_t string_offset(struct debug_writer *dwarf, const char *text)
@@ -146,7 +135,7 @@ static void end_unit(struct debug_writer *dwarf)
 	b->swap = dwarf->line.swap = dwarf->aranges.swap = dwarf->target.swap;
 	put_address_range(dwarf);
 
-	size_t start = begin_length(b);
+	size_t start = buffer_begin_length(b);
 
 	buffer_u16(b, VERSION);
 	buffer_u32(b, 0);
@@ -159,7 +148,7 @@ static void end_unit(struct debug_writer *dwarf)
 	buffer_u32(b, dwarf->line.size);
 	buffer_bytes(b, dwarf->functions.data, dwarf->functions.size);
 	buffer_u8(b, 0);
-	end_length(b, start);
+	buffer_end_length(b, start);
 
 	put_line_table(dwarf);
 	dwarf->functions.size = dwarf->program.size = 0;

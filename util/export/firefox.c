@@ -5,10 +5,8 @@
  * The two have nearly the same tables: the first by rows, the second by columns.
  */
 #include "format/base/escape.h"
-#include "format/base/json.h"
-#include "format/base/pool.h"
 #include "format/io/path.h"
-#include "util/export/export.h"
+#include "util/export/firefox_tables.h"
 #include "util/stack/labels.h"
 
 #define NS_PER_MS 1000000
@@ -16,239 +14,9 @@
 #define RESOURCE_LIBRARY 1
 #define NONE UINT64_MAX
 
-/* The profiler's categories. A sample has that of its innermost frame. */
-enum shade {
-	SHADE_NATIVE,
-	SHADE_INLINED,
-	SHADE_KERNEL,
-	SHADE_UNNAMED,
-	SHADE_JIT, /* plus an enum tier */
-	SHADE_RUNTIME = SHADE_JIT + TIER_OPTIMIZED + 1,
-	SHADE_GC,
-	SHADE_COMPILER,
-	SHADE_BLOCKED,
-	SHADE_RUNNABLE,
-	SHADE_COUNT,
-};
-
-static const struct {
-	const char *name, *colour;
-} shades[SHADE_COUNT] = {
-	[SHADE_NATIVE] = { "native", "blue" },
-	[SHADE_INLINED] = { "inlined", "lightblue" },
-	[SHADE_KERNEL] = { "kernel", "orange" },
-	[SHADE_UNNAMED] = { "unnamed", "grey" }, /* the first grey one is the profiler's default */
-	[SHADE_JIT + TIER_UNKNOWN] = { "JIT", "yellow" },
-	[SHADE_JIT + TIER_INTERPRETED] = { "interpreted", "magenta" },
-	[SHADE_JIT + TIER_BASELINE] = { "baseline", "purple" },
-	[SHADE_JIT + TIER_MIDDLE] = { "mid-tier", "brown" },
-	[SHADE_JIT + TIER_OPTIMIZED] = { "optimized", "green" },
-	[SHADE_RUNTIME] = { "runtime", "darkgray" },
-	[SHADE_GC] = { "GC", "red" },
-	[SHADE_COMPILER] = { "compiler", "lightred" },
-	[SHADE_BLOCKED] = { "blocked", "transparent" },
-	[SHADE_RUNNABLE] = { "runnable", "lightgreen" },
-};
-
-/* One event in one thread of one input, under the last name that it had. */
-struct track {
-	struct track_key {
-		const char *input;
-		int32_t pid, tid;
-		uint64_t event;
-	} key;
-	const char *comm;
-	VECTOR(const struct moment *) moments;
-};
-
-/* A function as it is shown. */
-struct func {
-	struct func_key {
-		const char *name;
-		const char *object; /* NULL for a function of a script, which has a place */
-		struct position at;
-	} key;
-};
-
-struct frame_key {
-	uint32_t func, line, column, shade;
-};
-
-struct stack_row {
-	struct stack_row_key {
-		uint32_t prefix; /* plus 1 */
-		uint32_t frame;
-	} key;
-};
-
-struct number {
-	uint32_t key;
-};
-
-/* The formats give each track tables of its own. */
-struct tables {
-	const struct track *track;
-	VECTOR(const struct moment *) waits;
-	struct pool strings;
-	TABLE(struct number) objects; /* their strings */
-	TABLE(struct number) funcs;   /* their numbers in the whole profile */
-	TABLE(struct { struct frame_key key; }) frames;
-	TABLE(struct stack_row) stacks;
-};
-
-struct firefox {
-	struct exporter *exporter;
-	const struct code *code;
-	struct jsonw w;
-	bool has_weights;
-	TABLE(struct track) tracks;
-	struct pool names;
-	TABLE(struct func) funcs;
-	struct numbers first_funcs; /* by location: where in `source_funcs` its own begin, plus 1 */
-	struct numbers source_funcs;
-	struct numbers row_by_entry; /* plus 1; an entry is in one track only */
-	struct tables tables;
-	struct buffer text;
-};
-
 static const struct entry_key *entry_of(const struct firefox *firefox, const struct moment *moment)
 {
 	return &profile_entries(firefox->exporter->profile).items[moment->entry].key;
-}
-
-/* SHADE_COUNT for a sample that is no wait. */
-static enum shade wait_of(const struct firefox *firefox, const struct entry_key *entry)
-{
-	const char *state =
-		labels_find(profile_labels(firefox->exporter->profile, entry->labels), "state");
-	enum shade shade = state ? SHADE_BLOCKED : SHADE_COUNT;
-
-	while (shade < SHADE_COUNT && strcmp(state, shades[shade].name) != 0)
-		shade++;
-	return shade;
-}
-
-static uint32_t func_of(struct firefox *firefox, uint32_t location, const struct source *source)
-{
-	const struct function_key *holder = &code_function_at(firefox->code, location)->key;
-	struct func_key key = { .object = holder->dso ? short_path(holder->dso) : NULL };
-	struct buffer *text = &firefox->text;
-
-	text->size = 0;
-	if (source->name)
-		source_put_name(firefox->code, source, text);
-	else if (source->is_inlined || !key.object)
-		buffer_text(text, source->is_inlined ? UNKNOWN_INLINED : UNKNOWN_NAME);
-	else
-		buffer_printf(text, *key.object == '[' ? "%s" : "[%s]", key.object);
-
-	const char *place =
-		holder->kind == CODE_JIT ? jit_name_place(buffer_terminated(text)) : NULL;
-	struct position home = code_definition(firefox->code, source->definition)->at;
-
-	if (place && home.file) {
-		key = (struct func_key){ .at = home };
-		text->size = place - (const char *)text->data;
-	}
-	buffer_text(text, code_location(firefox->code, location)->is_joined ? " [joined]" : "");
-	key.name = pool_string(&firefox->names, buffer_terminated(text));
-	return table_number(&firefox->funcs, key);
-}
-
-/* One for each of the location's sources. */
-static const uint32_t *funcs_at(struct firefox *firefox, uint32_t location)
-{
-	uint32_t *first = vector_slot(&firefox->first_funcs, location);
-	struct sources sources = code_sources(firefox->code, location);
-
-	if (!*first) {
-		*first = firefox->source_funcs.count + 1;
-		vector_each(source, &sources)
-			vector_push(&firefox->source_funcs, func_of(firefox, location, source));
-	}
-	return firefox->source_funcs.items + *first - 1;
-}
-
-/* As with a sample's category, the collector and the compiler get all that they call. */
-static enum shade shade_of(const struct function *function, const struct source *source,
-			   enum shade caller)
-{
-	if (function->key.kind == CODE_KERNEL)
-		return SHADE_KERNEL;
-	if (function->role == ROLE_PROGRAM)
-		return SHADE_JIT + function->tier;
-	if (caller == SHADE_GC || caller == SHADE_COMPILER)
-		return caller;
-	if (function->role == ROLE_GC || function->role == ROLE_COMPILER)
-		return function->role == ROLE_GC ? SHADE_GC : SHADE_COMPILER;
-	if (function->role != ROLE_NONE)
-		return function->role == ROLE_RUNTIME ? SHADE_RUNTIME
-						      : SHADE_JIT + TIER_INTERPRETED;
-	return !source->name ? SHADE_UNNAMED : source->is_inlined ? SHADE_INLINED : SHADE_NATIVE;
-}
-
-/* The innermost frame has the sample's category, even if the frames that told it are hidden. */
-static enum shade shade_of_sample(const struct entry_key *entry, enum shade own)
-{
-	switch (entry->category) {
-	case CATEGORY_JIT:
-		return SHADE_JIT + entry->tier;
-	case CATEGORY_INTERPRETER:
-		return SHADE_JIT + TIER_INTERPRETED;
-	case CATEGORY_GC:
-		return SHADE_GC;
-	case CATEGORY_COMPILER:
-		return SHADE_COMPILER;
-	case CATEGORY_RUNTIME:
-		return SHADE_RUNTIME;
-	case CATEGORY_KERNEL:
-		return SHADE_KERNEL;
-	case CATEGORY_NATIVE:
-		return own == SHADE_INLINED || own == SHADE_UNNAMED ? own : SHADE_NATIVE;
-	default:
-		return SHADE_UNNAMED;
-	}
-}
-
-static uint32_t add_row(struct tables *tables, uint32_t prefix, struct frame_key frame)
-{
-	frame.func = table_number(&tables->funcs, frame.func);
-
-	struct stack_row_key key = { prefix, table_number(&tables->frames, frame) };
-
-	return table_number(&tables->stacks, key) + 1;
-}
-
-/* A wait ends in a frame of its own, so that the call tree tells it from running. */
-static uint32_t add_stack(struct firefox *firefox, const struct entry_key *entry)
-{
-	struct frame_list stack = profile_stack(firefox->exporter->profile, entry->stack);
-	enum shade shade = SHADE_UNNAMED, wait = wait_of(firefox, entry);
-	uint32_t row = 0;
-
-	for (size_t at = stack.count; at--;) {
-		const struct function *function = code_function_at(firefox->code, stack.items[at]);
-		struct sources sources = code_sources(firefox->code, stack.items[at]);
-		const uint32_t *funcs = funcs_at(firefox, stack.items[at]);
-
-		for (size_t i = sources.count; i--;) {
-			const struct source *source = &sources.items[i];
-
-			shade = shade_of(function, source, shade);
-			if (!at && !i && wait == SHADE_COUNT)
-				shade = shade_of_sample(entry, shade);
-			row = add_row(&firefox->tables, row,
-				      (struct frame_key){ funcs[i], source->at.line,
-							  source->at.column, shade });
-		}
-	}
-	if (wait == SHADE_COUNT)
-		return row;
-
-	struct func_key func = { .name = wait == SHADE_BLOCKED ? "[blocked]" : "[runnable]" };
-
-	return add_row(&firefox->tables, row,
-		       (struct frame_key){ table_number(&firefox->funcs, func), .shade = wait });
 }
 
 static void put_milliseconds(struct buffer *b, uint64_t nanoseconds)
@@ -383,11 +151,11 @@ static void fill_sample(struct firefox *firefox, size_t row, uint64_t *cells)
 static void fill_marker(struct firefox *firefox, size_t row, uint64_t *cells)
 {
 	const struct moment *wait = firefox->tables.waits.items[row];
-	enum shade shade = wait_of(firefox, entry_of(firefox, wait));
+	enum shade shade = firefox_wait_of(firefox, entry_of(firefox, wait));
 	uint64_t start = time_of(firefox, wait);
 
 	/* The markers of a transparent category could not be seen. */
-	FILL(cells, string_of(firefox, shades[shade].name), start,
+	FILL(cells, string_of(firefox, firefox_shades[shade].name), start,
 	     saturating_add(start, wait->period), PHASE_INTERVAL,
 	     shade == SHADE_BLOCKED ? SHADE_UNNAMED : shade, row_of(firefox, wait));
 }
@@ -512,16 +280,6 @@ static void put_processed_tables(struct firefox *firefox, const struct column *e
 	jsonw_end_list(w);
 }
 
-static void tables_free(struct tables *tables)
-{
-	vector_free(&tables->waits);
-	pool_free(&tables->strings);
-	table_free(&tables->objects);
-	table_free(&tables->funcs);
-	table_free(&tables->frames);
-	table_free(&tables->stacks);
-}
-
 static int compare_moments(const void *left, const void *right)
 {
 	const struct moment *const *a = left, *const *b = right;
@@ -562,9 +320,9 @@ static void put_track(struct firefox *firefox, struct track *track)
 	vector_each(moment, &track->moments) {
 		uint32_t *row = vector_slot(&firefox->row_by_entry, (*moment)->entry);
 
-		*row = *row ?: add_stack(firefox, entry_of(firefox, *moment));
+		*row = *row ?: firefox_add_stack(firefox, entry_of(firefox, *moment));
 		if (firefox->has_weights &&
-		    wait_of(firefox, entry_of(firefox, *moment)) != SHADE_COUNT)
+		    firefox_wait_of(firefox, entry_of(firefox, *moment)) != SHADE_COUNT)
 			vector_push(&firefox->tables.waits, *moment);
 	}
 	jsonw_object(w, NULL);
@@ -578,7 +336,7 @@ static void put_track(struct firefox *firefox, struct track *track)
 	else
 		put_gecko_tables(firefox);
 	jsonw_end_object(w);
-	tables_free(&firefox->tables);
+	firefox_tables_free(&firefox->tables);
 }
 
 /* What a sample stands for. Only a clock can say, and a wait is none of its samples. */
@@ -593,7 +351,7 @@ static uint64_t interval_of(const struct firefox *firefox)
 		for (size_t i = 0; profile_column(profile, *number)->is_time && i < entries.count;
 		     i++) {
 			if (entries.items[i].key.column == *number &&
-			    wait_of(firefox, &entries.items[i].key) == SHADE_COUNT)
+			    firefox_wait_of(firefox, &entries.items[i].key) == SHADE_COUNT)
 				total_add(&total, entries.items[i].total);
 		}
 		if (total.samples)
@@ -640,8 +398,8 @@ static void put_meta(struct firefox *firefox)
 	jsonw_list(w, "categories");
 	for (size_t i = 0; i < SHADE_COUNT; i++) {
 		jsonw_object(w, NULL);
-		jsonw_text(w, "name", shades[i].name);
-		jsonw_text(w, "color", shades[i].colour);
+		jsonw_text(w, "name", firefox_shades[i].name);
+		jsonw_text(w, "color", firefox_shades[i].colour);
 		jsonw_list(w, "subcategories");
 		jsonw_text(w, NULL, "Other");
 		jsonw_end_list(w);

@@ -165,17 +165,6 @@ static void put_abbreviations(struct buffer *b)
 	buffer_bytes(b, table, sizeof(table));
 }
 
-static size_t begin_length(struct buffer *b)
-{
-	buffer_u32(b, 0);
-	return b->size;
-}
-
-static void end_length(struct buffer *b, size_t start)
-{
-	buffer_set_uint(b, start - sizeof(uint32_t), b->size - start, sizeof(uint32_t));
-}
-
 static void put_file(struct buffer *b, const char *name, bool is_version_5)
 {
 	buffer_string(b, *name ? name : "?");
@@ -213,7 +202,7 @@ static void put_lines(struct buffer *b, const struct excerpt_part *part, size_t 
 	static const uint8_t parameters[] = { 1, 1, 1, 0, 1, OPCODE_BASE, 0, 1, 1,
 					      1, 1, 0, 0, 0, 1,		  0, 0, 1 };
 	const struct excerpt_row *row = &part->row;
-	size_t table = begin_length(b);
+	size_t table = buffer_begin_length(b);
 
 	buffer_u16(b, row->version >= 5 ? 5 : 4);
 	if (row->version >= 5) {
@@ -221,11 +210,11 @@ static void put_lines(struct buffer *b, const struct excerpt_part *part, size_t 
 		buffer_u8(b, 0);
 	}
 
-	size_t header = begin_length(b);
+	size_t header = buffer_begin_length(b);
 
 	buffer_bytes(b, parameters, sizeof(parameters));
 	put_files(b, row);
-	end_length(b, header);
+	buffer_end_length(b, header);
 	if (!row->is_first_file)
 		buffer_bytes(b, (uint8_t[]){ DW_LNS_set_file, 2 }, 2);
 	buffer_bytes(b, (uint8_t[]){ 0, 1 + word, DW_LNE_set_address }, 3);
@@ -235,7 +224,7 @@ static void put_lines(struct buffer *b, const struct excerpt_part *part, size_t 
 	buffer_bytes(b, (uint8_t[]){ DW_LNS_copy, DW_LNS_advance_pc }, 2);
 	buffer_uleb(b, part->size);
 	buffer_bytes(b, (uint8_t[]){ 0, 1, DW_LNE_end_sequence }, 3);
-	end_length(b, table);
+	buffer_end_length(b, table);
 }
 
 static void put_extent(struct buffer *b, const struct excerpt_part *part, size_t word)
@@ -272,7 +261,7 @@ static void put_scopes(struct buffer *b, size_t unit, const struct excerpt_part 
 
 static void put_range(struct buffer *b, size_t unit, const struct excerpt_part *part, size_t word)
 {
-	size_t start = begin_length(b);
+	size_t start = buffer_begin_length(b);
 
 	buffer_u16(b, 2);
 	buffer_u32(b, unit);
@@ -281,14 +270,14 @@ static void put_range(struct buffer *b, size_t unit, const struct excerpt_part *
 	buffer_uint(b, part->addr, word);
 	buffer_uint(b, part->size, word);
 	buffer_zeros(b, 2 * word);
-	end_length(b, start);
+	buffer_end_length(b, start);
 }
 
 void excerpt_write_row(const struct excerpt *excerpt, const struct excerpt_part *part,
 		       struct source_sections *sections)
 {
 	struct buffer *b = &sections->info;
-	size_t word = excerpt_word_size(excerpt), unit = b->size, start = begin_length(b);
+	size_t word = excerpt_word_size(excerpt), unit = b->size, start = buffer_begin_length(b);
 
 	if (!sections->abbrev.size)
 		put_abbreviations(&sections->abbrev);
@@ -304,7 +293,7 @@ void excerpt_write_row(const struct excerpt *excerpt, const struct excerpt_part 
 	put_extent(b, part, word);
 	put_scopes(b, unit, part, word);
 	buffer_u8(b, 0);
-	end_length(b, start);
+	buffer_end_length(b, start);
 	put_lines(&sections->line, part, word);
 	put_range(&sections->aranges, unit, part, word);
 }
