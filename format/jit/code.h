@@ -48,6 +48,7 @@ struct jit_listing {
 	VECTOR(struct jit_object_fde) object_fdes; /* by record, then by address */
 	struct jit_annex annex;
 	bool has_scripts;
+	bool has_unwinding; /* for any of its code */
 	bool is_map;
 	bool swap;
 	bool has_arch_timestamps;

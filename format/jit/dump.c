@@ -220,6 +220,7 @@ static void add_load(struct reader *reader, struct jit_code *code)
 
 	code->debug_record = claim_lines(reader, code);
 	code->unwinding_record = reader->unwinding ?: reader->object_unwinding;
+	listing->has_unwinding |= code->unwinding_record != NULL;
 	reader->unwinding = NULL;
 	reader->follows_load = true;
 	if (!code->size) {

@@ -11,7 +11,7 @@
 /* Threads take numbers in runs, and lock only a part of the index, so that they seldom meet. */
 #define NUMBERS_IN_RUN 256
 #define SHARD_BITS 6
-#define FRAMES_LOOKED_AHEAD 16
+#define FRAMES_WRITTEN_AHEAD 16
 
 /* Two fill a cache line. */
 struct cached_frame {
@@ -27,6 +27,12 @@ struct shard {
 	char apart[CACHE_LINE_SIZE];
 };
 
+/* Where a shard's index lay when it last changed size. It serves only to fetch ahead. */
+struct shard_outline {
+	const struct hash_slot *_Atomic slots;
+	atomic_uint mask;
+};
+
 /* What all handles share. */
 struct frame_store {
 	SHELF(struct frame) all;
@@ -34,12 +40,23 @@ struct frame_store {
 	struct objects *objects;
 	enum prefetch prefetch;
 	atomic_bool has_doubts;
+	struct shard_outline outlines[1 << SHARD_BITS];
 	struct shard shards[1 << SHARD_BITS];
 	atomic_uint next_run;
 };
 
 struct frame_cache {
 	struct cached_frame slots[1 << CACHE_BITS];
+};
+
+/* An address that the cache lacks, between finding what is there and giving that a number. */
+struct miss {
+	const struct snapshot *snapshot;
+	uint64_t addr;
+	struct occupant found;
+	uint64_t hash;
+	struct cached_frame *slot; /* may be NULL */
+	bool is_return;
 };
 
 struct frames {
@@ -53,6 +70,7 @@ struct frames {
 	struct numbers joined; /* by frame: its marked twin, plus 1 */
 	const struct jit_listing *last_listing;
 	struct object *last_jit_object;
+	VECTOR(struct miss) misses;
 };
 
 struct frames *frames_new(struct objects *objects, enum prefetch prefetch)
@@ -101,6 +119,7 @@ void frames_free(struct frames *frames)
 		free_store(frames->store);
 	frames_forget_spaces(frames);
 	vector_free(&frames->joined);
+	vector_free(&frames->misses);
 	free(frames);
 }
 
@@ -148,11 +167,27 @@ static uint32_t take_number(struct frame_store *store, uint32_t *next)
 	return (*next)++;
 }
 
-static uint32_t intern(struct frames *frames, const struct frame *frame)
+static size_t shard_of(uint64_t hash)
+{
+	return hash >> (64 - SHARD_BITS);
+}
+
+static void add_to_shard(struct frame_store *store, uint64_t hash, uint32_t number)
+{
+	struct hash_index *index = &store->shards[shard_of(hash)].index;
+	struct shard_outline *outline = &store->outlines[shard_of(hash)];
+
+	hash_index_add(index, hash, number);
+	if (index->mask != load_answer(&outline->mask)) {
+		store_answer(&outline->slots, index->slots);
+		store_answer(&outline->mask, index->mask);
+	}
+}
+
+static uint32_t intern(struct frames *frames, const struct frame *frame, uint64_t hash)
 {
 	struct frame_store *store = frames->store;
-	uint64_t hash = XXH3_64bits_withSeed(frame, sizeof(*frame), hash_seed);
-	struct shard *shard = &store->shards[hash >> (64 - SHARD_BITS)];
+	struct shard *shard = &store->shards[shard_of(hash)];
 	struct hash_probe probe = hash_probe_for(hash);
 	bool is_known = false;
 	uint32_t number;
@@ -163,7 +198,8 @@ static uint32_t intern(struct frames *frames, const struct frame *frame)
 	if (!is_known) {
 		number = take_number(frames->store, &frames->next[frame->is_return]);
 		*shelf_at(&store->all, number) = *frame;
-		hash_index_add(&shard->index, hash, number);
+		__builtin_prefetch(frame_at(frames, number) + FRAMES_WRITTEN_AHEAD, 1);
+		add_to_shard(store, hash, number);
 		if (frame_doubted_log(frame))
 			store->has_doubts = true;
 	}
@@ -181,7 +217,8 @@ uint32_t frames_joined(struct frames *frames, uint32_t number)
 		struct frame frame = *frame_at(frames, number);
 
 		frame.is_joined = true;
-		*known = 1 + intern(frames, &frame);
+		*known = 1 + intern(frames, &frame,
+				    XXH3_64bits_withSeed(&frame, sizeof(frame), hash_seed));
 	}
 	return *known - 1;
 }
@@ -194,28 +231,58 @@ static struct object *object_of_listing(struct frames *frames, const struct jit_
 	return frames->last_jit_object;
 }
 
+static struct miss look_up(const struct snapshot *snapshot, uint64_t addr, bool is_return,
+			   struct cached_frame *slot)
+{
+	struct miss miss = { snapshot, addr, snapshot_find(snapshot, lookup_addr(addr, is_return)),
+			     .slot = slot, .is_return = is_return };
+	struct occupant *found = &miss.found;
+
+	/* Nothing runs in data, so a broken chain's stray pointer there gets no name. */
+	if (found->region && !found->region->is_executable)
+		found->region = NULL;
+
+	/* It needs no look into the JIT code's entry, so that and the index can be fetched
+	 * together. */
+	uint64_t key[] = { addr,
+			   found->region ? (uintptr_t)found->region->object
+					 : (uintptr_t)found->code,
+			   (found->region ? found->region->base : 0) + is_return };
+
+	miss.hash = XXH3_64bits_withSeed(key, sizeof(key), hash_seed);
+	return miss;
+}
+
+static uint32_t settle(struct frames *frames, const struct miss *miss)
+{
+	uint64_t inside = lookup_addr(miss->addr, miss->is_return);
+	const struct occupant *found = &miss->found;
+	struct frame frame = { miss->addr, .is_return = miss->is_return };
+
+	if (found->code) {
+		frame.object = object_of_listing(frames, found->code->listing);
+		frame.offset = jit_code_offset(found->code) + inside - found->code->addr;
+	} else if (found->region) {
+		frame.object = found->region->object;
+		frame.offset = inside - found->region->base;
+	}
+
+	uint32_t number = intern(frames, &frame, miss->hash);
+
+	if (miss->slot && !found->may_change)
+		*miss->slot = (struct cached_frame){ miss->addr,
+						     miss->snapshot->space->version << 1 |
+							     miss->is_return,
+						     miss->snapshot->clock, number };
+	return number;
+}
+
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,
 				 uint64_t addr, bool is_return, struct cached_frame *slot)
 {
-	uint64_t inside = lookup_addr(addr, is_return);
-	struct occupant found = snapshot_find(snapshot, inside);
-	struct frame frame = { addr, .is_return = is_return };
+	struct miss miss = look_up(snapshot, addr, is_return, slot);
 
-	if (found.code) {
-		frame.object = object_of_listing(frames, found.code->listing);
-		frame.offset = jit_code_offset(found.code) + inside - found.code->addr;
-	} else if (found.region && found.region->is_executable) {
-		/* Nothing runs in data, so a broken chain's stray pointer there gets no name. */
-		frame.object = found.region->object;
-		frame.offset = inside - found.region->base;
-	}
-
-	uint32_t number = intern(frames, &frame);
-
-	if (slot && !found.may_change)
-		*slot = (struct cached_frame){ addr, snapshot->space->version << 1 | is_return,
-					       snapshot->clock, number };
-	return number;
+	return settle(frames, &miss);
 }
 
 static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t version,
@@ -227,15 +294,20 @@ static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t
 	return &frames->cache->slots[pair ^ is_return];
 }
 
+static ALWAYS_INLINE bool holds(const struct frames *frames, const struct cached_frame *slot,
+				uint32_t version, uint64_t addr, bool is_return)
+{
+	return slot->addr == addr && slot->tag == (version << 1 | is_return) &&
+	       change_marks_none_since(frames->marks, version, lookup_addr(addr, is_return),
+				       slot->clock);
+}
+
 static ALWAYS_INLINE uint32_t resolve(struct frames *frames, const struct snapshot *snapshot,
 				      uint32_t version, uint64_t addr, bool is_return)
 {
 	struct cached_frame *slot = slot_of(frames, version, addr, is_return);
 
-	if (likely(slot->addr == addr && slot->tag == (version << 1 | is_return) &&
-		   slot->clock <= snapshot->clock &&
-		   change_marks_none_since(frames->marks, version, lookup_addr(addr, is_return),
-					   slot->clock)))
+	if (likely(holds(frames, slot, version, addr, is_return) && slot->clock <= snapshot->clock))
 		return slot->number;
 	return resolve_uncached(frames, snapshot, addr, is_return, slot);
 }
@@ -262,7 +334,7 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 void frames_resolve_callers(struct frames *frames, const struct snapshot *snapshot,
 			    struct cursor *chain, uint64_t mask, struct numbers *out)
 {
-	struct cursor rest = *chain, ahead = rest;
+	struct cursor rest = *chain;
 	uint64_t addr;
 
 	if (!snapshot->space) {
@@ -274,10 +346,7 @@ void frames_resolve_callers(struct frames *frames, const struct snapshot *snapsh
 	uint32_t version = snapshot->space->version;
 
 	prepare_cache(frames, snapshot);
-	/* The innermost frames are the likeliest to miss the processor's cache. Fetching their
-	 * slots together makes the misses overlap. */
-	for (int i = 0; i < FRAMES_LOOKED_AHEAD && ahead.left; i++)
-		__builtin_prefetch(slot_of(frames, version, cursor_u64(&ahead), true));
+
 	vector_reserve(out, out->count + rest.left / sizeof(uint64_t));
 
 	uint32_t *next = out->items + out->count;
@@ -286,4 +355,48 @@ void frames_resolve_callers(struct frames *frames, const struct snapshot *snapsh
 		*next++ = resolve(frames, snapshot, version, addr & mask, true);
 	out->count = next - out->items;
 	*chain = rest;
+}
+
+static void fetch_for(struct frame_store *store, const struct miss *miss)
+{
+	struct shard_outline *outline = &store->outlines[shard_of(miss->hash)];
+	uint32_t mask = load_answer(&outline->mask);
+
+	__builtin_prefetch(miss->found.code);
+	__builtin_prefetch(&store->shards[shard_of(miss->hash)], 1);
+	if (mask)
+		__builtin_prefetch(load_answer(&outline->slots) + (miss->hash & mask));
+}
+
+void frames_prepare(struct frames *frames, const struct coming_frames *list,
+		    const struct snapshot *last, struct numbers *known)
+{
+	prepare_cache(frames, last);
+	frames->misses.count = 0;
+	vector_each(one, list)
+		__builtin_prefetch(
+			slot_of(frames, one->snapshot->space->version, one->addr, one->is_return));
+	vector_each(one, list) {
+		const struct snapshot *snapshot = one->snapshot;
+		uint32_t version = snapshot->space->version;
+		struct cached_frame *slot = slot_of(frames, version, one->addr, one->is_return);
+
+		if (holds(frames, slot, version, one->addr, one->is_return)) {
+			if (one->is_read)
+				__builtin_prefetch(frame_at(frames, slot->number));
+			vector_push(known, slot->number);
+		} else if (change_marks_none_since(frames->marks, version,
+						   lookup_addr(one->addr, one->is_return),
+						   snapshot->clock)) {
+			vector_push(&frames->misses,
+				    look_up(snapshot, one->addr, one->is_return, slot));
+			fetch_for(frames->store, vector_last(&frames->misses));
+		}
+	}
+	vector_each(miss, &frames->misses) {
+		/* A load that is still to come may not be the answer for the samples before this
+		 * one. */
+		if (!miss->found.is_borrowed || miss->found.code->listing->is_map)
+			settle(frames, miss);
+	}
 }

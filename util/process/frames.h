@@ -54,6 +54,28 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 void frames_resolve_callers(struct frames *frames, const struct snapshot *snapshot,
 			    struct cursor *chain, uint64_t mask, struct numbers *out);
 
+/* An address that is about to be resolved. Its snapshot has a space, and may lack the last loads.
+ */
+struct coming_frame {
+	const struct snapshot *snapshot;
+	uint64_t addr;
+	bool is_return;
+	bool is_read; /* frame_at() will be asked for it */
+};
+
+struct coming_frames {
+	struct coming_frame *items;
+	size_t count, capacity;
+};
+
+/*
+ * Resolving an address can wait for memory four times in a row. This fills the cache for many at
+ * once, so that their waits overlap. It leaves out those that have changed by the time of `last`,
+ * and appends the numbers of those that the cache had already.
+ */
+void frames_prepare(struct frames *frames, const struct coming_frames *list,
+		    const struct snapshot *last, struct numbers *known);
+
 /* The same frame, marked as taken from another sample. */
 uint32_t frames_joined(struct frames *frames, uint32_t number);
 

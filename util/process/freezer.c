@@ -5,7 +5,7 @@ struct frozen_space {
 	const struct space *live;
 	struct space copy;
 	struct range_map *shared; /* a copy for each of its dumps */
-	uint32_t shared_at;
+	uint32_t clock, shared_at;
 	struct range_map recent;
 };
 
@@ -26,7 +26,7 @@ static bool is_current(const struct freezer *freezer, uint32_t frozen, const str
 
 static struct frozen_space copy_of(const struct snapshot *now)
 {
-	struct frozen_space frozen = { now->space, space_copy(now->space),
+	struct frozen_space frozen = { now->space, space_copy(now->space), .clock = now->clock,
 				       .shared_at = now->changes->shared_at };
 
 	if (frozen.copy.dumps.count)
@@ -100,6 +100,19 @@ struct task_snapshot freezer_thaw(struct freezer *freezer, const struct freezer_
 	task.user.recent = &spaces[ticket->user].recent;
 	task.kernel.space = &spaces[ticket->kernel].copy;
 	return task;
+}
+
+struct snapshot freezer_peek(const struct freezer *freezer, const struct freezer_ticket *ticket,
+			     uint32_t clock)
+{
+	const struct frozen_space *frozen = &freezer->spaces.items[ticket->user];
+	struct snapshot snapshot = freezer->model;
+
+	snapshot.space = &frozen->copy;
+	snapshot.recent = &frozen->recent;
+	snapshot.time = ticket->time;
+	snapshot.clock = max_u64(clock, frozen->clock);
+	return snapshot;
 }
 
 void freezer_clear(struct freezer *freezer)

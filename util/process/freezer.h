@@ -33,6 +33,9 @@ struct freezer_ticket freezer_keep(struct freezer *freezer, const struct task_sn
 /* On any one thread, in the order of the tickets. Valid until the next call. */
 struct task_snapshot freezer_thaw(struct freezer *freezer, const struct freezer_ticket *ticket);
 
+/* The user's space of a later ticket, less the loads since `clock`, that of the last one thawed. */
+struct snapshot freezer_peek(const struct freezer *freezer, const struct freezer_ticket *ticket,
+			     uint32_t clock);
 /* On the machine's thread again, which alone may copy and free spaces. */
 void freezer_clear(struct freezer *freezer);
 void freezer_free(struct freezer *freezer);

@@ -2,6 +2,7 @@
 /*
  * How samples cross from the lanes to the stream's far side. For each, a batch has a `packed_head`;
  * its weights, labels and note; a `packed_stack`; its frames; and the sightings of some of those.
+ * The batch ends with the numbers of the frames that are new in it, and their count.
  */
 #pragma once
 

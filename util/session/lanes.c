@@ -14,6 +14,18 @@
 /* Each frame tells where the next is, so an unwinder that did not fetch ahead would wait for each.
  */
 #define USUAL_STACK_USE 2048
+#define USUAL_CHAIN_SIZE 512
+
+/* So many samples are read before the first is built, so that their waits for memory overlap. */
+#define SAMPLES_IN_GROUP 16
+
+/* Samples that are read, but have no stacks yet. */
+struct group {
+	const struct pending *pending;
+	size_t count;
+	bool has_stack[SAMPLES_IN_GROUP];
+	struct perf_sample fields[SAMPLES_IN_GROUP];
+};
 
 struct pending {
 	size_t head_end;
@@ -46,6 +58,8 @@ struct lane {
 	struct numbers new_frames;
 	struct pool strings; /* of its sightings */
 	struct doubts doubts;
+	struct coming_frames coming;
+	struct numbers known_to_come;
 	char apart[CACHE_LINE_SIZE];
 };
 
@@ -115,6 +129,7 @@ static void put_stack(const struct lanes *lanes, struct lane *lane, struct raw_s
 	size_t start = batch->size;
 	struct packed_stack *packed = (void *)buffer_extend(batch, size);
 	uint32_t *frames = (uint32_t *)(packed + 1), sightings = 0;
+	size_t old_frames = lane->new_frames.count;
 
 	(void)vector_slot(&lane->packed, frames_count(lane->frames));
 
@@ -129,10 +144,19 @@ static void put_stack(const struct lanes *lanes, struct lane *lane, struct raw_s
 				    ? location
 				    : pack_unlocated(lanes, lane, stack.frames[i], packed);
 	}
-	vector_each(number, &lane->new_frames)
-		sightings += put_sighting(lanes, lane, *number, batch);
-	lane->new_frames.count = 0;
+	for (size_t i = old_frames; i < lane->new_frames.count; i++)
+		sightings += put_sighting(lanes, lane, lane->new_frames.items[i], batch);
 	((struct packed_stack *)(batch->data + start))->sighting_count = sightings;
+}
+
+/* Ends a batch. */
+static void put_new_frames(struct lane *lane, struct buffer *batch)
+{
+	uint32_t count = lane->new_frames.count;
+
+	buffer_bytes(batch, lane->new_frames.items, count * sizeof(uint32_t));
+	buffer_bytes(batch, &count, sizeof(count));
+	lane->new_frames.count = 0;
 }
 
 static struct cursor record_of(const struct lanes *lanes, const struct job *job,
@@ -144,25 +168,84 @@ static struct cursor record_of(const struct lanes *lanes, const struct job *job,
 			   lanes->swap);
 }
 
-static struct raw_stack build(const struct lanes *lanes, struct lane *lane, struct job *job,
-			      const struct pending *pending)
+/* False if it gets no stack. */
+static bool parse(const struct lanes *lanes, const struct job *job, const struct pending *pending,
+		  struct perf_sample *fields)
 {
 	struct cursor bytes = record_of(lanes, job, pending);
-	struct task_snapshot task = freezer_thaw(&job->freezer, &pending->ticket);
 	struct perf_record record = { 0 };
-	struct perf_sample fields;
 
 	/* The reader has parsed it too, so only a file that has changed since can fail here. */
-	if (record_frame(&bytes, &record) != FRAMING_OK ||
-	    !perf_sample_parse(pending->event, &record, &fields))
-		return (struct raw_stack){ .stop = STOP_NO_CALL_CHAIN };
-	fields.tid = pending->tid;
+	if (!pending->event || record_frame(&bytes, &record) != FRAMING_OK ||
+	    !perf_sample_parse(pending->event, &record, fields))
+		return false;
+	fields->tid = pending->tid;
+	return true;
+}
 
-	struct raw_stack stack = stack_build(lane->builder, &task, pending->event, &fields);
+static struct raw_stack build(struct lane *lane, struct job *job, const struct pending *pending,
+			      const struct perf_sample *fields)
+{
+	struct task_snapshot task = freezer_thaw(&job->freezer, &pending->ticket);
+	struct raw_stack stack = stack_build(lane->builder, &task, pending->event, fields);
 
 	if (!pending->is_repeat)
 		doubts_count(&lane->doubts, lane->frames, stack, task.process);
 	return stack_examine(lane->builder);
+}
+
+static void prepare_frames(struct lane *lane, struct job *job, const struct group *group)
+{
+	struct snapshot users[SAMPLES_IN_GROUP], last = { 0 };
+	uint32_t clock = 0;
+
+	lane->coming.count = lane->known_to_come.count = 0;
+	for (size_t i = 0; i < group->count; i++) {
+		const struct pending *pending = &group->pending[i];
+
+		if (!group->has_stack[i])
+			continue;
+		if (!last.changes) {
+			last = freezer_thaw(&job->freezer, &pending->ticket).user;
+			clock = last.clock;
+		}
+		last.clock = pending->ticket.clock;
+		users[i] = freezer_peek(&job->freezer, &pending->ticket, clock);
+		stack_foresee(lane->builder, &users[i], pending->event, &group->fields[i],
+			      &lane->coming);
+	}
+	if (!lane->coming.count)
+		return;
+	frames_prepare(lane->frames, &lane->coming, &last, &lane->known_to_come);
+	(void)vector_slot(&lane->packed, frames_count(lane->frames));
+	vector_each(number, &lane->known_to_come)
+		__builtin_prefetch(&lane->packed.items[*number]);
+}
+
+static void build_group(const struct lanes *lanes, struct lane *lane, struct job *job, size_t first)
+{
+	const struct pending *pending = job->samples.items + first;
+	size_t head_start = first ? pending[-1].head_end : 0;
+	struct group group;
+
+	group.pending = pending;
+	group.count = min_u64(job->samples.count - first, SAMPLES_IN_GROUP);
+	for (size_t i = 0; i < group.count; i++)
+		cursor_prefetch(record_of(lanes, job, &pending[i]), 0, USUAL_CHAIN_SIZE);
+	for (size_t i = 0; i < group.count; i++)
+		group.has_stack[i] = parse(lanes, job, &pending[i], &group.fields[i]);
+	prepare_frames(lane, job, &group);
+	for (size_t i = 0; i < group.count; i++) {
+		if (i + 1 < group.count && group.has_stack[i + 1])
+			cursor_prefetch(group.fields[i + 1].stack, 0, USUAL_STACK_USE);
+		buffer_bytes(&job->batch, job->heads.data + head_start,
+			     pending[i].head_end - head_start);
+		head_start = pending[i].head_end;
+		put_stack(lanes, lane,
+			  group.has_stack[i] ? build(lane, job, &pending[i], &group.fields[i])
+					     : (struct raw_stack){ 0 },
+			  &job->batch);
+	}
 }
 
 static void build_all(void *context, void *argument, unsigned lane_number)
@@ -170,20 +253,10 @@ static void build_all(void *context, void *argument, unsigned lane_number)
 	const struct lanes *lanes = context;
 	struct lane *lane = &lanes->all[lane_number];
 	struct job *job = argument;
-	size_t head_start = 0;
 
-	vector_each(pending, &job->samples) {
-		const struct pending *next = pending + (pending < vector_last(&job->samples));
-
-		cursor_prefetch(record_of(lanes, job, next), 0, USUAL_STACK_USE);
-		buffer_bytes(&job->batch, job->heads.data + head_start,
-			     pending->head_end - head_start);
-		head_start = pending->head_end;
-		put_stack(lanes, lane,
-			  pending->event ? build(lanes, lane, job, pending)
-					 : (struct raw_stack){ 0 },
-			  &job->batch);
-	}
+	for (size_t first = 0; first < job->samples.count; first += SAMPLES_IN_GROUP)
+		build_group(lanes, lane, job, first);
+	put_new_frames(lane, &job->batch);
 }
 
 static void give_pages_back(struct lanes *lanes, const struct job *job)
@@ -259,6 +332,8 @@ void lanes_free(struct lanes *lanes)
 		scout_free(&lane->scout);
 		vector_free(&lane->packed);
 		vector_free(&lane->new_frames);
+		vector_free(&lane->coming);
+		vector_free(&lane->known_to_come);
 		pool_free(&lane->strings);
 		doubts_free(&lane->doubts);
 	}
@@ -324,6 +399,7 @@ struct buffer *lanes_build_now(struct lanes *lanes, struct sample *sample)
 	put_stack(lanes, lanes->all,
 		  sample ? session_examined_stack(lanes->session, sample) : (struct raw_stack){ 0 },
 		  batch);
+	put_new_frames(lanes->all, batch);
 	return batch;
 }
 

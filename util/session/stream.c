@@ -177,8 +177,15 @@ static bool unpack(struct stream *stream, struct cursor *batch, struct error *er
 
 static bool consume(void *context, const struct buffer *batch, struct error *err)
 {
-	for (struct cursor rest = cursor_over(batch->data, batch->size, false); rest.left;) {
-		if (!unpack(context, &rest, err))
+	struct stream *stream = context;
+	const uint32_t *new_count = (const uint32_t *)(batch->data + batch->size) - 1;
+	const uint32_t *new_frames = new_count - *new_count;
+
+	symbolizer_expect(stream->symbolizer, new_frames, *new_count);
+	for (struct cursor rest =
+		     cursor_over(batch->data, (const uint8_t *)new_frames - batch->data, false);
+	     rest.left;) {
+		if (!unpack(stream, &rest, err))
 			return false;
 	}
 	return true;

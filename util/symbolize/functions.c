@@ -212,6 +212,40 @@ uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *
 	return number;
 }
 
+/* NULL unless it is in a listing whose functions are known. */
+static const uint32_t *listed_function(struct symbolizer *symbolizer, uint32_t number)
+{
+	const struct frame *frame = frame_at(symbolizer->frames, number);
+	const uint32_t *functions =
+		frame->object ? vector_slot(&symbolizer->by_object, object_number(frame->object))
+					->functions
+			      : NULL;
+
+	return functions ? &functions[frame->offset >> JIT_OFFSET_BITS] : NULL;
+}
+
+void symbolizer_expect(struct symbolizer *symbolizer, const uint32_t *frames, size_t count)
+{
+	const uint32_t *listed;
+
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(frame_at(symbolizer->frames, frames[i]));
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(listed_function(symbolizer, frames[i]));
+	for (size_t i = 0; i < count; i++) {
+		if ((listed = listed_function(symbolizer, frames[i]))) {
+			const struct function *function = code_function(symbolizer->code, *listed);
+
+			__builtin_prefetch(function);
+			__builtin_prefetch(&function->definition);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		if ((listed = listed_function(symbolizer, frames[i])))
+			__builtin_prefetch(code_function(symbolizer->code, *listed)->key.name);
+	}
+}
+
 static void define_source(struct symbolizer *symbolizer, struct object *object,
 			  const struct function *holder, struct known_source *known, bool is_shown)
 {

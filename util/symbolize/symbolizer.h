@@ -23,6 +23,9 @@ void symbolizer_free(struct symbolizer *symbolizer); /* accepts NULL */
 
 /* The frame's location, with at least this detail. */
 uint32_t symbolizer_locate(struct symbolizer *symbolizer, uint32_t frame, enum detail detail);
+/* These frames are about to be located. Makes their waits for memory overlap, and changes nothing.
+ */
+void symbolizer_expect(struct symbolizer *symbolizer, const uint32_t *frames, size_t count);
 
 /* The same, with what a scout has seen at that detail, which may be NULL. */
 uint32_t symbolizer_locate_seen(struct symbolizer *symbolizer, uint32_t number, enum detail detail,

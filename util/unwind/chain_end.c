@@ -26,7 +26,7 @@ static bool last_surely_has_frame(const struct stack_draft *draft)
 	const struct jit_code *code =
 		last->object ? object_jit_code(last->object, last->offset) : NULL;
 
-	if (code && !code->unwinding_record)
+	if (code && !(object_listing(last->object)->has_unwinding && code->unwinding_record))
 		return false;
 
 	const struct unwind_rule *rule = rule_at(draft, *vector_last(&draft->list));

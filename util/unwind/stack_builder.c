@@ -7,6 +7,9 @@
 #include "util/unwind/joiner.h"
 #include "util/unwind/skid.h"
 
+/* A chain's inner frames. Those further out are mostly as in the sample before. */
+#define FRAMES_FORESEEN 8
+
 struct stack_builder {
 	const struct perf_file *file;
 	const struct arch *arch; /* of the recording; may be NULL */
@@ -313,6 +316,23 @@ struct raw_stack stack_build(struct stack_builder *builder, const struct task_sn
 		lead_with_ip(&walk);
 	builder->needs_examining = !unwinds && draft->stop != STOP_NO_CALL_CHAIN;
 	return stack_of(draft);
+}
+
+void stack_foresee(const struct stack_builder *builder, const struct snapshot *user,
+		   const struct perf_event *event, const struct perf_sample *sample,
+		   struct coming_frames *list)
+{
+	uint64_t mask = builder->arch ? builder->arch->address_mask : UINT64_MAX, addr;
+	struct cursor chain = sample->callchain;
+
+	if (sample->cpumode != CPUMODE_USER || !(event->sample_type & SAMPLE_IP))
+		return;
+	vector_push(list, (struct coming_frame){ user, sample->ip, .is_read = true });
+	if (event_has_user_stacks(event) || perf_event_has_lbr_stacks(event) ||
+	    cursor_u64(&chain) != CONTEXT_USER || cursor_u64(&chain) != sample->ip)
+		return;
+	for (int i = 0; i < FRAMES_FORESEEN && callchain_next(&chain, &addr); i++)
+		vector_push(list, (struct coming_frame){ user, addr & mask, true, !chain.left });
 }
 
 struct raw_stack stack_examine(struct stack_builder *builder)

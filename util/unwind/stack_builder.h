@@ -29,6 +29,11 @@ void stack_builder_free(struct stack_builder *builder); /* accepts NULL */
 struct raw_stack stack_build(struct stack_builder *builder, const struct task_snapshot *task,
 			     const struct perf_event *event, const struct perf_sample *sample);
 
+/* Appends frames that the sample's stack is sure to have, for frames_prepare(). */
+void stack_foresee(const struct stack_builder *builder, const struct snapshot *user,
+		   const struct perf_event *event, const struct perf_sample *sample,
+		   struct coming_frames *list);
+
 /*
  * The stack that was built last, with the true `stop` and `gap` of a recorded chain. That takes
  * the unwind tables and symbols of its code, which a tool that only copies chains can do without.
