@@ -71,6 +71,7 @@ static enum exit_status run(void)
 		return usage_error("name the output with -o FILE, or with -o - for a pipe");
 	if (!strcmp(options.output, "-") && isatty(STDOUT_FILENO))
 		return usage_error("a recording is not for a terminal; name a file with -o");
+
 	if (session_options.join_stacks && !options.convert_callchain)
 		return usage_error(
 			"only plain chains can hold joined stacks; add --convert-callchain");
@@ -80,6 +81,7 @@ static enum exit_status run(void)
 	options.build_ids = add_all_ids				  ? BUILD_IDS_ALL
 			    : add_hit_ids || options.ids_in_mmaps ? BUILD_IDS_HIT
 								  : BUILD_IDS_KEEP;
+	session_options.writes_images = options.jit;
 	options.on_dropped = be_quiet ? NULL : say_dropped;
 	if (!filters_prepare(!strcmp(options.output, "-"), &err))
 		return usage_error("%s", err.text);

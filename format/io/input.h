@@ -109,3 +109,10 @@ static inline void input_release(const struct input *input, const void *at, size
 
 /* Before the inputs are freed. */
 void window_set_free(struct window_set *set);
+
+/* For a reader that goes through a mapped input from start to end, in place of a window. */
+struct pager {
+	/* Returns the offset at which to call it again. */
+	size_t (*reach)(struct pager *pager, const struct input *input, size_t offset);
+	void (*leave)(struct pager *pager);
+};

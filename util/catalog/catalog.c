@@ -13,6 +13,7 @@
 #include "util/catalog/lives.h"
 #include "util/catalog/paths.h"
 #include "util/catalog/sniffer.h"
+#include "util/runtime/sources.h"
 
 struct log_slot {
 	struct file_key key;
@@ -31,6 +32,7 @@ struct jit_catalog {
 	const struct search *search;
 	struct workers *workers;
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
+	bool expects_inlining;
 
 	struct lives lives;
 	pthread_mutex_t lock; /* for `logs`, to which any thread may add a perf map */
@@ -53,6 +55,16 @@ struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *loca
 	return catalog;
 }
 
+void jit_catalog_expect_inlining(struct jit_catalog *catalog)
+{
+	catalog->expects_inlining = true;
+}
+
+static void index_inlined(struct task *task)
+{
+	jit_prepare_inlined(&container_of(task, struct jit_log, indexing)->listing);
+}
+
 static void read_listing(struct task *task)
 {
 	struct jit_log *log = container_of(task, struct jit_log, reading);
@@ -66,6 +78,8 @@ static void read_listing(struct task *task)
 	else if (listing->is_map)
 		perf_map_read(listing);
 	log->is_snapshot = listing->is_map && jit_map_is_snapshot(listing);
+	if (log->is_usable && log->indexing.run)
+		task_submit(log->workers, &log->indexing);
 }
 
 /* The one log for a file, however it is reached; not read yet. */
@@ -82,6 +96,8 @@ static struct jit_log *log_at(struct jit_catalog *catalog, const char *path, boo
 		slot->log = must_calloc(1, sizeof(*slot->log));
 		slot->log->id = catalog->logs.count - 1;
 		slot->log->reading.run = read_listing;
+		slot->log->indexing.run =
+			catalog->expects_inlining && !is_map ? index_inlined : NULL;
 		slot->log->covering.run = jit_log_cover;
 		slot->log->workers = catalog->workers;
 		slot->log->line_bias = catalog->line_bias;

@@ -26,6 +26,8 @@ struct jit_catalog;
 struct jit_catalog *jit_catalog_new(struct perf_file *file, struct locator *locator,
 				    struct workers *workers, int32_t line_bias);
 void jit_catalog_free(struct jit_catalog *catalog); /* accepts NULL */
+/* Before the scan: each dump is indexed for inlined functions as soon as it is read. */
+void jit_catalog_expect_inlining(struct jit_catalog *catalog);
 
 /* For a file's `on_mmap`: begins to read the dump that a mapping announces. */
 void jit_catalog_foresee(void *context, const struct perf_mmap *map);

@@ -18,6 +18,7 @@ struct jit_log {
 	int32_t line_bias; /* as asked for */
 	struct task reading;
 	bool is_usable;
+	struct task indexing; /* follows `reading`, if it has a `run` */
 	struct task covering;
 	struct workers *workers;
 	struct range_map coverage;

@@ -130,8 +130,13 @@ void object_prefetch(struct object *object, bool with_sources)
 
 bool object_is_loaded(const struct object *object, bool with_sources)
 {
-	return (!object->kind->load_symbols || object->symbols_task.state == TASK_DONE) &&
-	       (!with_sources || !object->kind->has_dwarf || object->debug_task.state == TASK_DONE);
+	if (object->kind->load_symbols && object->symbols_task.state != TASK_DONE)
+		return false;
+	if (!object->kind->has_dwarf || object->debug_task.state == TASK_DONE)
+		return true;
+	/* Only DWARF tells folded functions apart. */
+	return !with_sources &&
+	       (!object->symbols.names.folded.count || object->debug_task.state == TASK_IDLE);
 }
 
 const struct object_traits *object_traits(const struct object *object)

@@ -8,6 +8,7 @@
 #include "format/io/progress.h"
 #include "format/perf/order.h"
 #include "util/session/doubts.h"
+#include "util/task/pager.h"
 
 #define RECORDS_PER_PROGRESS 4096
 
@@ -81,11 +82,20 @@ struct session *session_open(const struct session_options *options, struct diagn
 	session->locator = locator_new(&options->search);
 	session->catalog =
 		jit_catalog_new(file, session->locator, &session->workers, options->line_bias);
+	if (options->prefetch == PREFETCH_DEBUG_INFO || options->writes_images)
+		jit_catalog_expect_inlining(session->catalog);
 	file->lends_records = !options->keeps_records;
 	file->on_mmap = jit_catalog_foresee;
 	file->context = session->catalog;
-	if (!perf_file_open_from(file, options->search.recording, options->opened, diagnostics,
-				 err)) {
+
+	file->pager = pager_new(&session->workers);
+
+	bool is_open = perf_file_open_from(file, options->search.recording, options->opened,
+					   diagnostics, err);
+
+	pager_free(file->pager);
+	file->pager = NULL;
+	if (!is_open) {
 		session_close(session);
 		return NULL;
 	}

@@ -12,6 +12,7 @@ struct session_options {
 	struct symbolizer_options names;
 	int32_t line_bias; /* or JIT_BIAS_DETECT */
 	enum prefetch prefetch;
+	bool writes_images; /* which have the inlined functions of all JIT code */
 	uint32_t threads;   /* 0: choose */
 	bool join_stacks;   /* see util/unwind/joiner.h; it costs a pass of its own */
 	bool keeps_records; /* a record's bytes last as long as the session; it costs memory */
