@@ -158,6 +158,8 @@ static void add_entries(struct filler *filler)
 	vector_each(entry, &entries) {
 		struct entry_key key = entry->key;
 
+		if (entries.items + entries.count - entry > STACKS_AHEAD)
+			profile_fetch_stack(filler->profile, entry[STACKS_AHEAD].key.stack);
 		key.stack = key.tier = 0;
 
 		struct context *context = table_get(&filler->contexts, key);

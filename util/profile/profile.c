@@ -78,7 +78,7 @@ void profile_expect(const struct profile *profile, uint64_t hash, bool later)
 	const uint32_t *first = &profile->first_entries.items[stack];
 
 	if (later) {
-		cursor_prefetch(cursor_over(frames->bytes, frames->size, false), 0, frames->size);
+		profile_fetch_stack(profile, stack);
 		__builtin_prefetch(&profile->entries.items[*first - 1]);
 	} else {
 		__builtin_prefetch(frames);
@@ -160,6 +160,13 @@ struct frame_list profile_stack(const struct profile *profile, uint32_t number)
 	const struct pooled *frames = &profile->stacks.entries.items[number];
 
 	return (struct frame_list){ frames->bytes, frames->size / sizeof(uint32_t) };
+}
+
+void profile_fetch_stack(const struct profile *profile, uint32_t number)
+{
+	const struct pooled *frames = &profile->stacks.entries.items[number];
+
+	cursor_prefetch(cursor_over(frames->bytes, frames->size, false), 0, frames->size);
 }
 
 uint32_t profile_leaf(const struct profile *profile, uint32_t stack)

@@ -104,6 +104,9 @@ MUST_CHECK bool profile_merge(struct profile *profile, const struct profile *oth
 const struct code *profile_code(const struct profile *profile);
 const struct provenance *profile_provenance(const struct profile *profile);
 struct frame_list profile_stack(const struct profile *profile, uint32_t number); /* of locations */
+/* Stacks far outgrow the cache, so a walk over many asks for each this many turns ahead. */
+#define STACKS_AHEAD 4
+void profile_fetch_stack(const struct profile *profile, uint32_t number);
 /* Its innermost location, or NO_LEAF. Reading all stacks for these would miss the cache at each. */
 #define NO_LEAF UINT32_MAX
 uint32_t profile_leaf(const struct profile *profile, uint32_t stack);
