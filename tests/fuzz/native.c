@@ -36,7 +36,7 @@ void fuzz_symbols(const uint8_t *data, size_t size)
 	struct buffer image = { 0 };
 
 	buffer_bytes(&image, data, size);
-	if (!binary_adopt(&names.binary, image.data, image.size))
+	if (!binary_adopt(&names_edit_files(&names)->binary, image.data, image.size))
 		return;
 	names_read(&names);
 	names_finish(&names);
@@ -48,10 +48,10 @@ void fuzz_go_table(const uint8_t *data, size_t size)
 	struct cursor bytes = cursor_over(data, size, HOST_IS_BIG_ENDIAN);
 	SCOPED(names) names = { 0 };
 
-	if (!go_table_read(&names.go, bytes))
+	if (!go_table_read(&names_edit_files(&names)->go, bytes))
 		return;
-	names.go.extras = bytes;
-	go_table_add_symbols(&names.go, &names.table);
+	names_edit_files(&names)->go.extras = bytes;
+	go_table_add_symbols(&names_edit_files(&names)->go, &names.table);
 	names_finish(&names);
 	look_up(&names);
 }

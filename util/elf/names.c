@@ -34,6 +34,18 @@ static bool open_mini_debug_info(struct binary *mini, const struct binary *binar
 	return false;
 }
 
+const struct name_files *names_files(const struct names *names)
+{
+	static const struct name_files none;
+
+	return names->files ?: &none;
+}
+
+struct name_files *names_edit_files(struct names *names)
+{
+	return names->files = names->files ?: must_calloc(1, sizeof(*names->files));
+}
+
 static bool has_statics(const struct symbols *table)
 {
 	vector_each(symbol, table) {
@@ -46,24 +58,27 @@ static bool has_statics(const struct symbols *table)
 /* From what is left after strip. */
 static void read_stripped(struct names *names)
 {
-	bool has_mini = open_mini_debug_info(&names->mini, &names->binary) &&
-			symbols_add_elf(&names->table, &names->mini, SHT_SYMTAB);
+	struct name_files *files = names_edit_files(names);
+	bool has_mini = open_mini_debug_info(&files->mini, &files->binary) &&
+			symbols_add_elf(&names->table, &files->mini, SHT_SYMTAB);
 
-	if (!symbols_add_elf(&names->table, &names->binary, SHT_DYNSYM))
-		symbols_add_dynamic(&names->table, &names->binary);
-	go_table_add_symbols(&names->go, &names->table);
-	names->is_stripped = !has_mini && !names->go.function_count;
+	if (!symbols_add_elf(&names->table, &files->binary, SHT_DYNSYM))
+		symbols_add_dynamic(&names->table, &files->binary);
+	go_table_add_symbols(&files->go, &names->table);
+	names->is_stripped = !has_mini && !files->go.function_count;
 	names->lacks_statics = !has_mini;
 }
 
 void names_read(struct names *names)
 {
-	if (names->binary.elf)
-		go_module_find_table(&names->go, &names->binary);
-	if ((names->debug.elf && symbols_add_elf(&names->table, &names->debug, SHT_SYMTAB)) ||
-	    !names->binary.elf)
+	struct name_files *files = names_edit_files(names);
+
+	if (files->binary.elf)
+		go_module_find_table(&files->go, &files->binary);
+	if ((files->debug.elf && symbols_add_elf(&names->table, &files->debug, SHT_SYMTAB)) ||
+	    !files->binary.elf)
 		return;
-	if (symbols_add_elf(&names->table, &names->binary, SHT_SYMTAB))
+	if (symbols_add_elf(&names->table, &files->binary, SHT_SYMTAB))
 		names->lacks_statics = !has_statics(&names->table);
 	else
 		read_stripped(names);
@@ -72,29 +87,30 @@ void names_read(struct names *names)
 static void index_overloads(struct names *names, const struct symbols *symbols)
 {
 	vector_each(symbol, symbols)
-		overloads_add(&names->overloads, symbol->name);
+		overloads_add(&names->files->overloads, symbol->name);
 }
 
 void names_finish(struct names *names)
 {
+	struct name_files *files = names_edit_files(names);
 	struct symbols stubs = { 0 };
 
 	/* Before the sort, as the names are then read in the order that they lie in. */
 	index_overloads(names, &names->table);
-	symbols_finish_with_aliases(&names->table, &names->folded);
-	folded_select(&names->folded, &names->table,
-		      names->folded.count &&
-			      (linker_may_fold(&names->binary) || linker_may_fold(&names->debug)));
-	if (names->binary.elf)
-		symbols_add_plt(&stubs, &names->binary, &names->table, &names->text);
+	symbols_finish_with_aliases(&names->table, &files->folded);
+	folded_select(&files->folded, &names->table,
+		      files->folded.count &&
+			      (linker_may_fold(&files->binary) || linker_may_fold(&files->debug)));
+	if (files->binary.elf)
+		symbols_add_plt(&stubs, &files->binary, &names->table, &files->text);
 	index_overloads(names, &stubs);
-	overloads_finish(&names->overloads);
+	overloads_finish(&files->overloads);
 	symbols_merge(&names->table, &stubs);
 	/* In an object file, such as a kernel module, the FDEs have no addresses yet. */
-	if (names->lacks_statics && names->binary.header.e_type != ET_REL)
-		symbols_add_unnamed(&names->table, &names->binary);
-	binary_detach(&names->binary);
-	binary_detach(&names->debug);
+	if (names->lacks_statics && files->binary.header.e_type != ET_REL)
+		symbols_add_unnamed(&names->table, &files->binary);
+	binary_detach(&files->binary);
+	binary_detach(&files->debug);
 }
 
 void names_close_files(struct names *names)
@@ -122,20 +138,26 @@ void names_close_files(struct names *names)
 
 void names_free(struct names *names)
 {
+	struct name_files *files = names->files;
+
 	free(names->copies);
 	vector_free(&names->table);
-	vector_free(&names->folded);
-	overloads_free(&names->overloads);
-	binary_free(&names->binary);
-	binary_free(&names->debug);
-	binary_free(&names->mini);
-	arena_free(&names->text);
+	if (!files)
+		return;
+	vector_free(&files->folded);
+	overloads_free(&files->overloads);
+	binary_free(&files->binary);
+	binary_free(&files->debug);
+	binary_free(&files->mini);
+	arena_free(&files->text);
+	free(files);
+	names->files = NULL;
 }
 
 void names_put_inlined(const struct names *names, const char *name, bool demangle,
 		       struct buffer *shown)
 {
-	if (demangle && overloads_collide(&names->overloads, name))
+	if (demangle && overloads_collide(&names_files(names)->overloads, name))
 		buffer_symbol_signature(shown, name);
 	else
 		buffer_symbol_name(shown, name, demangle);
@@ -151,16 +173,16 @@ void names_put_shown(const struct names *names, const struct symbol *symbol, boo
 const struct symbol *names_unfold(const struct names *names, const struct symbol *symbol,
 				  const char *function)
 {
-	return function ? folded_choose(&names->folded, symbol, function) : symbol;
+	return function ? folded_choose(&names_files(names)->folded, symbol, function) : symbol;
 }
 
 bool names_have_sources(const struct names *names)
 {
-	return names->go.function_count;
+	return names_files(names)->go.function_count;
 }
 
 bool names_lookup_sources(const struct names *names, uint64_t elf_addr,
 			  struct source_frames *frames)
 {
-	return go_table_lookup(&names->go, elf_addr, frames);
+	return go_table_lookup(&names_files(names)->go, elf_addr, frames);
 }

@@ -11,18 +11,27 @@
 #include "util/elf/overloads.h"
 #include "util/elf/symbols.h"
 
-/* Starts zeroed. The caller opens `binary`, `debug` or both; they hold the names' text. */
-struct names {
+/* What the names were read from, and hold their text. */
+struct name_files {
 	struct binary binary, debug, mini;
-	struct symbols table;
-	struct symbols folded; /* further functions at the addresses of some in `table` */
+	struct symbols folded; /* further functions at the addresses of some in the table */
 	struct overloads overloads;
 	struct go_table go;
-	bool is_stripped;   /* only the exported functions are named */
-	bool lacks_statics; /* that, or the symbol table has been thinned out */
 	struct arena text;
-	char *copies; /* see names_close_files() */
 };
+
+/* Starts zeroed. The caller opens `binary`, `debug` or both, in names_edit_files(). */
+struct names {
+	struct symbols table;
+	bool is_stripped;	  /* only the exported functions are named */
+	bool lacks_statics;	  /* that, or the symbol table has been thinned out */
+	struct name_files *files; /* may be NULL */
+	char *copies;		  /* see names_close_files() */
+};
+
+/* All zero if there are none. */
+const struct name_files *names_files(const struct names *names);
+struct name_files *names_edit_files(struct names *names);
 
 /* Fills `table`, with aliases and labels still in it. */
 void names_read(struct names *names);

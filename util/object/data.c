@@ -37,9 +37,10 @@ void load_data_symbols(struct task *task)
 	const struct names *names = &object_symbols(object)->names;
 	struct symbols *table = &object->data;
 
-	if (!add_variables(table, &names->debug, SHT_SYMTAB) &&
-	    !add_variables(table, &names->binary, SHT_SYMTAB) &&
-	    !add_variables(table, &names->binary, SHT_DYNSYM) && object->kind == &kernel_kind)
+	if (!add_variables(table, &names_files(names)->debug, SHT_SYMTAB) &&
+	    !add_variables(table, &names_files(names)->binary, SHT_SYMTAB) &&
+	    !add_variables(table, &names_files(names)->binary, SHT_DYNSYM) &&
+	    object->kind == &kernel_kind)
 		kallsyms_add_variables(object, table);
 	symbols_finish(table);
 }

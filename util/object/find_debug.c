@@ -120,9 +120,9 @@ static bool try_debug_file(struct object *object, const char *path)
 		return false;
 	if (symbols->debug_has_dwarf || !symbols->debug_path) {
 		free(symbols->debug_path);
-		binary_free(&symbols->names.debug);
+		binary_free(&names_edit_files(&symbols->names)->debug);
 		symbols->debug_path = must_strdup(path);
-		symbols->names.debug = candidate;
+		names_edit_files(&symbols->names)->debug = candidate;
 		candidate = (struct binary){ 0 };
 	}
 	return symbols->debug_has_dwarf;

@@ -43,7 +43,7 @@ static bool read_elf(struct object_code *code, struct object *object, uint64_t e
 {
 	const struct names *names = &object_symbols(object)->names;
 	const char *path = object_file(object)->path;
-	const struct binary *file = &names->binary;
+	const struct binary *file = &names_files(names)->binary;
 	SCOPED(binary) image = { 0 };
 	struct error err;
 
@@ -53,7 +53,7 @@ static bool read_elf(struct object_code *code, struct object *object, uint64_t e
 		file = &image;
 	return (file->elf && take(code, file, binary_bytes_at(file, elf_addr), size)) ||
 	       read_text_section(code, file, elf_addr, size) ||
-	       read_text_section(code, &names->debug, elf_addr, size);
+	       read_text_section(code, &names_files(names)->debug, elf_addr, size);
 }
 
 /* The kernel patches itself as it boots, so this copy is closer to what ran than vmlinux is. */
@@ -132,7 +132,8 @@ void object_put_referent(struct object *object, uint64_t elf_addr, bool demangle
 		buffer_printf(b, "+0x%" PRIx64, elf_addr - entry->addr);
 
 	const char *target =
-		entry ? NULL : got_slot_target(&names->binary, &names->table, elf_addr);
+		entry ? NULL
+		      : got_slot_target(&names_files(names)->binary, &names->table, elf_addr);
 
 	if (target && *target) {
 		buffer_symbol_name(b, target, demangle);

@@ -20,8 +20,8 @@ void native_read_symbols(struct object *object)
 	/* An injected image has all that there is to know, unless it is gone. */
 	if (!file->has_dwarf && (!object->kind->traits.is_injected || !file->path))
 		find_debug_file(object);
-	if (file->path &&
-	    !binary_open(&names->binary, object->objects->locator, file->path, &err)) {
+	if (file->path && !binary_open(&names_edit_files(names)->binary, object->objects->locator,
+				       file->path, &err)) {
 		diagnose_error(object->objects->diagnostics, FINDING_OBJECT_MISSING, &err);
 		object->symbols.is_unreadable = true;
 	}
@@ -44,8 +44,9 @@ void native_finish_symbols(struct object *object)
 {
 	struct object_symbols *symbols = &object->symbols;
 
-	if (!object->file.path && symbols->names.debug.elf)
-		symbols->addr_shift = shift_without_binary(object, &symbols->names.debug);
+	if (!object->file.path && names_files(&symbols->names)->debug.elf)
+		symbols->addr_shift =
+			shift_without_binary(object, &names_files(&symbols->names)->debug);
 	names_finish(&symbols->names);
 }
 
@@ -123,14 +124,14 @@ static const struct symbol *unfold(struct object *object, const struct symbol *e
 struct object_origin object_origin(struct object *object, uint64_t offset)
 {
 	const struct object_symbols *symbols = object_symbols(object);
-	const struct names *names = &symbols->names;
+	const struct name_files *files = names_files(&symbols->names);
 	struct object_origin origin = {
 		.path = object_file(object)->path,
 		.debug_path = symbols->debug_path,
 		.elf_addr = offset,
-		.has_rare_tables = object->kind == &vdso_kind || names->mini.elf ||
-				   (names->go.function_count && !object->file.has_dwarf) ||
-				   (names->binary.elf && !names->binary.header.e_shnum),
+		.has_rare_tables = object->kind == &vdso_kind || files->mini.elf ||
+				   (files->go.function_count && !object->file.has_dwarf) ||
+				   (files->binary.elf && !files->binary.header.e_shnum),
 	};
 
 	object_elf_addr(object, offset, &origin.elf_addr);

@@ -135,8 +135,8 @@ bool object_is_loaded(const struct object *object, bool with_sources)
 	if (!object->kind->has_dwarf || object->debug_task.state == TASK_DONE)
 		return true;
 	/* Only DWARF tells folded functions apart. */
-	return !with_sources &&
-	       (!object->symbols.names.folded.count || object->debug_task.state == TASK_IDLE);
+	return !with_sources && (!names_files(&object->symbols.names)->folded.count ||
+				 object->debug_task.state == TASK_IDLE);
 }
 
 const struct object_traits *object_traits(const struct object *object)

@@ -43,7 +43,7 @@ static void check(const char *flags)
 	write_file("body.h", body, strlen(body));
 	write_file("app.c", program, strlen(program));
 	cr_assert_eq(system(command), 0); // NOLINT(cert-env33-c): a fixed command
-	cr_assert(binary_open(&names.binary, context.locator, "app", &err));
+	cr_assert(binary_open(&names_edit_files(&names)->binary, context.locator, "app", &err));
 	names_read(&names);
 	workers_start(&workers, 1);
 
