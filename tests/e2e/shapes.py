@@ -2,8 +2,10 @@
 """Recordings of large machines, on which cost could grow faster than the job.
 
 Each writes FOLDER/NAME with its dump, and returns the name of each sample's leaf, in time order.
+restless_code() is not about cost, and returns whole stacks.
 """
 
+import random
 import struct
 import subprocess
 from pathlib import Path
@@ -123,3 +125,58 @@ def reused_slots(folder: Path, name: str, queries: int) -> list[str]:
     dump.write(folder)
     recording.write(folder / name)
     return [f"scan{query}" for query in range(queries)]
+
+
+def restless_code(folder: Path, name: str, steps: int, seed: int) -> list[list[str | None]]:
+    """Between any two samples, what lies at a few addresses may change."""
+    recording, dump = begin(folder)
+    rng, time, stacks = random.Random(seed), MILLISECOND, []
+    private, shared, mapped, first_late = range(12), range(64, 70), 100, 128
+    recording.mmap(SERVER, 3, CODE, STRIDE * (first_late + steps), "//anon")
+    map_shared(recording, SERVER, 3, CODE + STRIDE * shared[0], STRIDE * len(shared), "/dev/zero (deleted)")
+    (folder / f"perf-{SERVER}.map").write_text(f"{CODE + STRIDE * mapped:x} 40 mapped\n")
+    common, spaces, late = {mapped: "mapped"}, {SERVER: {}}, []
+
+    def load(pid: int, function: int, when: int) -> str:
+        dump.pid = pid
+        dump.load(when, CODE + STRIDE * function, 64, f"f{dump.loads}")
+        return f"f{dump.loads - 1}"
+
+    for function in [*private, *shared] * 2:
+        (common if function in shared else spaces[SERVER])[function] = load(SERVER, function, 4)
+    for step in range(steps):
+        time += rng.choice([1000] * 19 + [40 * MILLISECOND])
+        pid, action = rng.choice(list(spaces)), rng.randrange(100)
+        own, function = spaces[pid], rng.choice(private)
+        if action < 12:
+            own[function] = load(pid, function, time)
+        elif action < 15:
+            function = rng.choice(shared)
+            common[function] = load(pid, function, time)
+        elif action < 17:
+            own.pop(function, None)
+            recording.mmap(pid, time, CODE + STRIDE * function, STRIDE, f"/gone/lib{step}.so")
+        elif action < 19 and len(spaces) < 4:
+            spaces[SERVER + 1 + step] = dict(spaces[SERVER])
+            recording.fork(SERVER + 1 + step, time, SERVER)
+        elif action < 20 and pid != SERVER:
+            recording.sample(pid, time - 1, within(mapped))
+            recording.comm(pid, time, "next", is_exec=True)
+            recording.sample(pid, time + 1, within(mapped))
+            stacks += ["mapped"], [None]
+            del spaces[pid]
+        elif action < 23:
+            due = time + 150 * MILLISECOND + 500
+            late.append((first_late + step, due, load(SERVER, first_late + step, due)))
+        else:
+            names = {key: own.get(key) or common.get(key) for key in [*private, *shared, mapped]}
+            # Code has its name from a tenth of a second before it is logged.
+            for key, due, label in late[-4:] if pid == SERVER else ():
+                names[key] = label if due - time <= 100 * MILLISECOND else None
+            chain = rng.choices(list(names), k=rng.randrange(1, 12))
+            recording.sample(pid, time, *map(within, chain))
+            stacks.append([names[key] for key in chain])
+    dump.pid = SERVER
+    dump.write(folder)
+    recording.write(folder / name)
+    return stacks

@@ -74,6 +74,11 @@ class LargeMachines(TestCase):
         self.assertLessEqual(self.pjit("dump", "-i", "injected").stdout.count('"MMAP2"'), 1 + 2 * len(wanted))
         self.assert_same(self.perf("script", "-F", "ip,sym", "-G", "-i", "injected").stdout.split()[1::2], wanted)
 
+    def test_code_that_changes_between_samples_resolved_together(self):
+        wanted = shapes.restless_code(self.dir, "perf.data", 6000, seed=1)
+        for threads in 1, 2, 7:
+            self.assert_same(self.stacks("perf.data", "--threads", threads), wanted)
+
     def test_more_images_than_may_be_open(self):
         self.assert_also_injected(shapes.reused_slots(self.dir, "perf.data", 2000), 64)
         self.assert_same(self.stacks("injected"), [[f"scan{query}", f"sort{query}"] for query in range(2000)])

@@ -55,6 +55,21 @@ class Processes(JitCase):
         wanted = ["first"] * 3 + ["second"] * 2 + ["third"] * 2 + ["second", None]
         self.assertEqual(self.leaves(recording), wanted)
 
+    def test_a_coming_load_that_goes_to_another_process_names_nothing_afterwards(self):
+        """The child has put private memory in place of the shared. 16 samples are resolved together."""
+        dump = self.dump()
+        dump.pid = OTHER
+        dump.load(100, CODE, 0x100, "coming")
+        dump.pid = PID
+        dump.write(self.dir)
+        recording = announce(Recording())
+        map_shared(recording, PID, 6, CODE, 0x10000, "/dev/shm/code (deleted)")
+        recording.fork(OTHER, 7, PID)
+        recording.mmap(OTHER, 8, CODE, 0x10000, "//anon")
+        for time in *range(20, 40), *range(120, 140):
+            recording.sample(PID, time, CODE)
+        self.assertEqual(self.stacks(recording), [["coming"]] * 20 + [[None]] * 20)
+
     def test_code_lasts_while_a_thread_lives_and_a_moment_longer(self):
         self.dump((10, 0, "live")).write(self.dir)
         recording = announce(Recording())

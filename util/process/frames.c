@@ -5,7 +5,7 @@
 #include "format/perf/callchain.h"
 #include <pthread.h>
 
-/* Opening DWARF is dear, and an object with fewer frames than this may never be shown. */
+/* Opening DWARF is slow, and an object with fewer frames than this may never be shown. */
 #define FRAMES_WORTH_DEBUG_INFO 24
 #define CACHE_BITS 16
 /* Threads take numbers in runs, and lock only a part of the index, so that they seldom meet. */
@@ -16,8 +16,8 @@
 /* Two fill a cache line. */
 struct cached_frame {
 	_Alignas(CACHE_LINE_SIZE / 2) uint64_t addr;
-	uint32_t tag; /* the space's version, and whether it is a return address */
-	uint32_t clock;
+	uint32_t tag;	/* the space's version, and whether it is a return address */
+	uint32_t clock; /* of the lookup; a later change at the address voids it */
 	uint32_t number;
 };
 
@@ -27,7 +27,7 @@ struct shard {
 	char apart[CACHE_LINE_SIZE];
 };
 
-/* Where a shard's index lay when it last changed size. It serves only to fetch ahead. */
+/* Where a shard's index lies. It is read without the lock, so it serves only to prefetch. */
 struct shard_outline {
 	const struct hash_slot *_Atomic slots;
 	atomic_uint mask;
@@ -62,9 +62,11 @@ struct miss {
 struct frames {
 	struct frame_store *store;
 	bool is_first;
-	/* Return addresses are few and often met, so what is kept by their numbers should lie
-	 * close. */
-	uint32_t next[2];	   /* in its run, by `is_return` */
+	/*
+	 * The next number to give out, by `is_return`. Return addresses are few and often met, so
+	 * they get runs of their own, and lie together in the arrays that the numbers index.
+	 */
+	uint32_t next[2];
 	struct frame_cache *cache; /* NULL until it is needed */
 	struct change_marks *marks;
 	struct numbers joined; /* by frame: its marked twin, plus 1 */
@@ -231,6 +233,17 @@ static struct object *object_of_listing(struct frames *frames, const struct jit_
 	return frames->last_jit_object;
 }
 
+/* Such a load may go to another process in the end, and then no change in this one tells of it. */
+static bool is_still_to_be_loaded(const struct snapshot *snapshot, const struct jit_code *code)
+{
+	vector_each(dump, &snapshot->space->dumps) {
+		if (&dump->log->listing == code->listing)
+			return jit_clock_convert(snapshot->file, dump->clock, code->time) >=
+			       snapshot->time;
+	}
+	return false;
+}
+
 static struct miss look_up(const struct snapshot *snapshot, uint64_t addr, bool is_return,
 			   struct cached_frame *slot)
 {
@@ -241,9 +254,9 @@ static struct miss look_up(const struct snapshot *snapshot, uint64_t addr, bool 
 	/* Nothing runs in data, so a broken chain's stray pointer there gets no name. */
 	if (found->region && !found->region->is_executable)
 		found->region = NULL;
+	found->may_change |= found->is_borrowed && is_still_to_be_loaded(snapshot, found->code);
 
-	/* It needs no look into the JIT code's entry, so that and the index can be fetched
-	 * together. */
+	/* The hash reads nothing of `found->code`, which can so be fetched along with the index. */
 	uint64_t key[] = { addr,
 			   found->region ? (uintptr_t)found->region->object
 					 : (uintptr_t)found->code,
@@ -394,9 +407,7 @@ void frames_prepare(struct frames *frames, const struct coming_frames *list,
 		}
 	}
 	vector_each(miss, &frames->misses) {
-		/* A load that is still to come may not be the answer for the samples before this
-		 * one. */
-		if (!miss->found.is_borrowed || miss->found.code->listing->is_map)
+		if (!miss->found.may_change)
 			settle(frames, miss);
 	}
 }

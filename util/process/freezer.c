@@ -52,7 +52,7 @@ static uint32_t freeze(struct freezer *freezer, const struct snapshot *now, uint
 	return *last - 1;
 }
 
-/* Those since the last ticket, in the spaces that have a copy. */
+/* Notes the loads since the last ticket, for the spaces that have a copy. */
 static void note_loads(struct freezer *freezer, uint32_t clock)
 {
 	for (uint32_t i = freezer->model.clock; i < clock; i++) {
@@ -103,15 +103,15 @@ struct task_snapshot freezer_thaw(struct freezer *freezer, const struct freezer_
 }
 
 struct snapshot freezer_peek(const struct freezer *freezer, const struct freezer_ticket *ticket,
-			     uint32_t clock)
+			     const struct freezer_ticket *thawed)
 {
 	const struct frozen_space *frozen = &freezer->spaces.items[ticket->user];
 	struct snapshot snapshot = freezer->model;
 
 	snapshot.space = &frozen->copy;
 	snapshot.recent = &frozen->recent;
-	snapshot.time = ticket->time;
-	snapshot.clock = max_u64(clock, frozen->clock);
+	snapshot.time = thawed->time;
+	snapshot.clock = max_u64(thawed->clock, frozen->clock);
 	return snapshot;
 }
 

@@ -33,9 +33,10 @@ struct freezer_ticket freezer_keep(struct freezer *freezer, const struct task_sn
 /* On any one thread, in the order of the tickets. Valid until the next call. */
 struct task_snapshot freezer_thaw(struct freezer *freezer, const struct freezer_ticket *ticket);
 
-/* The user's space of a later ticket, less the loads since `clock`, that of the last one thawed. */
+/* The user's space of a later ticket, at the time of the last one thawed and without later loads.
+ */
 struct snapshot freezer_peek(const struct freezer *freezer, const struct freezer_ticket *ticket,
-			     uint32_t clock);
+			     const struct freezer_ticket *thawed);
 /* On the machine's thread again, which alone may copy and free spaces. */
 void freezer_clear(struct freezer *freezer);
 void freezer_free(struct freezer *freezer);

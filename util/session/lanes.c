@@ -11,8 +11,7 @@
 #define MOST_RECORD_BYTES (2 * MIB)
 /* What an unwound stack is taken to cost, as bytes of a call chain. */
 #define UNWOUND_FRAME_BYTES 512
-/* Each frame tells where the next is, so an unwinder that did not fetch ahead would wait for each.
- */
+/* How much of a sample's stack copy, and of its record, is prefetched. */
 #define USUAL_STACK_USE 2048
 #define USUAL_CHAIN_SIZE 512
 
@@ -52,8 +51,7 @@ struct lane {
 	struct frames *frames;
 	struct stack_builder *builder;
 	struct scout scout;
-	/* By frame, plus 1: its location, or UNLOCATED if it had none yet; 0 if it was never met.
-	 */
+	/* By frame: 0 if it was never met, else 1 + its location, or 1 + UNLOCATED. */
 	struct numbers packed;
 	struct numbers new_frames;
 	struct pool strings; /* of its sightings */
@@ -85,13 +83,11 @@ static const char *kept_string(struct lane *lane, const char *text)
 	return text ? pool_string(&lane->strings, text) : NULL;
 }
 
-/* False if there is none to make: then the far side looks for itself. */
+/* Looks up the frame's symbol and sources. False if that is left to the stream's far side. */
 static bool put_sighting(const struct lanes *lanes, struct lane *lane, uint32_t number,
 			 struct buffer *batch)
 {
-
 	const struct frame *frame = frame_at(lane->frames, number);
-
 	enum detail detail = lanes->located->details[frame->is_return];
 
 	if (!scout_can_look(&lane->scout, frame, detail))
@@ -194,10 +190,11 @@ static struct raw_stack build(struct lane *lane, struct job *job, const struct p
 	return stack_examine(lane->builder);
 }
 
+/* Caches the answers that hold from the group's first sample to its last. */
 static void prepare_frames(struct lane *lane, struct job *job, const struct group *group)
 {
 	struct snapshot users[SAMPLES_IN_GROUP], last = { 0 };
-	uint32_t clock = 0;
+	const struct freezer_ticket *first = NULL;
 
 	lane->coming.count = lane->known_to_come.count = 0;
 	for (size_t i = 0; i < group->count; i++) {
@@ -205,12 +202,12 @@ static void prepare_frames(struct lane *lane, struct job *job, const struct grou
 
 		if (!group->has_stack[i])
 			continue;
-		if (!last.changes) {
-			last = freezer_thaw(&job->freezer, &pending->ticket).user;
-			clock = last.clock;
+		if (!first) {
+			first = &pending->ticket;
+			last = freezer_thaw(&job->freezer, first).user;
 		}
 		last.clock = pending->ticket.clock;
-		users[i] = freezer_peek(&job->freezer, &pending->ticket, clock);
+		users[i] = freezer_peek(&job->freezer, &pending->ticket, first);
 		stack_foresee(lane->builder, &users[i], pending->event, &group->fields[i],
 			      &lane->coming);
 	}

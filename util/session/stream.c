@@ -94,7 +94,7 @@ static enum detail detail_of(const struct stream *stream, uint32_t frame)
 		       frame_at(session_frames(stream->tool.session), frame)->is_return];
 }
 
-/* Frames get their locations here, in the order of the samples, so that those never differ. */
+/* Locations are numbered here, in the order of the samples, so that threads do not affect them. */
 static void locate(struct stream *stream, const struct packed_stack *packed, struct cursor *batch)
 {
 	uint32_t unlocated = packed->unlocated_count, sightings = packed->sighting_count;
@@ -191,7 +191,7 @@ static bool consume(void *context, const struct buffer *batch, struct error *err
 	return true;
 }
 
-/* Its head is packed. `sample` is NULL for a note. */
+/* Called once the head is packed. `sample` is NULL for a note. */
 static bool pass_on(struct stream *stream, struct sample *sample, struct error *err)
 {
 	struct sample *with_stack = stream->options.omits_stacks ? NULL : sample;

@@ -34,7 +34,7 @@ struct fan *fan_new(struct workers *workers, const struct fan_ops *ops, void *co
 	struct fan *fan = must_alloc(sizeof(*fan) + size * sizeof(*fan->ring));
 
 	*fan = (struct fan){ workers, ops, context, .size = size };
-	/* A job that helped with another would have to share its lane with it. */
+	/* A job that ran another while it waited would share its thread's lane with that one. */
 	for (size_t i = 0; i < size; i++)
 		fan->ring[i] = (struct slot){
 			{ .run = work, .never_helps = true },

@@ -8,7 +8,7 @@
 /* Linux maps at least so much at each fault. */
 #define FAULT_AROUND 0x10000
 
-/* Gives back the pages that it had, and maps its next ones. */
+/* A task that unmaps the pages of `old`, and maps those of `bytes` by reading them. */
 struct stretch {
 	struct task task;
 	struct cursor old, bytes;
@@ -45,7 +45,7 @@ static void start(struct shared_pager *pager, struct stretch *stretch, struct cu
 	task_submit_again(pager->workers, &stretch->task);
 }
 
-/* Meanwhile this thread does later ones. Other tasks could keep it for long. */
+/* While it waits, this thread maps later stretches. It takes no other task, which could be long. */
 static void wait_for(struct shared_pager *pager, size_t number)
 {
 	struct task *wanted = &pager->ring[number % STRETCHES].task;
