@@ -233,17 +233,6 @@ static struct object *object_of_listing(struct frames *frames, const struct jit_
 	return frames->last_jit_object;
 }
 
-/* Such a load may go to another process in the end, and then no change in this one tells of it. */
-static bool is_still_to_be_loaded(const struct snapshot *snapshot, const struct jit_code *code)
-{
-	vector_each(dump, &snapshot->space->dumps) {
-		if (&dump->log->listing == code->listing)
-			return jit_clock_convert(snapshot->file, dump->clock, code->time) >=
-			       snapshot->time;
-	}
-	return false;
-}
-
 static struct miss look_up(const struct snapshot *snapshot, uint64_t addr, bool is_return,
 			   struct cached_frame *slot)
 {
@@ -254,7 +243,6 @@ static struct miss look_up(const struct snapshot *snapshot, uint64_t addr, bool 
 	/* Nothing runs in data, so a broken chain's stray pointer there gets no name. */
 	if (found->region && !found->region->is_executable)
 		found->region = NULL;
-	found->may_change |= found->is_borrowed && is_still_to_be_loaded(snapshot, found->code);
 
 	/* The hash reads nothing of `found->code`, which can so be fetched along with the index. */
 	uint64_t key[] = { addr,

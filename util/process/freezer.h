@@ -33,8 +33,7 @@ struct freezer_ticket freezer_keep(struct freezer *freezer, const struct task_sn
 /* On any one thread, in the order of the tickets. Valid until the next call. */
 struct task_snapshot freezer_thaw(struct freezer *freezer, const struct freezer_ticket *ticket);
 
-/* The user's space of a later ticket, at the time of the last one thawed and without later loads.
- */
+/* The user's space of a later ticket, with the time and the loads of the last one thawed. */
 struct snapshot freezer_peek(const struct freezer *freezer, const struct freezer_ticket *ticket,
 			     const struct freezer_ticket *thawed);
 /* On the machine's thread again, which alone may copy and free spaces. */

@@ -61,6 +61,9 @@ static void find_late_load(const struct snapshot *snapshot, uint64_t addr, struc
 
 		if (due - snapshot->time <= LONGEST_LEAD) {
 			found->code = code;
+			/* It may go to another process, and then no change in this one tells of it.
+			 */
+			found->may_change = true;
 			return;
 		}
 		found->may_change |= due > snapshot->time;

@@ -89,7 +89,7 @@ struct occupant {
 	const struct jit_code *code;
 	const struct region *region;
 	bool is_borrowed; /* the code is from a perf map, in shared memory, or still to be loaded */
-	bool may_change;  /* by time alone, as a load comes near */
+	bool may_change;  /* by time alone, as a load comes near or passes */
 };
 
 /*
