@@ -32,11 +32,6 @@ static bool symbol(struct object *object, uint64_t offset, struct object_symbol 
 	return true;
 }
 
-static void index_sources(struct object *object)
-{
-	jit_prepare_inlined(object->listing);
-}
-
 static void sources(struct object *object, struct source_reader *reader, uint64_t offset,
 		    bool with_lines, struct source_frames *frames)
 {
@@ -93,7 +88,6 @@ static struct unwind_rule *rule(struct object *object, const struct rule_request
 const struct object_kind jit_kind = {
 	.traits.code = CODE_JIT,
 	.symbol = symbol,
-	.index_sources = index_sources,
 	.sources = sources,
 	.read = read_code,
 	.rule = rule,

@@ -53,8 +53,6 @@ static void load_debug_info(struct task *task)
 	const struct object_file *file = object_file(object);
 	struct debug_context context = object_debug_context(object);
 
-	if (object->kind->index_sources)
-		object->kind->index_sources(object);
 	if (!object->kind->has_dwarf || is_small_image(object))
 		return;
 	if (file->has_dwarf)
@@ -124,7 +122,7 @@ void object_prefetch(struct object *object, bool with_sources)
 {
 	if (object->kind->load_symbols)
 		task_submit(object->objects->workers, &object->symbols_task);
-	if (with_sources && (object->kind->has_dwarf || object->kind->index_sources))
+	if (with_sources && object->kind->has_dwarf)
 		task_submit(object->objects->workers, &object->debug_task);
 }
 

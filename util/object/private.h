@@ -25,7 +25,6 @@ struct object_kind {
 	void (*find)(struct object *object);
 	void (*load_symbols)(struct object *object);
 	bool has_dwarf;
-	void (*index_sources)(struct object *object); /* ahead of time, if it has no DWARF */
 	bool (*symbol)(struct object *object, uint64_t offset, struct object_symbol *symbol);
 	bool (*is_root)(struct object *object, const char *symbol);
 	enum name_gap (*why_unnamed)(struct object *object);

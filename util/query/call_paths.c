@@ -266,18 +266,6 @@ static int compare_paths(const void *left, const void *right)
 	return compare_u64(b->total.period, a->total.period) ?: compare_u64(a->rank, b->rank);
 }
 
-static void fetch_ahead(const struct profile *profile, const struct row_stacks *stacks,
-			const struct row_stack *member)
-{
-	const struct entry *entries = profile_entries(profile).items;
-	size_t left = stacks->items + stacks->count - member;
-
-	if (left > 2 * STACKS_AHEAD)
-		__builtin_prefetch(&entries[member[2 * STACKS_AHEAD].entry]);
-	if (left > STACKS_AHEAD)
-		profile_fetch_stack(profile, entries[member[STACKS_AHEAD].entry].key.stack);
-}
-
 void call_paths_find(struct call_paths *paths, const struct profile *profile,
 		     const struct row_stacks *stacks, const struct call_path_options *options)
 {
@@ -286,7 +274,7 @@ void call_paths_find(struct call_paths *paths, const struct profile *profile,
 	struct branch root = { 0 };
 
 	vector_each(member, stacks) {
-		fetch_ahead(profile, stacks, member);
+		row_stacks_fetch_ahead(stacks, member, profile);
 		vector_push(&finder.candidates, make_candidate(&finder, member));
 		root.period += vector_last(&finder.candidates)->entry->total.period;
 		root.count++;
@@ -328,7 +316,7 @@ void call_paths_find_callers(struct call_paths *paths, const struct profile *pro
 		uint32_t own = code_function_number(code, stack.items[member->start]);
 		size_t at = member->start + 1;
 
-		fetch_ahead(profile, stacks, member);
+		row_stacks_fetch_ahead(stacks, member, profile);
 
 		/* Whoever began a recursion is its caller. */
 		while (at < stack.count && code_function_number(code, stack.items[at]) == own &&

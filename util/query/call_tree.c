@@ -146,9 +146,7 @@ static void fold_all(void *context, void *argument, unsigned lane)
 		folder->last_depths =
 			must_calloc(builder->facts.count, sizeof(*folder->last_depths));
 	vector_each(member, &job->stacks) {
-		if (vector_last(&job->stacks) - member >= STACKS_AHEAD)
-			profile_fetch_stack(builder->profile,
-					    entry_of(builder, member + STACKS_AHEAD)->key.stack);
+		row_stacks_fetch_ahead(&job->stacks, member, builder->profile);
 		fold(builder, folder, member);
 		vector_push(&job->paths, folder->path.count);
 		numbers_append(&job->paths, folder->path.items, folder->path.count);

@@ -517,3 +517,15 @@ void histogram_free(struct histogram *histogram)
 	vector_free(&histogram->symbol_at);
 	free(histogram);
 }
+
+void row_stacks_fetch_ahead(const struct row_stacks *stacks, const struct row_stack *member,
+			    const struct profile *profile)
+{
+	const struct entry *entries = profile_entries(profile).items;
+	size_t left = stacks->items + stacks->count - member;
+
+	if (left > 2 * STACKS_AHEAD)
+		__builtin_prefetch(&entries[member[2 * STACKS_AHEAD].entry]);
+	if (left > STACKS_AHEAD)
+		profile_fetch_stack(profile, entries[member[STACKS_AHEAD].entry].key.stack);
+}

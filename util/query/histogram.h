@@ -41,6 +41,10 @@ struct row_stacks {
 	size_t count, capacity;
 };
 
+/* For a walk that is at `member`: prefetches the stacks that come next. */
+void row_stacks_fetch_ahead(const struct row_stacks *stacks, const struct row_stack *member,
+			    const struct profile *profile);
+
 struct row {
 	struct row_key key;
 	struct total total, self;

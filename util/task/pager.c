@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/task/pager.h"
 
-#include <sys/mman.h>
-
 #define STRETCH_SIZE (4 * MIB)
 #define STRETCHES 6
 /* Linux maps at least so much at each fault. */
@@ -11,6 +9,7 @@
 /* A task that unmaps the pages of `old`, and maps those of `bytes` by reading them. */
 struct stretch {
 	struct task task;
+	const struct input *input;
 	struct cursor old, bytes;
 };
 
@@ -21,25 +20,27 @@ struct shared_pager {
 	struct stretch ring[STRETCHES];
 };
 
-static void give_back(struct cursor bytes)
+static void give_back(const struct stretch *stretch, struct cursor bytes)
 {
 	if (bytes.left)
-		madvise((void *)bytes.data, bytes.left, MADV_DONTNEED);
+		input_release(stretch->input, bytes.data, bytes.left);
 }
 
 static void move_pages(struct task *task)
 {
 	const struct stretch *stretch = container_of(task, struct stretch, task);
 
-	give_back(stretch->old);
+	give_back(stretch, stretch->old);
 	/* MADV_POPULATE_READ takes twice as long. */
 	for (size_t at = 0; at < stretch->bytes.left; at += FAULT_AROUND)
 		(void)*(const volatile uint8_t *)(stretch->bytes.data + at);
 }
 
-static void start(struct shared_pager *pager, struct stretch *stretch, struct cursor bytes)
+static void start(struct shared_pager *pager, struct stretch *stretch, const struct input *input,
+		  struct cursor bytes)
 {
 	task_wait(pager->workers, &stretch->task);
+	stretch->input = input;
 	stretch->old = stretch->bytes;
 	stretch->bytes = bytes;
 	task_submit_again(pager->workers, &stretch->task);
@@ -65,7 +66,7 @@ static size_t reach(struct pager *base, const struct input *input, size_t offset
 		struct cursor rest =
 			cursor_from(input_cursor(input, false), pager->next * STRETCH_SIZE);
 
-		start(pager, &pager->ring[pager->next % STRETCHES],
+		start(pager, &pager->ring[pager->next % STRETCHES], input,
 		      cursor_take(&rest, min_u64(rest.left, STRETCH_SIZE)));
 	}
 	wait_for(pager, number);
@@ -78,7 +79,7 @@ static void leave(struct pager *base)
 
 	for (struct stretch *stretch = pager->ring; stretch < pager->ring + STRETCHES; stretch++) {
 		task_wait(pager->workers, &stretch->task);
-		give_back(stretch->bytes);
+		give_back(stretch, stretch->bytes);
 		stretch->bytes.left = 0;
 	}
 	pager->next = 0;
