@@ -24,6 +24,18 @@ void numbers_insert(struct numbers *numbers, size_t index, uint32_t number)
 	numbers->items[index] = number;
 }
 
+void numbers_replace_start(struct numbers *numbers, size_t dropped, const uint32_t *others,
+			   size_t count)
+{
+	size_t kept = numbers->count - dropped;
+
+	vector_reserve(numbers, kept + count);
+	memmove(numbers->items + count, numbers->items + dropped, kept * sizeof(*others));
+	for (size_t i = 0; i < count; i++)
+		numbers->items[i] = others[i];
+	numbers->count = kept + count;
+}
+
 void numbers_reverse(struct numbers *numbers)
 {
 	for (size_t low = 0, high = numbers->count; low + 1 < high; low++) {

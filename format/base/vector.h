@@ -21,6 +21,9 @@ struct numbers {
 
 void numbers_append(struct numbers *numbers, const uint32_t *more, size_t count);
 void numbers_insert(struct numbers *numbers, size_t index, uint32_t number);
+/* Puts `count` other numbers in place of the first `dropped`. */
+void numbers_replace_start(struct numbers *numbers, size_t dropped, const uint32_t *others,
+			   size_t count);
 void numbers_reverse(struct numbers *numbers);
 
 /* Returns storage for at least `wanted` items. */
@@ -51,6 +54,13 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_
 		}                                                               \
 		&(v)->items[slot_];                                             \
 	})
+
+/*
+ * Returns the items of a table by number, with at least `wanted` of them. It adds zeroed ones in
+ * bulk, so the vector's count means nothing.
+ */
+#define vector_cover(v, wanted) \
+	((void)(likely((wanted) < (v)->count) ? NULL : vector_slot(v, (wanted) | 0xff)), (v)->items)
 
 #define vector_last(v) (&(v)->items[(v)->count - 1])
 

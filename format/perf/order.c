@@ -187,6 +187,11 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, uint6
 	return true;
 }
 
+struct cursor perf_order_following(const struct perf_order *order)
+{
+	return order->heap.items[0].open->records;
+}
+
 void perf_order_free(struct perf_order *order)
 {
 	vector_each(queued, &order->heap)

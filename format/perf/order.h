@@ -28,4 +28,10 @@ void perf_order_init(struct perf_order *order, struct perf_file *file);
  */
 bool perf_order_next(struct perf_order *order, struct perf_record *record, uint64_t *time);
 
+/*
+ * The bytes that follow the last record in its run. They mostly begin with the next record, so a
+ * caller can prefetch what that one will need.
+ */
+struct cursor perf_order_following(const struct perf_order *order);
+
 void perf_order_free(struct perf_order *order);

@@ -77,7 +77,7 @@ static bool apply(struct stage *stage, struct code *code, struct named_sample *s
 		if (kept != HIDDEN)
 			frames->items[--first] = kept;
 	}
-	frames_replace_inner(frames, frames->count - first, 0);
+	numbers_replace_start(frames, first, NULL, 0);
 	sample->stack.kernel_count = 0;
 	return true;
 }

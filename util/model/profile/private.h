@@ -6,12 +6,6 @@
 #include "util/model/code/copy.h"
 #include "util/model/profile/profile.h"
 
-/*
- * A group is NODES_IN_GROUP nodes with consecutive numbers. A new stack mostly adds more nodes than
- * a group holds, so most groups have at most one entry.
- */
-#define NODES_IN_GROUP 4
-
 struct profile {
 	struct code *code;
 	struct provenance provenance;
@@ -21,8 +15,8 @@ struct profile {
 	struct stack_tree stacks;
 	struct stack_path last_stacks[THREAD_SLOTS];
 	/*
-	 * By group of nodes: 1 + the index in `entries` of the first entry whose stack is a node of
-	 * the group. The hash index of `entries` holds only the entries that are not listed here.
+	 * By node: 1 + the index in `entries` of the first entry with that stack. Most stacks have
+	 * only one. The hash index of `entries` holds only the entries that are not listed here.
 	 */
 	struct numbers first_entries;
 	TABLE(struct entry) entries;

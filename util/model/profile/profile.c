@@ -54,7 +54,7 @@ struct column *profile_edit_column(struct profile *profile, uint32_t number)
 
 static uint32_t entry_for(struct profile *profile, const struct entry_key *key)
 {
-	uint32_t *first = vector_slot(&profile->first_entries, key->stack / NODES_IN_GROUP);
+	uint32_t *first = &vector_cover(&profile->first_entries, key->stack)[key->stack];
 
 	if (!*first) {
 		vector_push(&profile->entries, (struct entry){ .key = *key });

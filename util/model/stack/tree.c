@@ -3,24 +3,6 @@
 
 #include "format/base/table.h"
 
-size_t frame_list_shared(struct frame_list a, struct frame_list b)
-{
-	size_t most = min_u64(a.count, b.count), shared = 0;
-
-	while (shared < most && a.items[a.count - 1 - shared] == b.items[b.count - 1 - shared])
-		shared++;
-	return shared;
-}
-
-uint32_t *frames_replace_inner(struct numbers *frames, size_t kept, size_t added)
-{
-	vector_reserve(frames, kept + added + 1); /* so that `items` is never NULL */
-	memmove(frames->items + added, frames->items + frames->count - kept,
-		kept * sizeof(*frames->items));
-	frames->count = kept + added;
-	return frames->items;
-}
-
 static uint32_t find_or_add_branch(struct stack_tree *tree, struct stack_node wanted)
 {
 	uint64_t hash = XXH3_64bits_withSeed(&wanted, sizeof(wanted), hash_seed);
@@ -59,13 +41,20 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct stack_path *path, struct
 {
 	size_t kept = frame_list_shared(frame_list_of(&path->frames), frames),
 	       added = frames.count - kept;
-	uint32_t *own_frames = frames_replace_inner(&path->frames, kept, added);
-	uint32_t *nodes = frames_replace_inner(&path->nodes, kept, added);
+	uint32_t *own_frames = front_vector_replace(&path->frames, kept, added);
+	uint32_t *nodes = front_vector_replace(&path->nodes, kept, added);
 	uint32_t node = kept ? nodes[added] : EMPTY_STACK;
 
 	vector_slot(&tree->nodes, EMPTY_STACK);
-	while (added--)
+	while (added && node + 1 < tree->nodes.count) {
+		added--;
 		nodes[added] = node = child_of(tree, node, own_frames[added] = frames.items[added]);
+	}
+	/* The newest node has no child, so the rest of the stack is new. */
+	vector_reserve(&tree->nodes, tree->nodes.count + added);
+	tree->nodes.count += added;
+	for (struct stack_node *all = tree->nodes.items; added--; nodes[added] = ++node)
+		all[node + 1] = (struct stack_node){ node, own_frames[added] = frames.items[added] };
 	return node;
 }
 
@@ -87,8 +76,8 @@ struct frame_list stack_tree_frames(const struct stack_tree *tree, struct stack_
 	}
 
 	size_t kept = path->nodes.count - dropped;
-	uint32_t *frames = frames_replace_inner(&path->frames, kept, added);
-	uint32_t *nodes = frames_replace_inner(&path->nodes, kept, added);
+	uint32_t *frames = front_vector_replace(&path->frames, kept, added);
+	uint32_t *nodes = front_vector_replace(&path->nodes, kept, added);
 
 	for (size_t i = 0; i < added; i++, node = tree->nodes.items[node].parent) {
 		nodes[i] = node;
@@ -166,6 +155,6 @@ void stack_tree_free(struct stack_tree *tree)
 
 void stack_path_free(struct stack_path *path)
 {
-	vector_free(&path->frames);
-	vector_free(&path->nodes);
+	front_vector_free(&path->frames);
+	front_vector_free(&path->nodes);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "format/base/hash_index.h"
+#include "format/base/suffix.h"
 #include "format/base/vector.h"
 
 /* The root, which has no frame. */
@@ -18,15 +19,14 @@ struct frame_list {
 	size_t count;
 };
 
-static inline struct frame_list frame_list_of(const struct numbers *frames)
-{
-	return (struct frame_list){ frames->items, frames->count };
-}
+/* For anything that has `items` and a `count`. */
+#define frame_list_of(frames) ((struct frame_list){ (frames)->items, (frames)->count })
 
 /* Counts the outer frames that two stacks have in common. */
-size_t frame_list_shared(struct frame_list a, struct frame_list b);
-/* Keeps the outermost `kept` frames, and returns room for `added` inner ones before them. */
-uint32_t *frames_replace_inner(struct numbers *frames, size_t kept, size_t added);
+static inline size_t frame_list_shared(struct frame_list a, struct frame_list b)
+{
+	return common_suffix(a.items, a.count, b.items, b.count, sizeof(*a.items));
+}
 
 /*
  * A thread's next stack is mostly like its last. Code that remembers last stacks has this many
@@ -56,7 +56,7 @@ struct stack_tree {
  * differ. Starts zeroed, and serves one tree.
  */
 struct stack_path {
-	struct numbers frames, nodes; /* innermost first */
+	FRONT_VECTOR(uint32_t) frames, nodes; /* innermost first */
 };
 
 /* Returns the child of `parent` that has this frame, and adds it if it is new. */

@@ -9,6 +9,7 @@
 /* Opening DWARF is slow, and an object with fewer frames than this may never be shown. */
 #define FRAMES_WORTH_DEBUG_INFO 24
 #define CACHE_BITS 16
+#define PREFETCHED_ADDRESSES 12
 
 struct cached_frame {
 	uint64_t addr;
@@ -19,11 +20,19 @@ struct cached_frame {
 
 /* A thread's last call chain. Its next one mostly has the same outer part. */
 struct last_chain {
-	struct buffer addresses; /* as recorded */
-	struct numbers frames;
+	FRONT_VECTOR(uint64_t) addresses; /* in the recording's byte order */
+	FRONT_VECTOR(uint32_t) frames;
 	uint64_t mask;
-	/* The chain is valid for this version of a space, until the clock of changes moves. */
+	/* The space and the moment of the lookups. The version is 0 if they must not be reused. */
 	uint32_t version, clock;
+};
+
+/* An address of a chain that the cache does not have. */
+struct miss {
+	uint64_t addr;
+	uint32_t *number; /* where its frame belongs */
+	bool is_return;
+	struct occupant found;
 };
 
 struct object_frames {
@@ -51,6 +60,7 @@ struct frames {
 
 	struct cached_frame *cache;
 	struct last_chain last_chains[THREAD_SLOTS];
+	VECTOR(struct miss) misses;
 	uint64_t uncacheable; /* counts the lookups whose answer may change with time alone */
 };
 
@@ -68,8 +78,8 @@ void frames_forget_spaces(struct frames *frames)
 	free(frames->cache);
 	frames->cache = NULL;
 	for (size_t i = 0; i < THREAD_SLOTS; i++) {
-		buffer_free(&frames->last_chains[i].addresses);
-		vector_free(&frames->last_chains[i].frames);
+		front_vector_free(&frames->last_chains[i].addresses);
+		front_vector_free(&frames->last_chains[i].frames);
 	}
 }
 
@@ -80,6 +90,7 @@ void frames_free(struct frames *frames)
 	frames_forget_spaces(frames);
 	stable_array_free(&frames->all);
 	vector_free(&frames->memories);
+	vector_free(&frames->misses);
 	hash_index_free(&frames->index);
 	vector_each(object, &frames->by_object)
 		vector_free(&object->first_in_code);
@@ -208,12 +219,19 @@ static uint32_t resolve_in_code(struct frames *frames, struct frame *frame,
 	return intern_jit(frames, frame, index);
 }
 
-/* Returns the frame's number, and caches it in `slot` unless that is NULL. */
+static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t version,
+					   uint64_t addr, bool is_return)
+{
+	return &frames->cache[((addr + version) * UINT64_C(0x9e3779b97f4a7c15) >>
+			       (64 - CACHE_BITS)) ^
+			      is_return];
+}
+
+/* Returns the number of the frame that `found` makes at `addr`, and caches it if it may. */
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,
-				 uint64_t addr, bool is_return, struct cached_frame *slot)
+				 uint64_t addr, bool is_return, struct occupant found)
 {
 	uint64_t inside = lookup_addr(addr, is_return);
-	struct occupant found = snapshot_find(snapshot, inside);
 	struct frame frame = { addr, .is_return = is_return };
 
 	if (found.region && found.region->is_executable) {
@@ -226,30 +244,23 @@ static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *s
 				     : intern(frames, &frame);
 
 	frames->uncacheable += found.may_change;
-	if (slot && !found.may_change)
-		*slot = (struct cached_frame){ addr, snapshot->space->version << 1 | is_return,
+	if (snapshot->space && !found.may_change)
+		*slot_of(frames, snapshot->space->version, addr, is_return) =
+			(struct cached_frame){ addr, snapshot->space->version << 1 | is_return,
 					       snapshot->changes->clock, number };
 	return number;
 }
 
-static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t version,
-					   uint64_t addr, bool is_return)
+/* Returns whether the cache has the frame. If not, `number` gets any value. */
+static ALWAYS_INLINE bool find_cached(const struct frames *frames, const struct changes *changes,
+				      uint32_t version, uint64_t addr, bool is_return,
+				      uint32_t *number)
 {
-	return &frames->cache[((addr + version) * UINT64_C(0x9e3779b97f4a7c15) >>
-			       (64 - CACHE_BITS)) ^
-			      is_return];
-}
+	struct cached_frame slot = *slot_of(frames, version, addr, is_return);
 
-static ALWAYS_INLINE uint32_t resolve(struct frames *frames, const struct snapshot *snapshot,
-				      uint32_t version, uint64_t addr, bool is_return)
-{
-	struct cached_frame *slot = slot_of(frames, version, addr, is_return);
-
-	if (likely(slot->addr == addr && slot->tag == (version << 1 | is_return) &&
-		   changes_none_since(snapshot->changes, version, lookup_addr(addr, is_return),
-				      slot->clock)))
-		return slot->number;
-	return resolve_uncached(frames, snapshot, addr, is_return, slot);
+	*number = slot.number;
+	return slot.addr == addr && slot.tag == (version << 1 | is_return) &&
+	       changes_none_since(changes, version, lookup_addr(addr, is_return), slot.clock);
 }
 
 static inline void make_cache(struct frames *frames)
@@ -261,23 +272,64 @@ static inline void make_cache(struct frames *frames)
 uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, uint64_t addr,
 			bool is_return)
 {
-	if (!snapshot->space)
-		return resolve_uncached(frames, snapshot, addr, is_return, NULL);
+	uint32_t number;
+
 	make_cache(frames);
-	return resolve(frames, snapshot, snapshot->space->version, addr, is_return);
+	if (likely(snapshot->space && find_cached(frames, snapshot->changes,
+						  snapshot->space->version, addr, is_return, &number)))
+		return number;
+	return resolve_uncached(frames, snapshot, addr, is_return,
+				snapshot_find(snapshot, lookup_addr(addr, is_return)));
 }
 
-/* Counts the addresses at the outer end of `chain` that are as in `last`. */
-static size_t count_repeated(const struct last_chain *last, struct cursor chain)
+void frames_prefetch(const struct frames *frames, const struct space *space, struct cursor chain)
 {
-	const uint8_t *old = last->addresses.data + last->addresses.size,
-		      *new = chain.data + chain.left;
-	size_t most = min_u64(last->addresses.size, chain.left), size = 0;
+	/* A chain begins with a marker, and then comes the one address that is no return address. */
+	for (size_t i = 0; frames->cache && i < PREFETCHED_ADDRESSES; i++)
+		__builtin_prefetch(slot_of(frames, space->version, cursor_u64(&chain), i != 1));
+}
 
-	while (size < most && !memcmp(old - size - sizeof(uint64_t), new - size - sizeof(uint64_t),
-				      sizeof(uint64_t)))
-		size += sizeof(uint64_t);
-	return size / sizeof(uint64_t);
+/* Counts the addresses at the outer end of `chain` whose frames are those in `last`. */
+static size_t count_repeated(const struct last_chain *last, const struct snapshot *snapshot,
+			     struct cursor chain, uint64_t mask)
+{
+	const struct changes *changes = snapshot->changes;
+
+	if (last->version != snapshot->space->version || last->mask != mask)
+		return 0;
+
+	size_t same = common_suffix(last->addresses.items, last->addresses.count, chain.data,
+				    chain.left / sizeof(uint64_t), sizeof(uint64_t));
+
+	for (size_t i = 0; last->clock != changes->clock && i < same; i++) {
+		uint64_t addr = cursor_u64_at(chain, chain.left - (i + 1) * sizeof(uint64_t));
+
+		if (!changes_none_since(changes, last->version, lookup_addr(addr & mask, true),
+					last->clock))
+			return i;
+	}
+	return same;
+}
+
+static ALWAYS_INLINE void note_if_uncached(struct frames *frames, const struct changes *changes,
+					   uint32_t version, uint64_t addr, bool is_return,
+					   uint32_t *number)
+{
+	if (unlikely(!find_cached(frames, changes, version, addr, is_return, number)))
+		vector_push(&frames->misses, (struct miss){ addr, number, .is_return = is_return });
+}
+
+/* Each step reads memory that is seldom cached, so it is done for all misses before the next. */
+static void resolve_misses(struct frames *frames, const struct snapshot *snapshot)
+{
+	vector_each(miss, &frames->misses) {
+		miss->found = snapshot_find(snapshot, lookup_addr(miss->addr, miss->is_return));
+		__builtin_prefetch(miss->found.code);
+	}
+	vector_each(miss, &frames->misses)
+		*miss->number = resolve_uncached(frames, snapshot, miss->addr, miss->is_return,
+						 miss->found);
+	frames->misses.count = 0;
 }
 
 void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot,
@@ -295,45 +347,36 @@ void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot
 		return;
 	}
 
-	uint32_t version = snapshot->space->version, clock = snapshot->changes->clock;
-
-	make_cache(frames);
-	/* All slots are prefetched, or each lookup would wait for memory in turn. */
-	__builtin_prefetch(slot_of(frames, version, interrupted, chain->begins_with_return));
-
-	bool is_current = last->frames.count && last->version == version && last->clock == clock &&
-			  last->mask == mask;
-	size_t repeated = is_current ? count_repeated(last, whole) : 0, first = out->count + 1;
-	struct cursor inner = cursor_slice(whole, 0, whole.left - repeated * sizeof(uint64_t));
-
-	for (struct cursor ahead = inner; callchain_next(&ahead, &addr);)
-		__builtin_prefetch(slot_of(frames, version, addr & mask, true));
-	vector_reserve(out, first + whole.left / sizeof(uint64_t));
-
-	uint32_t *next = out->items + out->count;
-
-	*next++ = resolve(frames, snapshot, version, interrupted, chain->begins_with_return);
-
+	const struct changes *changes = snapshot->changes;
+	uint32_t version = snapshot->space->version;
 	uint64_t uncacheable = frames->uncacheable;
 
-	while (callchain_next(&inner, &addr))
-		*next++ = resolve(frames, snapshot, version, addr & mask, true);
-	out->count = next - out->items;
+	make_cache(frames);
+	vector_reserve(out, out->count + 1 + whole.left / sizeof(uint64_t));
 
+	size_t repeated = count_repeated(last, snapshot, whole, mask);
+	struct cursor inner = cursor_slice(whole, 0, whole.left - repeated * sizeof(uint64_t));
+	uint32_t *callers = out->items + out->count + 1, *next = callers;
+
+	note_if_uncached(frames, changes, version, interrupted, chain->begins_with_return,
+			 callers - 1);
+	while (callchain_next(&inner, &addr))
+		note_if_uncached(frames, changes, version, addr & mask, true, next++);
+	resolve_misses(frames, snapshot);
+
+	size_t added = next - callers;
+
+	out->count += 1 + added;
 	/* Only a chain's last part is remembered, so that `last` never holds a marker. */
 	if (inner.left) {
-		cursor_skip(&chain->rest, inner.data - whole.data);
+		cursor_skip(&chain->rest, added * sizeof(uint64_t));
 		return;
 	}
 	cursor_skip(&chain->rest, whole.left);
-	if (repeated)
-		numbers_append(out, last->frames.items + last->frames.count - repeated, repeated);
-	last->addresses.size = last->frames.count = 0;
-	if (uncacheable != frames->uncacheable)
-		return;
-	buffer_bytes(&last->addresses, whole.data, whole.left);
-	numbers_append(&last->frames, out->items + first, out->count - first);
+	front_vector_set_start(&last->addresses, repeated, whole.data, added);
+	front_vector_set_start(&last->frames, repeated, callers, added);
+	numbers_append(out, last->frames.items + added, repeated);
 	last->mask = mask;
-	last->version = version;
-	last->clock = clock;
+	last->version = uncacheable == frames->uncacheable ? version : 0;
+	last->clock = changes->clock;
 }

@@ -76,6 +76,9 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot,
 			  struct callchain *chain, uint64_t mask, struct numbers *out);
 
+/* Has the processor fetch what it takes to resolve the first addresses of a call chain. */
+void frames_prefetch(const struct frames *frames, const struct space *space, struct cursor chain);
+
 /*
  * Returns the number of a frame that differs from this one only in its origin. Except for
  * FRAME_JOINED each call adds a frame, so the caller should remember it.

@@ -38,6 +38,7 @@ struct session {
 	uint64_t skipped_before;
 
 	/* Of one pass. */
+	struct perf_order order;
 	struct machine *machine;
 	struct diagnostics *findings; /* NULL if a later pass will raise them */
 	struct name_warnings name_warnings;
@@ -213,12 +214,23 @@ uint32_t session_locate(struct session *session, uint32_t frame, enum detail det
 	return symbolizer_locate(session->symbolizer, frame, detail);
 }
 
+/* The next record is mostly a sample of the same event and process. A wrong guess costs little. */
+static void prefetch_next_stack(struct session *session, const struct sample *sample)
+{
+	if (sample->fields.callchain.left)
+		frames_prefetch(session->frames, &sample->thread->process->space,
+				cursor_from(perf_order_following(&session->order),
+					    RECORD_HEADER_SIZE + sample->fields.callchain_start +
+						    sizeof(uint64_t)));
+}
+
 struct raw_stack session_stack(struct session *session, struct sample *sample)
 {
 	if (!sample->has_stack) {
 		struct task_snapshot task =
 			machine_task_snapshot(session->machine, sample->thread->process);
 
+		prefetch_next_stack(session, sample);
 		sample->stack = stack_build(session->stacks, &task, sample->event, &sample->fields);
 		sample->has_stack = true;
 		name_warnings_count(&session->name_warnings, session->frames, sample->stack,
@@ -356,12 +368,10 @@ static bool advance(struct session *session, uint64_t time, struct error *err)
 
 static bool deliver_all(struct session *session, struct error *err)
 {
-	SCOPED(perf_order) order;
 	struct perf_record record;
 	uint64_t time, records = 0, bytes = 0;
 
-	perf_order_init(&order, &session->file);
-	while (perf_order_next(&order, &record, &time)) {
+	while (perf_order_next(&session->order, &record, &time)) {
 		/* The time of a summed sample only puts it last. */
 		time = min_u64(time, session->file.last_time);
 		if (!advance(session, time, err) || !deliver(session, &record, err))
@@ -397,7 +407,14 @@ static bool make_pass(struct session *session, struct tool *tools, struct diagno
 	session->err = err;
 	if (!findings)
 		machine_hush(session->machine);
-	return begin_tools(session, tools, err) && deliver_all(session, err);
+	if (!begin_tools(session, tools, err))
+		return false;
+	perf_order_init(&session->order, &session->file);
+
+	bool ok = deliver_all(session, err);
+
+	perf_order_free(&session->order);
+	return ok;
 }
 
 static bool learn_stack(struct tool *tool, struct sample *sample, struct error *err)

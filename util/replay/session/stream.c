@@ -31,7 +31,7 @@ struct batch {
 	/* The samples' parts of varying length, one sample after another. */
 	VECTOR(struct weight) weights;
 	struct buffer bytes; /* labels, then a note */
-	struct numbers frames;
+	struct numbers frames; /* the consumer replaces them with their locations */
 	struct frame_lookups new_frames; /* the frames that no earlier batch has had */
 };
 
@@ -50,14 +50,14 @@ struct stream {
 	 */
 	char before_reader[CACHE_LINE_SIZE];
 	struct buffer labels, note;
-	struct numbers last_frames[THREAD_SLOTS];
+	FRONT_VECTOR(uint32_t) last_frames[THREAD_SLOTS];
 	VECTOR(bool) was_sent; /* by frame */
 
 	/* Only the consumer, which takes the batches in order, uses the next members. */
 	char before_consumer[CACHE_LINE_SIZE];
 	struct symbolizer *symbolizer;
 	struct numbers locations; /* by frame */
-	struct numbers last_locations[THREAD_SLOTS];
+	FRONT_VECTOR(uint32_t) last_locations[THREAD_SLOTS];
 	struct named_sample sample;
 	const char *last_comm, *last_comm_copy;
 	struct sample_supplier supplier;
@@ -110,15 +110,13 @@ static struct cursor describe_after_stages(struct stream *stream)
 }
 
 static void name_stack(struct stream *stream, const struct queued_sample *queued,
-		       const uint32_t *added_frames)
+		       const uint32_t *added)
 {
 	const struct code *code = stream->options.code;
 	struct stack *stack = &stream->sample.stack;
-	struct numbers *last = &stream->last_locations[thread_slot(queued->tid)];
-	uint32_t *added = frames_replace_inner(last, queued->kept, queued->added);
+	__auto_type last = &stream->last_locations[thread_slot(queued->tid)];
 
-	for (size_t i = 0; i < queued->added; i++)
-		added[i] = stream->locations.items[added_frames[i]];
+	front_vector_set_start(last, queued->kept, added, queued->added);
 	stack->frames.count = 0;
 	numbers_append(&stack->frames, last->items, last->count);
 	stack->kernel_count = queued->kernel_count;
@@ -197,6 +195,13 @@ static bool consume_batch(void *context, void *argument, struct error *err)
 
 	symbolizer_locate_all(stream->symbolizer, &batch->new_frames, &stream->locations);
 
+	const uint32_t *locations = stream->locations.items;
+	const struct location_flags *flags = code_location_flags(stream->options.code);
+
+	/* In one loop for the whole batch, the reads from memory overlap. */
+	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++)
+		__builtin_prefetch(&flags[*at = locations[*at]]);
+
 	bool ok = consume_samples(stream, batch, err);
 
 	batch->samples.count = batch->weights.count = batch->bytes.size = batch->frames.count = 0;
@@ -214,6 +219,26 @@ static void free_batch(void *argument)
 	frame_lookups_free(&batch->new_frames);
 }
 
+static void list_new_frames(struct stream *stream, struct batch *batch)
+{
+	const struct frames *frames = session_frames(stream->tool.session);
+	bool *was_sent = vector_cover(&stream->was_sent, frames_count(frames));
+
+	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++) {
+		if (likely(was_sent[*at]))
+			continue;
+		was_sent[*at] = true;
+		frame_lookups_add(&batch->new_frames, *at,
+				  stream->details[frame_at(frames, *at)->is_return]);
+	}
+}
+
+static bool send_batch(struct stream *stream, struct error *err)
+{
+	list_new_frames(stream, ordered_map_batch(stream->map));
+	return ordered_map_send(stream->map, err);
+}
+
 /* Call this after each addition to the batch. `sample` is NULL for a note. */
 static bool pass_on(struct stream *stream, struct batch *batch, struct sample *sample,
 		    struct error *err)
@@ -221,13 +246,14 @@ static bool pass_on(struct stream *stream, struct batch *batch, struct sample *s
 	if (stream->needs_record || stream->options.is_in_step) {
 		stream->with_record = stream->needs_record ? sample : NULL;
 		stream->supplier.cpu = sample ? sample->fields.cpu : -1;
+		list_new_frames(stream, batch);
 		return consume_batch(stream, batch, err);
 	}
 	return batch->samples.count * sizeof(*batch->samples.items) +
 			       batch->frames.count * sizeof(*batch->frames.items) +
 			       batch->bytes.size <
 		       BATCH_BYTES ||
-	       ordered_map_send(stream->map, err);
+	       send_batch(stream, err);
 }
 
 bool stream_send_note(struct stream *stream, const struct buffer *note, struct error *err)
@@ -244,8 +270,7 @@ bool stream_send_note(struct stream *stream, const struct buffer *note, struct e
 static void queue_stack(struct stream *stream, struct batch *batch, struct queued_sample *queued,
 			struct raw_stack stack)
 {
-	const struct frames *frames = session_frames(stream->tool.session);
-	struct numbers *last = &stream->last_frames[thread_slot(queued->tid)];
+	__auto_type last = &stream->last_frames[thread_slot(queued->tid)];
 
 	queued->kept = frame_list_shared(frame_list_of(last),
 					 (struct frame_list){ stack.frames, stack.count });
@@ -253,20 +278,8 @@ static void queue_stack(struct stream *stream, struct batch *batch, struct queue
 	queued->kernel_count = stack.kernel_count;
 	queued->gap = stack.gap;
 	queued->stop = stack.stop;
-
-	uint32_t *added = frames_replace_inner(last, queued->kept, queued->added);
-
-	(void)vector_slot(&stream->was_sent, frames_count(frames));
-	for (size_t i = 0; i < min_u64(queued->added, stack.count); i++) {
-		uint32_t frame = added[i] = stack.frames[i];
-
-		if (likely(stream->was_sent.items[frame]))
-			continue;
-		stream->was_sent.items[frame] = true;
-		frame_lookups_add(&batch->new_frames, frame,
-				  stream->details[frame_at(frames, frame)->is_return]);
-	}
-	numbers_append(&batch->frames, added, queued->added);
+	front_vector_set_start(last, queued->kept, stack.frames, queued->added);
+	numbers_append(&batch->frames, stack.frames, queued->added);
 }
 
 static bool queue_sample(struct tool *tool, struct sample *sample, struct error *err)
@@ -307,7 +320,7 @@ bool stream_drain(struct stream *stream, struct error *err)
 {
 	const struct batch *batch = ordered_map_batch(stream->map);
 
-	return (!batch->samples.count || ordered_map_send(stream->map, err)) &&
+	return (!batch->samples.count || send_batch(stream, err)) &&
 	       ordered_map_drain(stream->map, err);
 }
 
@@ -373,8 +386,8 @@ void stream_free(struct stream *stream)
 		source_reader_free(stream->readers[i]);
 	free(stream->readers);
 	for (size_t i = 0; i < THREAD_SLOTS; i++) {
-		vector_free(&stream->last_frames[i]);
-		vector_free(&stream->last_locations[i]);
+		front_vector_free(&stream->last_frames[i]);
+		front_vector_free(&stream->last_locations[i]);
 	}
 	vector_free(&stream->was_sent);
 	vector_free(&stream->locations);

@@ -124,6 +124,18 @@ static bool skips_caller(const struct stack_draft *draft, uint32_t frame)
 	       !clue_is_root(&draft->rules->clues, draft->arch, frame_of(draft, frame));
 }
 
+/* Returns the first index from `at` on whose frame may skip its caller, or else `end`. */
+static size_t next_suspect(const uint8_t *answers, const uint32_t *frames, size_t at, size_t end)
+{
+	/* Only ANSWER_NO has its bit, so one test serves four frames. */
+	while (at + 4 <= end && answers[frames[at]] & answers[frames[at + 1]] &
+					answers[frames[at + 2]] & answers[frames[at + 3]] & ANSWER_NO)
+		at += 4;
+	while (at < end && answers[frames[at]] == ANSWER_NO)
+		at++;
+	return at;
+}
+
 void gaps_fill(struct gap_memory *memory, struct stack_draft *draft, size_t end)
 {
 	size_t chained = draft->list.count - draft->chained, i = chained;
@@ -135,13 +147,13 @@ void gaps_fill(struct gap_memory *memory, struct stack_draft *draft, size_t end)
 		i = max_u64(chained, index + 1) + added;
 		end += added;
 	}
-	/* Room for every frame that there is, so that the loop need not check. */
-	(void)vector_slot(&memory->skips_caller, frames_count(draft->rules->frames));
-	for (uint8_t *answers = memory->skips_caller.items; i + 1 < end; i++) {
+
+	uint8_t *answers = vector_cover(&memory->skips_caller, frames_count(draft->rules->frames));
+
+	for (; (i = next_suspect(answers, draft->list.items, i, end)) + 1 < end; i++) {
 		uint32_t frame = draft->list.items[i];
 
-		if (unlikely(answers[frame] != ANSWER_NO) &&
-		    cached_answer(&answers[frame], skips_caller(draft, frame))) {
+		if (cached_answer(&answers[frame], skips_caller(draft, frame))) {
 			size_t added = fill(memory, draft, i);
 
 			i += added;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/replay/unwind/skid.h"
 
-#include "util/model/stack/tree.h"
-
 #define MOST_CALLS_IN_SKID 4
 /* Without symbols, addresses this near are taken to be in one function. */
 #define NEAR 256
@@ -46,7 +44,7 @@ static void replace_top(struct stack_draft *draft, size_t dropped, const uint32_
 	struct numbers *list = &draft->list;
 	size_t kept = list->count - dropped;
 
-	memcpy(frames_replace_inner(list, kept, count), frames, count * sizeof(*frames));
+	numbers_replace_start(list, dropped, frames, count);
 	draft->kernel_count = is_in_kernel ? draft->kernel_count - dropped + count : 0;
 	draft->chained = min_u64(draft->chained, kept);
 	draft->gap = draft->gap >= dropped + !dropped ? draft->gap - dropped + count : 0;
