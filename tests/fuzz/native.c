@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts of native files that pjit parses itself. What libdw parses is for the report target. */
 #include "tests/fuzz/targets.h"
+#include "util/symbols/dwarf/line_table.h"
 #include "util/symbols/dwarf/package.h"
-#include "util/symbols/dwarf/sequences.h"
 #include "util/symbols/dwarf/split_ranges.h"
 #include "util/symbols/elf/names.h"
 
@@ -56,18 +56,16 @@ void fuzz_go_table(const uint8_t *data, size_t size)
 	look_up(&names);
 }
 
-static void move_all_sequences(struct cursor bytes)
+static void find_all_sequences(struct cursor bytes)
 {
-	SCOPED(buffer) copy = { 0 };
-	struct line_sequence sequence;
+	SCOPED(line_table) table = { 0 };
 
-	buffer_bytes(&copy, bytes.data, bytes.left);
-
-	struct line_program program =
-		line_program_read(cursor_over(copy.data, copy.size, bytes.swap));
-
-	while (line_program_next(&program, &sequence))
-		line_sequence_move_away(&program, &sequence);
+	if (!line_table_read(&table, bytes))
+		return;
+	promise(table.rows.count <= bytes.left);
+	vector_each(sequence, &table.sequences)
+		promise(line_table_find(&table, sequence, sequence->start)->elf_addr ==
+			sequence->start);
 }
 
 /* A byte of choices, then what serves as a package's index, a range list and a line table. */
@@ -87,5 +85,5 @@ void fuzz_dwarf_tables(const uint8_t *data, size_t size)
 	split_list_ranges(&tables, 0, &ranges);
 	promise(ranges.count <= size);
 	vector_free(&ranges);
-	move_all_sequences(c);
+	find_all_sequences(c);
 }

@@ -98,6 +98,9 @@ void debug_info_free(struct debug_info *debug)
 		if (split->file)
 			debug_file_free(split->file);
 	}
+	vector_each(known, &debug->line_tables)
+		lines_free(known->lines);
+	table_free(&debug->line_tables);
 	table_free(&debug->split_files);
 	vector_free(&debug->indexed);
 	vector_free(&debug->all_units);

@@ -15,7 +15,7 @@ struct cursor take_with_length(struct cursor *c, size_t *offset_size)
 	return cursor_take(c, is_long ? cursor_u64(c) : length);
 }
 
-void move_address_away(struct cursor field)
+static void move_address_away(struct cursor field)
 {
 	if (field.left == sizeof(uint32_t) || field.left == sizeof(uint64_t))
 		((uint8_t *)field.data)[cursor_is_big_endian(&field) ? 0 : field.left - 1] =

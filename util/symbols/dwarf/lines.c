@@ -5,10 +5,16 @@
 
 #include "format/io/path.h"
 #include "util/symbols/dwarf/die_name.h"
-#include "util/symbols/dwarf/discarded.h"
-#include "util/symbols/dwarf/sequences.h"
+#include "util/symbols/dwarf/line_table.h"
 
 #define NO_DIRECTORY "<no directory>"
+
+/* A line table, which several units may share after dwz. */
+struct unit_lines {
+	struct line_table table;
+	struct range_map sequences; /* of struct line_sequence */
+	Dwarf_Files *files;
+};
 
 /*
  * libdw 0.194 crashes on a relative DW_LNE_define_file in a unit with no directory, which is what
@@ -26,77 +32,78 @@ static void supply_directory(struct unit *unit)
 }
 
 /* How far a sequence begins from where a function is declared. Less is closer. */
-static uint64_t distance(const struct line_sequence *sequence, uint64_t file, uint64_t line)
+static uint64_t distance(const struct line_table *table, const struct line_sequence *sequence,
+			 uint64_t file, uint64_t line)
 {
-	return (uint64_t)(sequence->file != file) << 32 | (uint32_t)(sequence->line - line);
+	const struct table_row *first = &table->rows.items[sequence->first_row];
+
+	return (uint64_t)(first->file != file) << 32 | (uint32_t)(first->line - line);
 }
 
 static int compare_sequences(const void *left, const void *right)
 {
 	const struct line_sequence *a = left, *b = right;
 
-	return compare_u64(a->start, b->start) ?: compare_u64(a->size, b->size)
-		       ?: compare_u64((uintptr_t)a->code.data, (uintptr_t)b->code.data);
+	return compare_u64(a->start, b->start) ?: compare_u64(a->end, b->end)
+		       ?: compare_u64(a->first_row, b->first_row);
 }
 
 /*
- * Of several sequences for the same addresses, keeps the sequence of the function that the DIEs
- * place there, and moves the others away.
+ * A linker that folds identical functions leaves a sequence of each at one address. Returns that of
+ * the function that the DIEs place there.
  */
-static void keep_one(struct debug_info *debug, const struct line_program *program,
-		     const struct line_sequence *first, const struct line_sequence *end)
+static const struct line_sequence *choose(struct debug_info *debug, const struct line_table *table,
+					  const struct line_sequence *first,
+					  const struct line_sequence *last)
 {
-	/* After dwz, several units may share a line table, so find the unit by address. */
-	struct unit *unit = (struct unit *)range_map_get(&debug->units, first->start);
+	/* Several units may share the table, so the unit is found by address. */
+	struct unit *unit =
+		first < last ? (struct unit *)range_map_get(&debug->units, first->start) : NULL;
 	struct subprogram *function = unit ? unit_function_at(debug, unit, first->start) : NULL;
 	const struct line_sequence *best = first;
 
 	if (!function)
-		return;
+		return last;
 
 	uint64_t file = die_number(debug, &function->scope.die, DW_AT_decl_file);
 	uint64_t line = die_number(debug, &function->scope.die, DW_AT_decl_line);
 
-	for (const struct line_sequence *other = first; other < end; other++) {
-		if (distance(other, file, line) < distance(best, file, line))
+	for (const struct line_sequence *other = first; other <= last; other++) {
+		if (distance(table, other, file, line) < distance(table, best, file, line))
 			best = other;
 	}
-	for (const struct line_sequence *other = first; other < end; other++) {
-		if (other != best)
-			line_sequence_move_away(program, other);
-	}
+	return best;
 }
 
-/*
- * Linkers leave behind the rows of code that they discard, or fold into identical code. libdw
- * would mix those with the rows of the code that stays.
- */
-static void remove_stale_rows(struct debug_info *debug, struct cursor table)
+static void index_sequences(struct debug_info *debug, struct unit_lines *lines)
 {
-	struct line_program program = line_program_read(table);
-	VECTOR(struct line_sequence) live = { 0 };
-	struct line_sequence sequence;
+	struct line_table *table = &lines->table;
 
-	while (line_program_next(&program, &sequence)) {
-		if (is_discarded_address(sequence.start))
-			line_sequence_move_away(&program, &sequence);
-		else
-			vector_push(&live, sequence);
+	vector_sort(&table->sequences, compare_sequences);
+	vector_each(last, &table->sequences) {
+		const struct line_sequence *first = last;
+
+		while (last < vector_last(&table->sequences) && last[1].start == first->start &&
+		       last[1].end == first->end)
+			last++;
+		range_map_set(&lines->sequences, first->start, first->end,
+			      choose(debug, table, first, last));
 	}
-	vector_sort(&live, compare_sequences);
-	for (size_t first = 0, end = 0; first < live.count; first = end) {
-		while (end < live.count && live.items[end].start == live.items[first].start &&
-		       live.items[end].size == live.items[first].size)
-			end++;
-		if (end - first > 1)
-			keep_one(debug, &program, &live.items[first], &live.items[end]);
-	}
-	vector_free(&live);
 }
 
-static bool decode(struct debug_info *debug, struct unit *unit, Dwarf_Off offset)
+/* `field` lies in pjit's private copy of the section. */
+static void overwrite(struct cursor field, uint64_t value)
+{
+	buffer_set_uint(&(struct buffer){ (uint8_t *)field.data, .swap = field.swap }, 0, value,
+			field.left);
+}
+
+/* Has libdw decode the table, and keeps its list of files. */
+static bool ask_for_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
+			  Dwarf_Files **files)
 {
 	Dwarf_CU *search_after = unit->previous;
+	Dwarf_Lines *rows;
 	Dwarf_Off next;
 	size_t count;
 	uint8_t type;
@@ -104,79 +111,113 @@ static bool decode(struct debug_info *debug, struct unit *unit, Dwarf_Off offset
 	/* libdw takes a DWARF 4 skeleton that has children for a split unit, which has no lines. */
 	if (!dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) &&
 	    type == DW_UT_split_compile)
-		return !dwarf_next_lines(debug->main.dwarf, offset, &next, &search_after,
-					 &unit->files, &count, &unit->rows, &unit->row_count);
+		return !dwarf_next_lines(debug->main.dwarf, offset, &next, &search_after, files,
+					 &count, &rows, &count);
 	supply_directory(unit);
-	return !dwarf_getsrclines(&unit->die, &unit->rows, &unit->row_count) &&
-	       !dwarf_getsrcfiles(&unit->die, &unit->files, &count);
+	return !dwarf_getsrclines(&unit->die, &rows, &count) &&
+	       !dwarf_getsrcfiles(&unit->die, files, &count);
 }
 
-static void load(struct debug_info *debug, struct unit *unit)
+/* libdw 0.188 decodes all rows to list the files, so it is shown a table with no program. */
+static bool read_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
+		       struct unit_lines *lines)
+{
+	struct cursor field = lines->table.length_field, reader = field;
+	uint64_t length = cursor_uint(&reader, field.left);
+
+	if (!lines->table.defines_files)
+		overwrite(field, lines->table.length_without_program);
+
+	bool ok = ask_for_files(debug, unit, offset, &lines->files);
+
+	overwrite(field, length);
+	return ok;
+}
+
+/* Returns NULL if the table is damaged. */
+static struct unit_lines *read_lines(struct debug_info *debug, struct unit *unit, Dwarf_Off offset)
+{
+	struct unit_lines *lines = arena_new(&debug->arena, struct unit_lines);
+
+	if (!line_table_read(&lines->table,
+			     cursor_from(debug_file_section(&debug->main, "line"), offset))) {
+		unit_diagnose(debug, unit, "its line table is damaged");
+	} else if (!read_files(debug, unit, offset, lines)) {
+		unit_diagnose(debug, unit, NULL);
+	} else {
+		index_sequences(debug, lines);
+		return lines;
+	}
+	lines_free(lines);
+	return NULL;
+}
+
+/* Returns NULL if the unit has no lines. */
+static const struct unit_lines *lines_of(struct debug_info *debug, struct unit *unit)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
 	if (unit->tried_lines)
-		return;
+		return unit->lines;
 	unit->tried_lines = true;
 	if (!dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute))
-		return;
-	if (!dwarf_formudata(&attribute, &offset)) {
-		remove_stale_rows(debug,
-				  cursor_from(debug_file_section(&debug->main, "line"), offset));
-		if (decode(debug, unit, offset))
-			return;
+		return NULL;
+	if (dwarf_formudata(&attribute, &offset)) {
+		unit_diagnose(debug, unit, NULL);
+		return NULL;
 	}
-	unit_diagnose(debug, unit, NULL);
-	unit->files = NULL;
-	unit->row_count = 0;
+
+	size_t known = debug->line_tables.count;
+	struct known_lines *table = table_get(&debug->line_tables, offset);
+
+	if (debug->line_tables.count > known)
+		table->lines = read_lines(debug, unit, offset);
+	return unit->lines = table->lines;
 }
 
-static const char *as_written(const char *file)
+const char *lines_file(struct debug_info *debug, struct unit *unit, uint64_t number)
 {
+	const struct unit_lines *lines = lines_of(debug, unit);
+	const char *file = lines ? dwarf_filesrc(lines->files, number, NULL, NULL) : NULL;
+
 	return file && starts_with(file, NO_DIRECTORY "/") ? file + strlen(NO_DIRECTORY "/") : file;
+}
+
+static struct line_row with_file(struct debug_info *debug, struct unit *unit,
+				 const struct table_row *row)
+{
+	return (struct line_row){ row->elf_addr, lines_file(debug, unit, row->file),
+				  row->line <= INT32_MAX ? row->line : 0,
+				  row->column <= INT32_MAX ? row->column : 0 };
 }
 
 bool lines_row(struct debug_info *debug, struct unit *unit, size_t index, struct line_row *row)
 {
-	load(debug, unit);
+	const struct unit_lines *lines = lines_of(debug, unit);
 
-	Dwarf_Line *found = index < unit->row_count ? dwarf_onesrcline(unit->rows, index) : NULL;
-	Dwarf_Addr addr;
-	int line, column;
-
-	if (dwarf_lineaddr(found, &addr) || dwarf_lineno(found, &line) ||
-	    dwarf_linecol(found, &column))
+	if (!lines || index >= lines->table.rows.count)
 		return false;
-	*row = (struct line_row){ addr, as_written(dwarf_linesrc(found, NULL, NULL)),
-				  line > 0 ? line : 0, column > 0 ? column : 0 };
+	*row = with_file(debug, unit, &lines->table.rows.items[index]);
 	return true;
 }
 
 bool lines_find(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 		struct line_row *row)
 {
-	size_t low = 0;
-	bool is_past_code;
+	const struct unit_lines *lines = lines_of(debug, unit);
+	const struct line_sequence *sequence =
+		lines ? range_map_get(&lines->sequences, elf_addr) : NULL;
 
-	load(debug, unit);
-	for (size_t high = unit->row_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		Dwarf_Addr addr;
-
-		if (!dwarf_lineaddr(dwarf_onesrcline(unit->rows, middle), &addr) &&
-		    addr <= elf_addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low &&
-	       !dwarf_lineendsequence(dwarf_onesrcline(unit->rows, low - 1), &is_past_code) &&
-	       !is_past_code && lines_row(debug, unit, low - 1, row);
+	if (sequence)
+		*row = with_file(debug, unit, line_table_find(&lines->table, sequence, elf_addr));
+	return sequence;
 }
 
-const char *lines_file(struct debug_info *debug, struct unit *unit, uint64_t number)
+void lines_free(struct unit_lines *lines)
 {
-	load(debug, unit);
-	return as_written(dwarf_filesrc(unit->files, number, NULL, NULL));
+	if (!lines)
+		return;
+	line_table_free(&lines->table);
+	range_map_free(&lines->sequences);
 }

@@ -5,7 +5,7 @@
 #include "util/symbols/dwarf/debug_info.h"
 #include "util/symbols/dwarf/unit.h"
 
-/* Gets the row at `index`, in order of address. Returns false past the last row. */
+/* Gets the row at `index`. Each sequence's rows are in order of address. False past the last. */
 bool lines_row(struct debug_info *debug, struct unit *unit, size_t index, struct line_row *row);
 
 /* The row that covers an address. False if there is none. */
@@ -14,3 +14,5 @@ bool lines_find(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 
 /* The file that a DIE refers to by this number, or NULL. */
 const char *lines_file(struct debug_info *debug, struct unit *unit, uint64_t number);
+
+void lines_free(struct unit_lines *lines); /* accepts NULL */

@@ -18,6 +18,11 @@ struct split_file {
 	struct debug_file *file; /* NULL if it cannot be read */
 };
 
+struct known_lines {
+	Dwarf_Off key;		  /* in .debug_line */
+	struct unit_lines *lines; /* NULL if the table is damaged */
+};
+
 struct debug_info {
 	struct debug_context context;
 	const char *path;
@@ -28,6 +33,7 @@ struct debug_info {
 	VECTOR(struct unit *) all_units;
 	struct range_map units;		     /* of struct unit */
 	VECTOR(struct subprogram *) indexed; /* the subprograms whose `inlined` map must be freed */
+	TABLE(struct known_lines) line_tables;
 	TABLE(struct die_name) names;
 	struct pool strings;
 	struct arena arena;

@@ -34,9 +34,7 @@ struct unit {
 	bool has_namespaces;
 
 	bool tried_lines;
-	Dwarf_Files *files;
-	Dwarf_Lines *rows;
-	size_t row_count;
+	const struct unit_lines *lines; /* may be NULL */
 };
 
 /*

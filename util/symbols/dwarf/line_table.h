@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The rows of a table in .debug_line. The table is a program that emits rows in sequences, one for
+ * each stretch of code. libdw sorts the rows of all sequences into one list. That takes most of the
+ * time of a lookup, and mixes in the rows of code that the linker has discarded or folded.
+ */
+#pragma once
+
+#include "format/base/vector.h"
+#include "format/io/cursor.h"
+
+struct table_row {
+	uint64_t elf_addr;
+	uint32_t file, line, column; /* `file` is an index into the table's files */
+	uint32_t order;		     /* in the program */
+};
+
+/* Its rows are sorted by address, and the last one only tells where the code ends. */
+struct line_sequence {
+	uint64_t start, end;
+	size_t first_row, row_count;
+};
+
+/* Starts zeroed. */
+struct line_table {
+	VECTOR(struct table_row) rows;
+	VECTOR(struct line_sequence) sequences; /* without those of discarded code */
+	struct cursor length_field;
+	uint64_t length_without_program; /* what that field would say if the program were empty */
+	bool defines_files;		 /* the program adds files to those of the header */
+};
+
+/* Reads the table at the start of `bytes`. False if it is damaged. */
+MUST_CHECK bool line_table_read(struct line_table *table, struct cursor bytes);
+
+/* Returns the row that covers an address, which must lie in the sequence. */
+const struct table_row *line_table_find(const struct line_table *table,
+					const struct line_sequence *sequence, uint64_t elf_addr);
+void line_table_free(struct line_table *table);
