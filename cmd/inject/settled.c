@@ -8,14 +8,20 @@
 #define GRAIN_SIZE 16
 #define CHUNK_SIZE 0x10000
 #define GRAINS_IN_CHUNK (CHUNK_SIZE / GRAIN_SIZE)
-#define CHUNK_SLOTS 1024
+#define MOST_CHUNKS 1024
+#define SLOT_BITS 12
+
+/* The bitmap of one stretch of addresses in one layout. No space has the layout 0. */
+struct chunk_slot {
+	uint64_t chunk;
+	uint32_t layout, bitmap;
+};
 
 struct settled {
-	struct settled_tag {
-		uint64_t chunk;
-		uint32_t layout;
-	} tags[CHUNK_SLOTS];
-	uint64_t bits[CHUNK_SLOTS * GRAINS_IN_CHUNK / 64];
+	/* A hash table that is never more than a quarter full, so that one probe mostly suffices. */
+	struct chunk_slot slots[1 << SLOT_BITS];
+	uint64_t bitmaps[MOST_CHUNKS][GRAINS_IN_CHUNK / 64];
+	uint32_t chunk_count;
 };
 
 struct settled *settled_new(void)
@@ -23,31 +29,41 @@ struct settled *settled_new(void)
 	return must_calloc(1, sizeof(struct settled));
 }
 
-/* Each layout has its own place in the table, as processes often have code at one address. */
-static inline uint64_t grain_of(uint32_t layout, uint64_t addr)
+/* Returns the index of the address's slot, or of the empty slot that it would get. */
+static inline size_t find_slot(const struct settled *settled, uint32_t layout, uint64_t addr)
 {
-	return addr / GRAIN_SIZE + layout * (UINT64_C(397) * GRAINS_IN_CHUNK);
+	uint64_t chunk = addr / CHUNK_SIZE;
+	size_t at = (chunk ^ (uint64_t)layout << 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+
+	while (unlikely(settled->slots[at].chunk != chunk || settled->slots[at].layout != layout) &&
+	       settled->slots[at].layout)
+		at = (at + 1) % ARRAY_SIZE(settled->slots);
+	return at;
 }
 
-static inline bool holds_chunk(const struct settled *settled, uint32_t layout, uint64_t chunk)
+static uint64_t *bitmap_for(struct settled *settled, uint32_t layout, uint64_t addr)
 {
-	const struct settled_tag *tag = &settled->tags[chunk % CHUNK_SLOTS];
+	if (settled->chunk_count == MOST_CHUNKS) {
+		memset(settled->slots, 0, sizeof(settled->slots));
+		settled->chunk_count = 0;
+	}
 
-	return likely(tag->chunk == chunk) && likely(tag->layout == layout);
+	struct chunk_slot *slot = &settled->slots[find_slot(settled, layout, addr)];
+
+	if (!slot->layout) {
+		*slot = (struct chunk_slot){ addr / CHUNK_SIZE, layout, settled->chunk_count++ };
+		memset(settled->bitmaps[slot->bitmap], 0, sizeof(*settled->bitmaps));
+	}
+	return settled->bitmaps[slot->bitmap];
 }
 
 void settled_mark(struct settled *settled, uint32_t layout, uint64_t addr,
 		  const struct range *range)
 {
-	uint64_t chunk = grain_of(layout, addr) / GRAINS_IN_CHUNK, base = addr - addr % CHUNK_SIZE;
-	uint64_t *bits = settled->bits + chunk % CHUNK_SLOTS * (GRAINS_IN_CHUNK / 64);
+	uint64_t base = addr - addr % CHUNK_SIZE, *bits = bitmap_for(settled, layout, addr);
 	size_t grain = (max_u64(range->start, base) - base + GRAIN_SIZE - 1) / GRAIN_SIZE;
 	size_t end = min_u64(range->end - base, CHUNK_SIZE) / GRAIN_SIZE;
 
-	if (!holds_chunk(settled, layout, chunk)) {
-		settled->tags[chunk % CHUNK_SLOTS] = (struct settled_tag){ chunk, layout };
-		memset(bits, 0, GRAINS_IN_CHUNK / 8);
-	}
 	for (size_t count; grain < end; grain += count) {
 		count = min_u64(end - grain, 64 - grain % 64);
 		bits[grain / 64] |= UINT64_MAX >> (64 - count) << grain % 64;
@@ -56,10 +72,11 @@ void settled_mark(struct settled *settled, uint32_t layout, uint64_t addr,
 
 static inline bool is_marked(const struct settled *settled, uint32_t layout, uint64_t addr)
 {
-	uint64_t grain = grain_of(layout, addr);
+	const struct chunk_slot *slot = &settled->slots[find_slot(settled, layout, addr)];
+	size_t grain = addr % CHUNK_SIZE / GRAIN_SIZE;
 
-	return holds_chunk(settled, layout, grain / GRAINS_IN_CHUNK) &&
-	       likely(settled->bits[grain / 64 % ARRAY_SIZE(settled->bits)] >> grain % 64 & 1);
+	return likely(slot->layout) &&
+	       likely(settled->bitmaps[slot->bitmap][grain / 64] >> grain % 64 & 1);
 }
 
 bool settled_has(const struct settled *settled, uint32_t layout, uint64_t addr)
