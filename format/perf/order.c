@@ -174,11 +174,14 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, uint6
 	if (open->input->mapped) {
 		size_t offset = record->bytes - open->input->data;
 
-		if (unlikely(offset >= order->prefetched) && is_prefetched(file))
+		if (unlikely(offset >= order->prefetched) && is_prefetched(file)) {
+			order->prefetched_from = offset;
 			order->prefetched =
 				file->prefetcher->reach(file->prefetcher, open->input, offset);
-		window_set_charge(&order->windows, open->run->input_number, open->input,
-				  record->bytes, record->size, record->size);
+		}
+		if (offset < order->prefetched_from || offset >= order->prefetched)
+			window_set_charge(&order->windows, open->run->input_number, open->input,
+					  record->bytes, record->size, record->size);
 		record_look_ahead(open->records, record, USUAL_FIELDS_SIZE);
 	} else {
 		cursor_prefetch(open->records, 0,

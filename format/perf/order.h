@@ -14,7 +14,8 @@ struct perf_order {
 	heap;		  /* the runs that have begun; the first gave the last record */
 	size_t footprint; /* what they could make resident, if read in place */
 	uint64_t last_start;
-	size_t prefetched;	/* how far the file's prefetcher has mapped its input */
+	/* The part of the input that the file's prefetcher has mapped, and will give back. */
+	size_t prefetched_from, prefetched;
 	struct open_run *spare; /* of the run that ended last, for the next to begin */
 	struct window_set windows;
 	struct block_reader blocks;

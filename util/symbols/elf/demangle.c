@@ -46,12 +46,21 @@ static char *demangle_ocaml(const char *symbol)
 	return (char *)name.data;
 }
 
+/*
+ * DMGL_AUTO tries Rust first, which takes as long as demangling. A Rust name that begins like one
+ * from C++ has a hash after "17h".
+ */
+static int style_of(const char *symbol)
+{
+	return starts_with(symbol, "_Z") && !strstr(symbol, "17h") ? DMGL_GNU_V3 : DMGL_AUTO;
+}
+
 /* NULL if it is not mangled. */
 static char *demangle_any(const char *symbol)
 {
 	if (is_from_ocaml(symbol))
 		return demangle_ocaml(symbol);
-	return cplus_demangle(symbol, starts_with(symbol, "_D") ? DMGL_DLANG : DMGL_AUTO);
+	return cplus_demangle(symbol, starts_with(symbol, "_D") ? DMGL_DLANG : style_of(symbol));
 }
 
 static void put_stub_mark(struct buffer *b, const char *symbol)
@@ -79,7 +88,7 @@ void buffer_symbol_signature(struct buffer *b, const char *symbol)
 {
 	SCOPED_FREE char *stem = must_strndup(symbol, symbol_stem_length(symbol));
 	SCOPED_FREE char *demangled =
-		cplus_demangle(stem, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+		cplus_demangle(stem, style_of(stem) | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 
 	if (!demangled) {
 		buffer_symbol_name(b, symbol, true);
