@@ -34,11 +34,6 @@ void strings_free(struct strings *strings)
 	vector_free(strings);
 }
 
-bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 bool ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), wanted = strlen(suffix);

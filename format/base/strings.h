@@ -18,7 +18,11 @@ void strings_add_list(struct strings *strings, const char *const *list);
 char **strings_terminated(struct strings *strings);
 void strings_free(struct strings *strings);
 
-bool starts_with(const char *text, const char *prefix);
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !*prefix || (*text == *prefix && !strncmp(text, prefix, strlen(prefix)));
+}
+
 bool ends_with(const char *text, const char *suffix);
 
 /* The list ends with a NULL. */
@@ -35,7 +39,7 @@ static inline const void *find_in_short(const void *bytes, size_t size, const ch
 
 	for (; (size_t)(end - at) >= length && (at = memchr(at, *wanted, end - at - length + 1));
 	     at++) {
-		if (!memcmp(at, wanted, length))
+		if (at[length - 1] == wanted[length - 1] && !memcmp(at, wanted, length))
 			return at;
 	}
 	return NULL;

@@ -47,35 +47,50 @@ typedef TABLE(struct group) group_table;
 struct finder {
 	const struct profile *profile;
 	const struct code *code;
+	const struct stack_node *nodes;
 	const struct call_path_options *options;
 	struct same_locations *same;
-	struct stack_path stack;
+	/* As much of the current candidate's stack as was needed, and the node of the rest. */
+	struct numbers stack;
+	uint32_t outer_node;
 	VECTOR(struct candidate) candidates, unsorted;
 	VECTOR(struct branch *) trail; /* from the root to the current branch */
 	struct numbers scratch;	       /* the frames of the current candidate */
 	struct arena arena;
 };
 
-static uint32_t function_in(const struct finder *finder, uint32_t frame)
+/* Whether the current stack has a frame at `at`. A path is mostly far shorter than its stack. */
+static bool has_frame(struct finder *finder, size_t at)
 {
-	return code_function_number(finder->code, frame);
+	while (at >= finder->stack.count && finder->outer_node != EMPTY_STACK) {
+		struct stack_node node = finder->nodes[finder->outer_node];
+
+		vector_push(&finder->stack, node.frame);
+		finder->outer_node = node.parent;
+	}
+	return at < finder->stack.count;
+}
+
+static uint32_t function_at(const struct finder *finder, size_t at)
+{
+	return code_function_number(finder->code, finder->stack.items[at]);
 }
 
 /* How many frames from `at` on are of the functions in the cycle that ends just before it. */
-static size_t repeats_from(const struct finder *finder, struct frame_list stack, size_t at)
+static size_t repeats_from(struct finder *finder, size_t at)
 {
-	uint32_t cycle[LONGEST_CYCLE], first = function_in(finder, stack.items[at]);
+	uint32_t cycle[LONGEST_CYCLE], first = function_at(finder, at);
 	size_t length = 0, end = at;
 
 	do {
 		if (length == LONGEST_CYCLE || length == at)
 			return 0;
-		cycle[length] = function_in(finder, stack.items[at - 1 - length]);
+		cycle[length] = function_at(finder, at - 1 - length);
 	} while (cycle[length++] != first);
 	if (!function_can_recurse(code_function(finder->code, first)))
 		return 0;
-	for (bool in_cycle = true; in_cycle && end < stack.count; end += in_cycle) {
-		uint32_t function = function_in(finder, stack.items[end]);
+	for (bool in_cycle = true; in_cycle && has_frame(finder, end); end += in_cycle) {
+		uint32_t function = function_at(finder, end);
 
 		in_cycle = false;
 		for (size_t i = 0; i < length; i++)
@@ -87,15 +102,15 @@ static size_t repeats_from(const struct finder *finder, struct frame_list stack,
 /* Puts the candidate's own locations into `scratch`, with its recursion folded. */
 static void fold_stack(struct finder *finder, struct candidate *candidate)
 {
-	struct frame_list stack = profile_stack(finder->profile, &finder->stack, candidate->node);
 	size_t at = 0;
 
-	for (finder->scratch.count = 0;
-	     at < stack.count && finder->scratch.count < finder->options->depth;) {
-		size_t repeats = finder->options->exact ? 0 : repeats_from(finder, stack, at);
+	finder->outer_node = candidate->node;
+	finder->stack.count = finder->scratch.count = 0;
+	while (has_frame(finder, at) && finder->scratch.count < finder->options->depth) {
+		size_t repeats = finder->options->exact ? 0 : repeats_from(finder, at);
 
 		/* The first repeat stays, to show where the recursive call is. */
-		vector_push(&finder->scratch, stack.items[at]);
+		vector_push(&finder->scratch, finder->stack.items[at]);
 		if (repeats > SHORTEST_FOLD) {
 			vector_push(&finder->scratch, RECURSION);
 			candidate->folded = max_u64(candidate->folded, repeats - 1);
@@ -103,7 +118,7 @@ static void fold_stack(struct finder *finder, struct candidate *candidate)
 		at += repeats > SHORTEST_FOLD ? repeats : 1;
 	}
 	candidate->count = finder->scratch.count;
-	candidate->is_cut = at < stack.count;
+	candidate->is_cut = has_frame(finder, at);
 }
 
 static struct candidate make_candidate(struct finder *finder, const struct row_stack *member)
@@ -320,8 +335,8 @@ void call_paths_find(struct call_paths *paths, const struct profile *profile,
 		     struct same_locations *same, const struct row_stacks *stacks,
 		     const struct call_path_options *options)
 {
-	struct finder finder = { profile, profile_code(profile), .options = options, .same = same };
-
+	struct finder finder = { profile, profile_code(profile), profile_tree(profile)->nodes.items,
+				 options, .same = same };
 	struct branch root = { 0 };
 
 	vector_each(member, stacks) {
@@ -345,8 +360,7 @@ void call_paths_find(struct call_paths *paths, const struct profile *profile,
 	vector_free(&finder.unsorted);
 	vector_free(&finder.trail);
 	vector_free(&finder.scratch);
-
-	stack_path_free(&finder.stack);
+	vector_free(&finder.stack);
 	arena_free(&finder.arena);
 }
 

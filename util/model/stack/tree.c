@@ -121,8 +121,9 @@ void tree_mapper_free(struct tree_mapper *mapper)
 uint32_t *stack_tree_innermost(const struct stack_tree *tree, const uint32_t *values)
 {
 	const struct stack_node *nodes = tree->nodes.items;
-	uint32_t *innermost = must_calloc(tree->nodes.count + 1, sizeof(*innermost));
+	uint32_t *innermost = must_alloc((tree->nodes.count + 1) * sizeof(*innermost));
 
+	innermost[EMPTY_STACK] = 0;
 	for (size_t node = EMPTY_STACK + 1; node < tree->nodes.count; node++)
 		innermost[node] = values[nodes[node].frame] ?: innermost[nodes[node].parent];
 	return innermost;

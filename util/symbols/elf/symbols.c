@@ -44,26 +44,51 @@ void symbols_add_entry(struct symbols *symbols, const struct binary *file, const
 		    });
 }
 
-static void add_elf_symbol(struct symbols *symbols, const struct binary *file, size_t names,
-			   const GElf_Sym *entry)
-{
-	GElf_Shdr home;
+/* What symbols need to know of the section that they lie in. Starts zeroed. */
+struct home {
+	uint64_t end;
+	bool is_read, has_code;
+};
 
-	if (!symbol_may_be_code(entry) ||
-	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
-	    !(home.sh_flags & SHF_EXECINSTR))
-		return;
+static struct home read_home(const struct binary *file, size_t index)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_getscn(file->elf, index), &header))
+		return (struct home){ .is_read = true };
+
 	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
-	if (file->header.e_type == ET_REL && strcmp(binary_section_name(file, &home), ".text") != 0)
-		return;
-	symbols_add_entry(symbols, file, entry, elf_strptr(file->elf, names, entry->st_name),
-			  home.sh_addr + home.sh_size);
+	bool is_mapped = file->header.e_type != ET_REL ||
+			 !strcmp(binary_section_name(file, &header), ".text");
+
+	return (struct home){ header.sh_addr + header.sh_size, true,
+			      header.sh_flags & SHF_EXECINSTR && is_mapped };
+}
+
+static void add_table(struct symbols *symbols, const struct binary *file, Elf_Data *table,
+		      size_t names)
+{
+	VECTOR(struct home) homes = { 0 };
+	GElf_Sym entry;
+
+	for (int i = 1; gelf_getsym(table, i, &entry); i++) {
+		if (!symbol_may_be_code(&entry))
+			continue;
+
+		struct home *home = vector_slot(&homes, entry.st_shndx);
+
+		if (!home->is_read)
+			*home = read_home(file, entry.st_shndx);
+		if (home->has_code)
+			symbols_add_entry(symbols, file, &entry,
+					  elf_strptr(file->elf, names, entry.st_name), home->end);
+	}
+	vector_free(&homes);
 }
 
 bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)
 {
 	GElf_Shdr header;
-	GElf_Sym entry;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != section_type)
@@ -71,8 +96,8 @@ bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_
 
 		Elf_Data *data = elf_getdata(section, NULL);
 
-		for (int i = 1; data && gelf_getsym(data, i, &entry); i++)
-			add_elf_symbol(symbols, file, header.sh_link, &entry);
+		if (data)
+			add_table(symbols, file, data, header.sh_link);
 		return data != NULL;
 	}
 	return false;

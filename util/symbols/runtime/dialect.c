@@ -164,7 +164,7 @@ static uint64_t letter_bit(char letter)
 static bool rule_matches(const char *text, struct span name, uint64_t *letters)
 {
 	if (*text != '*')
-		return name.length && *name.text == *text && span_starts(name, text);
+		return span_starts(name, text);
 	if (!*letters) {
 		for (size_t i = 0; i < name.length; i++)
 			*letters |= letter_bit(name.text[i]);

@@ -29,6 +29,10 @@ static inline const char *span_end(struct span s)
 
 static inline bool span_starts(struct span s, const char *prefix)
 {
+	/* Most prefixes that are tried fail at once, and need not be measured. */
+	if (*prefix && (!s.length || *s.text != *prefix))
+		return false;
+
 	size_t length = strlen(prefix);
 
 	return s.length >= length && !memcmp(s.text, prefix, length);
