@@ -10,15 +10,39 @@ static bool is_always_shared(const char *path)
 	return starts_with(path, "/dev/zero") || starts_with(path, "/SYSV");
 }
 
+/* A frame in such memory is the same as where nothing is mapped. */
+static bool is_private_data(const struct region *region)
+{
+	return region && !region->is_executable && !region->is_shared &&
+	       object_traits(region->object)->is_anonymous;
+}
+
+/* An allocator maps memory all the time, which must not void what is cached about the code. */
+static bool changes_frames(const struct space *space, uint64_t start, uint64_t end,
+			   const struct region *region)
+{
+	if (!is_private_data(region) || space->elsewhere)
+		return true;
+	range_map_each(old, &space->regions, start, end) {
+		if (!is_private_data(old->value))
+			return true;
+	}
+	return false;
+}
+
 static void set_region(struct machine *machine, struct space *space, uint64_t start, uint64_t end,
 		       const struct region *region)
 {
 	if (start >= end)
 		return;
+
+	bool is_change = changes_frames(space, start, end, region);
+
 	range_map_set(&space->regions, start, end,
 		      region ? arena_copy(&machine->arena, region, sizeof(*region)) : NULL);
 	space->layout = changes_new_version(&machine->changes);
-	changes_note(&machine->changes, &space->version, start, end);
+	if (is_change)
+		changes_note(&machine->changes, &space->version, start, end);
 }
 
 /* perf inject maps a function's unwind tables behind it, over whatever code is there. */
