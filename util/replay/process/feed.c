@@ -3,8 +3,6 @@
 #include "format/base/heap.h"
 #include "util/replay/process/private.h"
 
-#define PREFETCH_DISTANCE 2
-
 static int compare_feeds(struct jit_feed *const *a, struct jit_feed *const *b)
 {
 	return compare_u64((*a)->next_time, (*b)->next_time)
@@ -18,10 +16,9 @@ static bool look_ahead(const struct machine *machine, struct jit_feed *feed)
 
 	if (feed->next == listing->codes.count)
 		return false;
+
 	const struct jit_code *code = &listing->codes.items[feed->next];
 
-	if (feed->next + PREFETCH_DISTANCE < listing->codes.count)
-		__builtin_prefetch(&code[PREFETCH_DISTANCE].time);
 	/* The load's record is read later, if a sample falls in the loaded code. */
 	window_touch(&feed->window, &listing->input, code->record, 0);
 	feed->next_time = jit_clock_convert(machine->file, feed->clock, code->time);
@@ -158,6 +155,16 @@ static void deliver(struct machine *machine, struct jit_feed *feed, const struct
 	}
 }
 
+/* The feed's next turn reads its next code, and the time of the one after that. */
+static void prefetch_codes(const struct jit_feed *feed)
+{
+	const struct jit_listing *listing = &feed->log->listing;
+	size_t size = sizeof(*listing->codes.items);
+
+	cursor_prefetch(cursor_over(listing->codes.items, listing->codes.count * size, false),
+			feed->next * size, 3 * size);
+}
+
 void machine_advance(struct machine *machine, uint64_t time)
 {
 	while (machine->waiting.count && machine->waiting.items[0]->next_time <= time &&
@@ -171,6 +178,8 @@ void machine_advance(struct machine *machine, uint64_t time)
 			machine->waiting.items[0] =
 				machine->waiting.items[--machine->waiting.count];
 		heap_sink_first(&machine->waiting, compare_feeds);
+		if (machine->waiting.count)
+			prefetch_codes(machine->waiting.items[0]);
 	}
 	machine_bury_dead(machine, time);
 	machine->now = time;

@@ -35,13 +35,18 @@ struct miss {
 	struct occupant found;
 };
 
+struct first_frame {
+	uint32_t number; /* plus 1 */
+	uint32_t offset; /* in the code */
+};
+
 struct object_frames {
 	uint32_t count;
 	/*
 	 * Most JIT functions get few frames. The first sampled address and the first return address
-	 * in each are listed here, plus 1, and so need no slot in the large hash index.
+	 * in each are listed here, and so need no slot in the large hash index.
 	 */
-	struct numbers first_in_code;
+	VECTOR(struct first_frame) first_in_code;
 };
 
 struct frames {
@@ -174,14 +179,13 @@ static uint32_t intern(struct frames *frames, const struct frame *frame)
 
 static uint32_t intern_jit(struct frames *frames, const struct frame *frame, size_t code_index)
 {
-	struct numbers *firsts =
-		&vector_slot(&frames->by_object, object_number(frame->object))->first_in_code;
-	uint32_t *first = vector_slot(firsts, 2 * code_index + frame->is_return);
+	struct object_frames *known = vector_slot(&frames->by_object, object_number(frame->object));
+	struct first_frame *first =
+		vector_slot(&known->first_in_code, 2 * code_index + frame->is_return);
 
-	if (!*first)
-		*first = 1 + add_frame(frames, frame);
-	return memcmp(frame_at(frames, *first - 1), frame, sizeof(*frame)) ? intern(frames, frame)
-									   : *first - 1;
+	if (!first->number)
+		*first = (struct first_frame){ 1 + add_frame(frames, frame), frame->offset };
+	return first->offset == (uint32_t)frame->offset ? first->number - 1 : intern(frames, frame);
 }
 
 uint32_t frames_with_origin(struct frames *frames, uint32_t number, enum frame_origin origin)
