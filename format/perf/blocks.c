@@ -10,11 +10,10 @@
 #define LEVEL (-1)
 #define LEVEL_FOR_STACK_COPIES (-30)
 
-bool blocks_add(struct blocks *blocks, const struct input *view, struct buffer *records,
-		uint32_t run_count, struct error *err)
+bool blocks_add(struct blocks *blocks, const struct block *block, struct buffer *records,
+		struct error *err)
 {
-	vector_push(&blocks->all, (struct block){ *view, run_count });
-	vector_last(&blocks->all)->view.data = NULL;
+	vector_push(&blocks->all, *block);
 	if (blocks->packer)
 		return blocks->packer->add(blocks->packer, records, err);
 
@@ -85,13 +84,17 @@ struct input block_reader_enter(struct block_reader *reader, const struct blocks
 		reader->unpacker = reader->unpacker ?: ZSTD_createDCtx();
 		open->bytes = reader->spare;
 		reader->spare = (struct buffer){ 0 };
+
+		size_t offset = elided_offset(&block->sizes), size = elided_size(&block->sizes);
+		uint8_t *memory = buffer_extend(&open->bytes, offset + size);
+
 		/*
 		 * pjit compressed these bytes itself, so only a lack of memory can cause a failure.
 		 */
-		if (!reader->unpacker ||
-		    ZSTD_decompressDCtx(reader->unpacker, buffer_extend(&open->bytes, view.size),
-					view.size, packed, packed_size) != view.size)
+		if (!reader->unpacker || ZSTD_decompressDCtx(reader->unpacker, memory + offset,
+							     size, packed, packed_size) != size)
 			memory_exhausted();
+		elided_restore(&block->sizes, memory);
 		window_touch(&reader->window, &blocks->packed, packed, packed_size);
 	}
 	view.data = open->bytes.data;

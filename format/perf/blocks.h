@@ -6,20 +6,24 @@
 #pragma once
 
 #include "format/io/spool.h"
+#include "format/perf/elide.h"
 
 /*
  * Returns the size at which a block ends. A stack copy mostly repeats the one before it, so larger
- * blocks pack much faster. But a reader holds a block for each CPU, so only long runs get them.
+ * blocks pack much faster. But a reader holds a block for each run that it merges, which is one for
+ * each CPU. So blocks are large only if a round has few runs, or if the run is long.
  */
-static inline size_t block_size_wanted(uint64_t run_size)
+static inline size_t block_size_wanted(uint64_t run_size, uint64_t runs_in_round)
 {
-	return min_u64(max_u64(run_size / 8, 0x18000), MIB);
+	return min_u64(max_u64(max_u64(run_size / 8, 4 * MIB / (runs_in_round ?: 1)), 0x18000),
+		       MIB);
 }
 
 struct ZSTD_CCtx_s;
 
 struct block {
 	struct input view; /* without its data */
+	struct elided sizes;
 	uint32_t run_count;
 };
 
@@ -44,9 +48,10 @@ struct blocks {
 	struct input packed;	      /* once they are finished */
 };
 
-/* `view` describes `records`, and its name must outlive the blocks. Leaves `records` empty. */
-MUST_CHECK bool blocks_add(struct blocks *blocks, const struct input *view, struct buffer *records,
-			   uint32_t run_count, struct error *err);
+/* `records` are the bytes that an elider has kept, and are left empty. The view's name must outlive
+ * the blocks. */
+MUST_CHECK bool blocks_add(struct blocks *blocks, const struct block *block, struct buffer *records,
+			   struct error *err);
 /* Any thread may call this. `*context` starts as NULL, and is for block_pack_free(). */
 void block_pack(const struct blocks *blocks, struct ZSTD_CCtx_s **context,
 		const struct buffer *records, struct buffer *packed);

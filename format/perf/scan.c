@@ -13,12 +13,15 @@ struct scan {
 	struct perf_file *file;
 	uint32_t input_number;
 	bool has_run;
-	struct buffer *block; /* the buffer that holds the records, if they do not stay in place */
+	bool is_in_block; /* the records do not stay in place */
+	uint64_t origin;  /* of the input or the block */
 	unsigned late_events;
 	uint64_t time;		 /* of the open run's last record */
 	uint64_t sorted_size;	 /* of the records since the time last went back or a round ended */
 	uint64_t latest_time;	 /* of any record so far */
 	uint64_t round_times[2]; /* `latest_time` at the last two FINISHED_ROUND, older first */
+	uint64_t
+		steps_back[2]; /* how often the time went back in the last round, and in this one */
 };
 
 static bool add_event(struct scan *scan, const struct perf_record *record, struct error *err)
@@ -140,24 +143,6 @@ static void measure_sample(struct perf_file *file, const struct perf_record *rec
 			max_u64(file->longest_lbr_stack, sample.branches.left / BRANCH_ENTRY_SIZE);
 }
 
-/*
- * Most of the room for a stack copy is usually unused, and holds leftovers from perf's ring buffer.
- * With zeros in their place, a block packs and expands twice as fast.
- */
-static void clear_unused_stack(const struct scan *scan, const struct perf_record *record)
-{
-	const struct perf_event *event = perf_file_event_of(scan->file, record);
-	struct perf_sample sample;
-
-	if (!event || !event_has_user_stacks(event) || !perf_sample_parse(event, record, &sample))
-		return;
-
-	struct cursor unused = perf_sample_unused_stack(record, &sample);
-
-	if (unused.left)
-		memset(scan->block->data + (unused.data - scan->block->data), 0, unused.left);
-}
-
 static bool note_record(struct scan *scan, const struct perf_record *record, uint64_t time,
 			struct error *err)
 {
@@ -211,6 +196,8 @@ static bool note_record(struct scan *scan, const struct perf_record *record, uin
 	case RECORD_FINISHED_ROUND:
 		scan->round_times[0] = scan->round_times[1];
 		scan->round_times[1] = scan->latest_time;
+		scan->steps_back[0] = scan->steps_back[1];
+		scan->steps_back[1] = 0;
 		break;
 	default:
 		break;
@@ -258,10 +245,11 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 		time = describes_task(record->type) ? scan->round_times[0] : scan->time;
 	if (!scan->has_run || time < scan->time)
 		vector_push(&file->runs,
-			    (struct perf_run){ scan->block ? NULL : record->input,
-					       record->bytes - record->input->data, 0, time,
+			    (struct perf_run){ scan->is_in_block ? NULL : record->input,
+					       record_place(record).offset - scan->origin, 0, time,
 					       file->runs.count, scan->input_number });
 	vector_last(&file->runs)->size += record->size;
+	scan->steps_back[1] += time < scan->time;
 	scan->sorted_size = time < scan->time || record->type == RECORD_FINISHED_ROUND
 				    ? 0
 				    : scan->sorted_size + record->size;
@@ -281,6 +269,21 @@ static void count_record(struct perf_file *file, const struct perf_record *recor
 	}
 }
 
+static ALWAYS_INLINE bool scan_record(struct scan *scan, const struct perf_record *record,
+				      struct error *err)
+{
+	uint64_t time = perf_file_time_of(scan->file, record);
+
+	count_record(scan->file, record, time);
+	add_to_run(scan, record, time);
+	if (record->type == RECORD_SAMPLE) {
+		measure_sample(scan->file, record);
+		return true;
+	}
+	return (scan->is_in_block && must_stay(record->type) ? note_copy : note_record)(
+		scan, record, time, err);
+}
+
 /* Stops at the end, at damage, or before a compressed record. */
 static bool scan_plain(struct scan *scan, const struct input *input, struct cursor *records,
 		       struct error *err)
@@ -292,34 +295,22 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 	size_t prefetched = 0;
 	bool ok = true;
 
-	scan->input_number =
-		scan->block ? scan->file->blocks.all.count : scan->file->inputs_scanned++;
+	scan->input_number = scan->file->inputs_scanned++;
+	scan->origin = input->origin;
 	scan->has_run = false;
 	for (struct cursor rest = *records; ok && record_frame(&rest, &record) == FRAMING_OK;
 	     *records = rest) {
 		if (record_is_compressed(&record))
 			break;
-
-		uint64_t time = perf_file_time_of(scan->file, &record);
-
 		record_look_ahead(rest, &record, CACHE_LINE_SIZE);
 		if (!prefetcher)
 			window_touch(&window, input, record.bytes, record.size);
 		else if ((size_t)(record.bytes - input->data) >= prefetched)
 			prefetched =
 				prefetcher->reach(prefetcher, input, record.bytes - input->data);
-		count_record(scan->file, &record, time);
-		add_to_run(scan, &record, time);
-		if (record.type != RECORD_SAMPLE) {
-			ok = (scan->block && must_stay(record.type) ? note_copy : note_record)(
-				scan, &record, time, err);
-			if (!scan->block)
-				progress_post("scanning", record.bytes - input->data, input->size);
-		} else {
-			measure_sample(scan->file, &record);
-			if (scan->block)
-				clear_unused_stack(scan, &record);
-		}
+		ok = scan_record(scan, &record, err);
+		if (record.type != RECORD_SAMPLE)
+			progress_post("scanning", record.bytes - input->data, input->size);
 	}
 	if (prefetcher)
 		prefetcher->leave(prefetcher);
@@ -327,44 +318,81 @@ static bool scan_plain(struct scan *scan, const struct input *input, struct curs
 	return ok;
 }
 
+static bool refuse_nested(struct place place, struct error *err)
+{
+	return fail_at(err, FINDING_PERF_COMPRESSION, place,
+		       "compressed data holds a compressed record");
+}
+
 static bool scan_expanded(struct scan *scan, const struct input *input, struct error *err)
 {
 	struct cursor records = input_cursor(input, scan->file->swap);
 
 	return scan_plain(scan, input, &records, err) &&
-	       (!records.left ||
-		fail_at(err, FINDING_PERF_COMPRESSION, input_place(input, records.data),
-			"compressed data holds a compressed record"));
+	       (!records.left || refuse_nested(input_place(input, records.data), err));
 }
 
 struct block_maker {
 	struct record_sink sink;
 	struct scan *scan;
-	struct buffer block;
-	struct input view; /* of the last block */
+	char *name;
+	struct elider elider;
+	size_t first_run; /* of the block */
 };
+
+static void begin_block(struct block_maker *maker, uint64_t origin)
+{
+	struct scan *scan = maker->scan;
+
+	scan->input_number = scan->file->blocks.all.count;
+	scan->origin = origin;
+	scan->has_run = false;
+	maker->first_run = scan->file->runs.count;
+}
 
 static bool end_block(struct block_maker *maker, struct error *err)
 {
 	struct perf_file *file = maker->scan->file;
-	struct input *view = &maker->view;
-	size_t runs = file->runs.count;
+	struct elided sizes = elider_end_block(&maker->elider);
+	struct block block = { { maker->name, .size = sizes.whole_size,
+				 .origin = maker->scan->origin },
+			       sizes,
+			       file->runs.count - maker->first_run };
+	bool ok = !sizes.whole_size || blocks_add(&file->blocks, &block, &maker->elider.kept, err);
 
-	view->origin += view->size;
-	view->data = maker->block.data;
-	view->size = maker->block.size;
-	return !view->size ||
-	       (scan_expanded(maker->scan, view, err) &&
-		blocks_add(&file->blocks, view, &maker->block, file->runs.count - runs, err));
+	begin_block(maker, block.view.origin + sizes.whole_size);
+	return ok;
 }
 
-static bool add_to_block(struct record_sink *sink, const struct perf_record *record,
+static bool add_to_block(struct record_sink *sink, const struct perf_record *expanded,
 			 struct error *err)
 {
 	struct block_maker *maker = container_of(sink, struct block_maker, sink);
+	struct scan *scan = maker->scan;
+	struct input view = { maker->name, expanded->bytes, expanded->size,
+			      .origin = scan->origin + maker->elider.whole_size };
+	struct perf_record record = *expanded;
+	struct perf_sample sample;
 
-	buffer_bytes(&maker->block, record->bytes, record->size);
-	return maker->block.size < block_size_wanted(maker->scan->sorted_size) ||
+	record.input = &view;
+	if (record_is_compressed(&record))
+		return refuse_nested(record_place(&record), err);
+	if (!scan_record(scan, &record, err))
+		return false;
+
+	const struct perf_event *event =
+		record.type == RECORD_SAMPLE ? perf_file_event_of(scan->file, &record) : NULL;
+	bool has_copy =
+		event && event_has_user_stacks(event) && perf_sample_parse(event, &record, &sample);
+
+	elider_add(&maker->elider, &record, has_copy ? &sample : NULL);
+
+	/* All parts of a directory are read at once, and this scan knows only its own. */
+	uint64_t runs = scan->file->is_directory
+				? UINT64_MAX
+				: max_u64(scan->steps_back[0], scan->steps_back[1]);
+
+	return maker->elider.whole_size < block_size_wanted(scan->sorted_size, runs) ||
 	       end_block(maker, err);
 }
 
@@ -373,18 +401,19 @@ static bool scan_in_blocks(struct scan *scan, const struct input *input, struct 
 {
 	struct perf_file *file = scan->file;
 	SCOPED_FREE char *name = must_format("%s" EXPANDED_MARK, input->name);
-	struct block_maker maker = { .sink.take = add_to_block,
-				     .scan = scan,
-				     .view.name = arena_string(&file->kept, name, strlen(name)) };
+	struct block_maker maker = { { add_to_block },
+				     scan,
+				     .name = arena_string(&file->kept, name, strlen(name)) };
 
 	for (size_t i = 0; !file->blocks.all.count && i < file->events.count; i++)
 		file->blocks.have_stack_copies |= event_has_user_stacks(file->events.items[i]);
-	scan->block = &maker.block;
+	scan->is_in_block = true;
+	begin_block(&maker, 0);
 
 	bool ok = perf_expand_to(input, records, &maker.sink, file, err) && end_block(&maker, err);
 
-	scan->block = NULL;
-	buffer_free(&maker.block);
+	scan->is_in_block = false;
+	elider_free(&maker.elider);
 	return ok;
 }
 

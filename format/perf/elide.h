@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Leaves the needless bytes out of a block of records, and puts them back. Those are most of a
+ * sample with a stack copy: the room that the copy does not use, and the outer part of the copy,
+ * which is as in the thread's last. A compressor would take ten times as long to find them.
+ */
+#pragma once
+
+#include "format/base/suffix.h"
+#include "format/perf/sample.h"
+
+/* Threads that share a slot only make a block larger. */
+#define ELIDER_SLOTS 64
+
+/* Bytes that were left out of a sample. The offsets are in the whole block. */
+struct elision {
+	uint64_t offset;
+	uint64_t source; /* where an earlier sample has the `repeated` bytes */
+	uint32_t repeated;
+	uint32_t zeros; /* follow those, in place of the unused room */
+};
+
+/* The block that is being gathered. Starts zeroed. */
+struct elider {
+	struct buffer kept;
+	VECTOR(struct elision) elisions;
+	size_t whole_size;
+	struct last_copy {
+		FRONT_VECTOR(uint8_t) bytes;
+		size_t end; /* its offset in the whole block */
+	} last_copies[ELIDER_SLOTS];
+};
+
+/* The sizes that it takes to restore a block. */
+struct elided {
+	size_t whole_size, kept_size, elision_count;
+};
+
+/* `sample` is the record's content if that is a sample, and else NULL. */
+void elider_add(struct elider *elider, const struct perf_record *record,
+		const struct perf_sample *sample);
+
+/* Appends the elisions to `kept`. The caller empties that buffer before it adds a record. */
+struct elided elider_end_block(struct elider *elider);
+void elider_free(struct elider *elider);
+
+/* The size of what elider_end_block() leaves in `kept`. */
+static inline size_t elided_size(const struct elided *sizes)
+{
+	return sizes->kept_size + sizes->elision_count * sizeof(struct elision);
+}
+
+/* Where in its memory elided_restore() wants those bytes. */
+static inline size_t elided_offset(const struct elided *sizes)
+{
+	return sizes->whole_size - sizes->kept_size;
+}
+
+/* Makes `memory` begin with the whole block. */
+void elided_restore(const struct elided *sizes, uint8_t *memory);
