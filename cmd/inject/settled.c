@@ -18,7 +18,8 @@ struct chunk_slot {
 };
 
 struct settled {
-	/* A hash table that is never more than a quarter full, so that one probe mostly suffices. */
+	/* A hash table that is never more than a quarter full, so that one probe mostly suffices.
+	 */
 	struct chunk_slot slots[1 << SLOT_BITS];
 	uint64_t bitmaps[MOST_CHUNKS][GRAINS_IN_CHUNK / 64];
 	uint32_t chunk_count;
@@ -33,7 +34,8 @@ struct settled *settled_new(void)
 static inline size_t find_slot(const struct settled *settled, uint32_t layout, uint64_t addr)
 {
 	uint64_t chunk = addr / CHUNK_SIZE;
-	size_t at = (chunk ^ (uint64_t)layout << 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+	size_t at =
+		(chunk ^ (uint64_t)layout << 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
 
 	while (unlikely(settled->slots[at].chunk != chunk || settled->slots[at].layout != layout) &&
 	       settled->slots[at].layout)

@@ -25,7 +25,8 @@ static ALWAYS_INLINE size_t common_suffix(const void *a, size_t a_count, const v
 
 	while (size + block <= most && !memcmp(a_end - size - block, b_end - size - block, block))
 		size += block;
-	while (size < most && !memcmp(a_end - size - item_size, b_end - size - item_size, item_size))
+	while (size < most &&
+	       !memcmp(a_end - size - item_size, b_end - size - item_size, item_size))
 		size += item_size;
 	return size / item_size;
 }
@@ -42,21 +43,21 @@ static ALWAYS_INLINE size_t common_suffix(const void *a, size_t a_count, const v
 NEVER_NULL void *front_vector_move(void *memory, size_t size, const void *kept, size_t kept_size);
 
 /* Keeps the last `kept` items where they are, and returns room for `added` items before them. */
-#define front_vector_replace(v, kept, added)                                                     \
-	({                                                                                       \
-		size_t kept_ = (kept), count_ = kept_ + (added);                                 \
-		if (unlikely(!(v)->memory ||                                                     \
-			     count_ > (size_t)((v)->items - (v)->memory) + (v)->count)) {        \
-			(v)->memory = front_vector_move(                                         \
-				(v)->memory, 2 * count_ * sizeof(*(v)->items),                   \
-				kept_ ? (v)->items + (v)->count - kept_ : NULL,                  \
-				kept_ * sizeof(*(v)->items));                                    \
-			(v)->items = (v)->memory + count_;                                       \
-		} else {                                                                         \
-			(v)->items += (ptrdiff_t)(v)->count - (ptrdiff_t)count_;                 \
-		}                                                                                \
-		(v)->count = count_;                                                             \
-		(v)->items;                                                                      \
+#define front_vector_replace(v, kept, added)                                                      \
+	({                                                                                        \
+		size_t kept_ = (kept), count_ = kept_ + (added);                                  \
+		if (unlikely(!(v)->memory ||                                                      \
+			     count_ > (size_t)((v)->items - (v)->memory) + (v)->count)) {         \
+			(v)->memory =                                                             \
+				front_vector_move((v)->memory, 2 * count_ * sizeof(*(v)->items),  \
+						  kept_ ? (v)->items + (v)->count - kept_ : NULL, \
+						  kept_ * sizeof(*(v)->items));                   \
+			(v)->items = (v)->memory + count_;                                        \
+		} else {                                                                          \
+			(v)->items += (ptrdiff_t)(v)->count - (ptrdiff_t)count_;                  \
+		}                                                                                 \
+		(v)->count = count_;                                                              \
+		(v)->items;                                                                       \
 	})
 
 /* The same, and fills the room from `from`, which may be NULL if there is nothing to add. */

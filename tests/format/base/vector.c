@@ -46,3 +46,16 @@ Test(vector, binary_search_counts_equal_keys)
 		cr_expect_eq(vector_count_up_to(&v, key, wanted), min_u64(3 * wanted, 99));
 	vector_free(&v);
 }
+
+Test(vector, other_numbers_replace_the_first_ones)
+{
+	struct numbers list = { 0 };
+
+	numbers_append(&list, (uint32_t[]){ 1, 2, 3 }, 3);
+	numbers_replace_start(&list, 1, (uint32_t[]){ 6, 7, 8, 9 }, 4);
+	cr_assert_eq(list.count, 6);
+	cr_expect_arr_eq(list.items, ((uint32_t[]){ 6, 7, 8, 9, 2, 3 }), 6 * sizeof(uint32_t));
+	numbers_replace_start(&list, 5, NULL, 0);
+	cr_expect(list.count == 1 && list.items[0] == 3);
+	vector_free(&list);
+}

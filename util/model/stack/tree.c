@@ -54,7 +54,8 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct stack_path *path, struct
 	vector_reserve(&tree->nodes, tree->nodes.count + added);
 	tree->nodes.count += added;
 	for (struct stack_node *all = tree->nodes.items; added--; nodes[added] = ++node)
-		all[node + 1] = (struct stack_node){ node, own_frames[added] = frames.items[added] };
+		all[node + 1] =
+			(struct stack_node){ node, own_frames[added] = frames.items[added] };
 	return node;
 }
 

@@ -279,8 +279,9 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 	uint32_t number;
 
 	make_cache(frames);
-	if (likely(snapshot->space && find_cached(frames, snapshot->changes,
-						  snapshot->space->version, addr, is_return, &number)))
+	if (likely(snapshot->space &&
+		   find_cached(frames, snapshot->changes, snapshot->space->version, addr, is_return,
+			       &number)))
 		return number;
 	return resolve_uncached(frames, snapshot, addr, is_return,
 				snapshot_find(snapshot, lookup_addr(addr, is_return)));
@@ -288,7 +289,8 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 
 void frames_prefetch(const struct frames *frames, const struct space *space, struct cursor chain)
 {
-	/* A chain begins with a marker, and then comes the one address that is no return address. */
+	/* A chain begins with a marker, and then comes the one address that is no return address.
+	 */
 	for (size_t i = 0; frames->cache && i < PREFETCHED_ADDRESSES; i++)
 		__builtin_prefetch(slot_of(frames, space->version, cursor_u64(&chain), i != 1));
 }

@@ -30,8 +30,8 @@ struct batch {
 	VECTOR(struct queued_sample) samples;
 	/* The samples' parts of varying length, one sample after another. */
 	VECTOR(struct weight) weights;
-	struct buffer bytes; /* labels, then a note */
-	struct numbers frames; /* the consumer replaces them with their locations */
+	struct buffer bytes;		 /* labels, then a note */
+	struct numbers frames;		 /* the consumer replaces them with their locations */
 	struct frame_lookups new_frames; /* the frames that no earlier batch has had */
 };
 
@@ -200,7 +200,7 @@ static bool consume_batch(void *context, void *argument, struct error *err)
 
 	/* In one loop for the whole batch, the reads from memory overlap. */
 	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++)
-		__builtin_prefetch(&flags[*at = locations[*at]]);
+		__builtin_prefetch(&flags[ *at = locations[*at]]);
 
 	bool ok = consume_samples(stream, batch, err);
 

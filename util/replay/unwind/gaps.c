@@ -129,7 +129,8 @@ static size_t next_suspect(const uint8_t *answers, const uint32_t *frames, size_
 {
 	/* Only ANSWER_NO has its bit, so one test serves four frames. */
 	while (at + 4 <= end && answers[frames[at]] & answers[frames[at + 1]] &
-					answers[frames[at + 2]] & answers[frames[at + 3]] & ANSWER_NO)
+					answers[frames[at + 2]] & answers[frames[at + 3]] &
+					ANSWER_NO)
 		at += 4;
 	while (at < end && answers[frames[at]] == ANSWER_NO)
 		at++;

@@ -120,7 +120,8 @@ static ALWAYS_INLINE void run_instruction(struct machine *machine, struct line_t
 
 	if (opcode >= first_special) {
 		advance(machine, (opcode - first_special) / machine->line_range);
-		machine->row.line += machine->line_base + (opcode - first_special) % machine->line_range;
+		machine->row.line +=
+			machine->line_base + (opcode - first_special) % machine->line_range;
 		emit_row(machine, table);
 		return;
 	}

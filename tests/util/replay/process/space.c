@@ -142,3 +142,22 @@ Test(space, a_look_before_a_fork_does_not_give_the_parent_its_childs_code)
 		session_close(session);
 	}
 }
+
+Test(space, data_that_is_mapped_over_code_replaces_its_cached_frames)
+{
+	write_text(
+		"perf.data", "perf.data",
+		"{'record':'event'}\n"
+		"{'record':'MMAP2','pid':1,'time':1,'start':4096,'len':4096,'prot':3,'misc':'USER|MMAP_DATA','filename':'//anon'}\n"
+		"{'record':'MMAP2','pid':1,'time':2,'start':8192,'len':4096,'filename':'//anon'}\n"
+		"{'record':'SAMPLE','pid':1,'time':3,'ip':8200}\n"
+		"{'record':'MMAP2','pid':1,'time':4,'start':4096,'len':8192,'prot':3,'misc':'USER|MMAP_DATA','filename':'//anon'}\n"
+		"{'record':'SAMPLE','pid':1,'time':5,'ip':8200}\n");
+
+	struct looker looker = { .tool.ops = &look_ops };
+	struct session *session = run(&looker.tool);
+
+	cr_expect_eq(frames_count(session_frames(session)), 2);
+	cr_expect_null(looker.last.object);
+	session_close(session);
+}
