@@ -52,7 +52,7 @@ static inline struct place input_place(const struct input *input, const void *at
 
 /* The most memory that one page fault maps: a whole huge page of the page cache. */
 #define FAULT_SIZE (2 * MIB)
-#define WINDOW_SIZE (24 * MIB)
+#define WINDOW_SIZE (16 * MIB)
 
 /* One reader's account of the pages that it has made resident. Starts zeroed. */
 struct window {
