@@ -14,12 +14,12 @@
 /* The bitmap of one stretch of addresses in one layout. No space has the layout 0. */
 struct chunk_slot {
 	uint64_t chunk;
-	uint32_t layout, bitmap;
+	uint32_t layout;
+	uint32_t number; /* in `bitmaps` */
 };
 
 struct settled {
-	/* A hash table that is never more than a quarter full, so that one probe mostly suffices.
-	 */
+	/* A hash table that is at most a quarter full, so one probe mostly suffices. */
 	struct chunk_slot slots[1 << SLOT_BITS];
 	uint64_t bitmaps[MOST_CHUNKS][GRAINS_IN_CHUNK / 64];
 	uint32_t chunk_count;
@@ -45,7 +45,8 @@ static inline size_t find_slot(const struct settled *settled, uint32_t layout, u
 
 static uint64_t *bitmap_for(struct settled *settled, uint32_t layout, uint64_t addr)
 {
-	if (settled->chunk_count == MOST_CHUNKS) {
+	if (settled->chunk_count == MOST_CHUNKS &&
+	    !settled->slots[find_slot(settled, layout, addr)].layout) {
 		memset(settled->slots, 0, sizeof(settled->slots));
 		settled->chunk_count = 0;
 	}
@@ -54,9 +55,9 @@ static uint64_t *bitmap_for(struct settled *settled, uint32_t layout, uint64_t a
 
 	if (!slot->layout) {
 		*slot = (struct chunk_slot){ addr / CHUNK_SIZE, layout, settled->chunk_count++ };
-		memset(settled->bitmaps[slot->bitmap], 0, sizeof(*settled->bitmaps));
+		memset(settled->bitmaps[slot->number], 0, sizeof(*settled->bitmaps));
 	}
-	return settled->bitmaps[slot->bitmap];
+	return settled->bitmaps[slot->number];
 }
 
 void settled_mark(struct settled *settled, uint32_t layout, uint64_t addr,
@@ -78,7 +79,7 @@ static inline bool is_marked(const struct settled *settled, uint32_t layout, uin
 	size_t grain = addr % CHUNK_SIZE / GRAIN_SIZE;
 
 	return likely(slot->layout) &&
-	       likely(settled->bitmaps[slot->bitmap][grain / 64] >> grain % 64 & 1);
+	       likely(settled->bitmaps[slot->number][grain / 64] >> grain % 64 & 1);
 }
 
 bool settled_has(const struct settled *settled, uint32_t layout, uint64_t addr)

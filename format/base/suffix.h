@@ -32,12 +32,14 @@ static ALWAYS_INLINE size_t common_suffix(const void *a, size_t a_count, const v
 }
 
 /* A growable array whose items lie at the end of its memory. A zeroed one is empty. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
 #define FRONT_VECTOR(type)    \
 	struct {              \
 		type *items;  \
 		size_t count; \
 		type *memory; \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Frees `memory`, and returns a block of `size` bytes that ends with a copy of `kept`. */
 NEVER_NULL void *front_vector_move(void *memory, size_t size, const void *kept, size_t kept_size);

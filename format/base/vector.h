@@ -56,11 +56,11 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_
 	})
 
 /*
- * Returns the items of a table by number, with at least `wanted` of them. It adds zeroed ones in
- * bulk, so the vector's count means nothing.
+ * Returns the items, after making sure that there is one at `index`. It adds zeroed ones in bulk,
+ * so the vector's count means nothing.
  */
-#define vector_cover(v, wanted) \
-	((void)(likely((wanted) < (v)->count) ? NULL : vector_slot(v, (wanted) | 0xff)), (v)->items)
+#define vector_cover(v, index) \
+	((void)(likely((index) < (v)->count) ? NULL : vector_slot(v, (index) | 0xff)), (v)->items)
 
 #define vector_last(v) (&(v)->items[(v)->count - 1])
 

@@ -4,8 +4,9 @@
 #include <zstd.h>
 
 /*
- * zstd's levels. Blocks last for only one run of pjit, so speed matters more than size. Stack
- * copies repeat in long stretches, and shrink to a sixteenth even at the faster level.
+ * zstd's levels. Blocks last for only one run of pjit, so speed matters more than size. Full stack
+ * copies, which an elider leaves whole, repeat in such long stretches that the faster level finds
+ * them too.
  */
 #define LEVEL (-1)
 #define LEVEL_FOR_STACK_COPIES (-30)

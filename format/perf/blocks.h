@@ -48,8 +48,8 @@ struct blocks {
 	struct input packed;	      /* once they are finished */
 };
 
-/* `records` are the bytes that an elider has kept, and are left empty. The view's name must outlive
- * the blocks. */
+/* `records` are the bytes that an elider has kept, and are left empty. `block->view.name` must
+ * outlive the blocks. */
 MUST_CHECK bool blocks_add(struct blocks *blocks, const struct block *block, struct buffer *records,
 			   struct error *err);
 /* Any thread may call this. `*context` starts as NULL, and is for block_pack_free(). */

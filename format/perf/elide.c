@@ -6,7 +6,7 @@ static void add_sample(struct elider *elider, const struct perf_record *record,
 {
 	struct last_copy *last = &elider->last_copies[(uint32_t)sample->tid % ELIDER_SLOTS];
 	struct cursor copy = sample->stack;
-	/* A copy that is not full ends at the base of the stack, as the last one did. */
+	/* Two copies that reach the base of the stack end alike. Shorter ones seldom do. */
 	size_t repeated =
 		common_suffix(last->bytes.items, last->bytes.count, copy.data, copy.left, 1);
 	size_t inner = copy.left - repeated, start = copy.data - record->bytes;

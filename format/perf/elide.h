@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Leaves the needless bytes out of a block of records, and puts them back. Those are most of a
- * sample with a stack copy: the room that the copy does not use, and the outer part of the copy,
- * which is as in the thread's last. A compressor would take ten times as long to find them.
+ * Leaves the needless bytes out of a block of records, which is quicker than compressing them.
+ * They are most of a sample with a stack copy. The outer part of the copy is restored from the
+ * thread's last one, and the room that the copy does not use comes back as zeros.
  */
 #pragma once
 

@@ -14,7 +14,8 @@ struct perf_order {
 	heap;		  /* the runs that have begun; the first gave the last record */
 	size_t footprint; /* what they could make resident, if read in place */
 	uint64_t last_start;
-	/* The part of the input that the file's prefetcher has mapped, and will give back. */
+	/* The offsets in which the reader is now, whose pages the file's prefetcher will give back.
+	 */
 	size_t prefetched_from, prefetched;
 	struct open_run *spare; /* of the run that ended last, for the next to begin */
 	struct window_set windows;
@@ -31,7 +32,7 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, uint6
 
 /*
  * The bytes that follow the last record in its run. They mostly begin with the next record, so a
- * caller can prefetch what that one will need.
+ * caller can prefetch what that one will need. perf_order_next() must just have given a record.
  */
 struct cursor perf_order_following(const struct perf_order *order);
 

@@ -20,8 +20,8 @@ struct scan {
 	uint64_t sorted_size;	 /* of the records since the time last went back or a round ended */
 	uint64_t latest_time;	 /* of any record so far */
 	uint64_t round_times[2]; /* `latest_time` at the last two FINISHED_ROUND, older first */
-	uint64_t
-		steps_back[2]; /* how often the time went back in the last round, and in this one */
+	/* How often the time went back in the last round, and in this one. */
+	uint64_t steps_back[2];
 };
 
 static bool add_event(struct scan *scan, const struct perf_record *record, struct error *err)
@@ -387,7 +387,10 @@ static bool add_to_block(struct record_sink *sink, const struct perf_record *exp
 
 	elider_add(&maker->elider, &record, has_copy ? &sample : NULL);
 
-	/* All parts of a directory are read at once, and this scan knows only its own. */
+	/*
+	 * Each run of a round begins with a step back in time. The parts of a directory are all
+	 * read at once, and this scan sees only one, so it must take the runs to be many.
+	 */
 	uint64_t runs = scan->file->is_directory
 				? UINT64_MAX
 				: max_u64(scan->steps_back[0], scan->steps_back[1]);

@@ -41,21 +41,22 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct stack_path *path, struct
 {
 	size_t kept = frame_list_shared(frame_list_of(&path->frames), frames),
 	       added = frames.count - kept;
-	uint32_t *own_frames = front_vector_replace(&path->frames, kept, added);
 	uint32_t *nodes = front_vector_replace(&path->nodes, kept, added);
 	uint32_t node = kept ? nodes[added] : EMPTY_STACK;
 
+	front_vector_set_start(&path->frames, kept, frames.items, added);
 	vector_slot(&tree->nodes, EMPTY_STACK);
-	while (added && node + 1 < tree->nodes.count) {
-		added--;
-		nodes[added] = node = child_of(tree, node, own_frames[added] = frames.items[added]);
+	for (; added && node + 1 < tree->nodes.count; added--) {
+		node = child_of(tree, node, frames.items[added - 1]);
+		nodes[added - 1] = node;
 	}
 	/* The newest node has no child, so the rest of the stack is new. */
 	vector_reserve(&tree->nodes, tree->nodes.count + added);
 	tree->nodes.count += added;
-	for (struct stack_node *all = tree->nodes.items; added--; nodes[added] = ++node)
-		all[node + 1] =
-			(struct stack_node){ node, own_frames[added] = frames.items[added] };
+	for (struct stack_node *all = tree->nodes.items; added; added--) {
+		all[node + 1] = (struct stack_node){ node, frames.items[added - 1] };
+		nodes[added - 1] = ++node;
+	}
 	return node;
 }
 

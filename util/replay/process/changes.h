@@ -3,6 +3,7 @@
  * When each part of the address spaces last changed, for code that caches lookups. A cached lookup
  * holds until its own stretch of addresses changes, so a newly compiled function does not flush
  * what is known of the others. A large change gives the whole space a new version instead.
+ * Only changes that can alter a frame are noted, so what is cached must be frames and not regions.
  */
 #pragma once
 

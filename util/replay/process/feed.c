@@ -155,7 +155,7 @@ static void deliver(struct machine *machine, struct jit_feed *feed, const struct
 	}
 }
 
-/* The feed's next turn reads its next code, and the time of the one after that. */
+/* Each turn of a feed reads two codes. The third is for the turn after the next. */
 static void prefetch_codes(const struct jit_feed *feed)
 {
 	const struct jit_listing *listing = &feed->log->listing;

@@ -66,7 +66,6 @@ struct frames {
 	struct cached_frame *cache;
 	struct last_chain last_chains[THREAD_SLOTS];
 	VECTOR(struct miss) misses;
-	uint64_t uncacheable; /* counts the lookups whose answer may change with time alone */
 };
 
 struct frames *frames_new(struct objects *objects, enum prefetch prefetch)
@@ -231,7 +230,8 @@ static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t
 			      is_return];
 }
 
-/* Returns the number of the frame that `found` makes at `addr`, and caches it if it may. */
+/* Returns the number of the frame that `found` makes at `addr`, and caches it unless `may_change`.
+ */
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,
 				 uint64_t addr, bool is_return, struct occupant found)
 {
@@ -247,7 +247,6 @@ static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *s
 	uint32_t number = found.code ? resolve_in_code(frames, &frame, found.code, inside)
 				     : intern(frames, &frame);
 
-	frames->uncacheable += found.may_change;
 	if (snapshot->space && !found.may_change)
 		*slot_of(frames, snapshot->space->version, addr, is_return) =
 			(struct cached_frame){ addr, snapshot->space->version << 1 | is_return,
@@ -289,8 +288,7 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 
 void frames_prefetch(const struct frames *frames, const struct space *space, struct cursor chain)
 {
-	/* A chain begins with a marker, and then comes the one address that is no return address.
-	 */
+	/* The first entry is a marker, and the second is the only one that is no return address. */
 	for (size_t i = 0; frames->cache && i < PREFETCHED_ADDRESSES; i++)
 		__builtin_prefetch(slot_of(frames, space->version, cursor_u64(&chain), i != 1));
 }
@@ -325,17 +323,24 @@ static ALWAYS_INLINE void note_if_uncached(struct frames *frames, const struct c
 		vector_push(&frames->misses, (struct miss){ addr, number, .is_return = is_return });
 }
 
-/* Each step reads memory that is seldom cached, so it is done for all misses before the next. */
-static void resolve_misses(struct frames *frames, const struct snapshot *snapshot)
+/*
+ * Each step reads memory that is seldom cached, so it is done for all misses before the next.
+ * Returns whether time alone may change the frame of a return address.
+ */
+static bool resolve_misses(struct frames *frames, const struct snapshot *snapshot)
 {
+	bool may_change = false;
+
 	vector_each(miss, &frames->misses) {
 		miss->found = snapshot_find(snapshot, lookup_addr(miss->addr, miss->is_return));
 		__builtin_prefetch(miss->found.code);
+		may_change |= miss->is_return && miss->found.may_change;
 	}
 	vector_each(miss, &frames->misses)
 		*miss->number = resolve_uncached(frames, snapshot, miss->addr, miss->is_return,
 						 miss->found);
 	frames->misses.count = 0;
+	return may_change;
 }
 
 void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot,
@@ -355,7 +360,6 @@ void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot
 
 	const struct changes *changes = snapshot->changes;
 	uint32_t version = snapshot->space->version;
-	uint64_t uncacheable = frames->uncacheable;
 
 	make_cache(frames);
 	vector_reserve(out, out->count + 1 + whole.left / sizeof(uint64_t));
@@ -368,8 +372,8 @@ void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot
 			 callers - 1);
 	while (callchain_next(&inner, &addr))
 		note_if_uncached(frames, changes, version, addr & mask, true, next++);
-	resolve_misses(frames, snapshot);
 
+	bool may_change = resolve_misses(frames, snapshot);
 	size_t added = next - callers;
 
 	out->count += 1 + added;
@@ -383,6 +387,6 @@ void frames_resolve_chain(struct frames *frames, const struct snapshot *snapshot
 	front_vector_set_start(&last->frames, repeated, callers, added);
 	numbers_append(out, last->frames.items + added, repeated);
 	last->mask = mask;
-	last->version = uncacheable == frames->uncacheable ? version : 0;
+	last->version = may_change ? 0 : version;
 	last->clock = changes->clock;
 }

@@ -10,16 +10,20 @@ static bool is_always_shared(const char *path)
 	return starts_with(path, "/dev/zero") || starts_with(path, "/SYSV");
 }
 
-/* A frame in such memory is the same as where nothing is mapped. */
+/* An address in private, anonymous data gives the same frame as where nothing is mapped. */
 static bool is_private_data(const struct region *region)
 {
 	return region && !region->is_executable && !region->is_shared &&
 	       object_traits(region->object)->is_anonymous;
 }
 
-/* An allocator maps memory all the time, which must not void what is cached about the code. */
-static bool changes_frames(const struct space *space, uint64_t start, uint64_t end,
-			   const struct region *region)
+/*
+ * Whether `region` can give an address in [start, end) another frame. An allocator maps data all
+ * the time, which must not void the cached frames. In a space with `elsewhere`, no address is
+ * unmapped.
+ */
+static bool alters_frames(const struct space *space, uint64_t start, uint64_t end,
+			  const struct region *region)
 {
 	if (!is_private_data(region) || space->elsewhere)
 		return true;
@@ -36,7 +40,7 @@ static void set_region(struct machine *machine, struct space *space, uint64_t st
 	if (start >= end)
 		return;
 
-	bool is_change = changes_frames(space, start, end, region);
+	bool is_change = alters_frames(space, start, end, region);
 
 	range_map_set(&space->regions, start, end,
 		      region ? arena_copy(&machine->arena, region, sizeof(*region)) : NULL);

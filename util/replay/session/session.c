@@ -217,11 +217,12 @@ uint32_t session_locate(struct session *session, uint32_t frame, enum detail det
 /* The next record is mostly a sample of the same event and process. A wrong guess costs little. */
 static void prefetch_next_stack(struct session *session, const struct sample *sample)
 {
+	size_t count_size = sizeof(uint64_t);
+	size_t chain_offset = RECORD_HEADER_SIZE + sample->fields.callchain_start + count_size;
+
 	if (sample->fields.callchain.left)
 		frames_prefetch(session->frames, &sample->thread->process->space,
-				cursor_from(perf_order_following(&session->order),
-					    RECORD_HEADER_SIZE + sample->fields.callchain_start +
-						    sizeof(uint64_t)));
+				cursor_from(perf_order_following(&session->order), chain_offset));
 }
 
 struct raw_stack session_stack(struct session *session, struct sample *sample)

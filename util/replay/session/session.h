@@ -55,7 +55,7 @@ struct tracing *session_tracing(const struct session *session); /* may be NULL *
 /* Returns the machine of the current pass, or of the last pass. */
 struct machine *session_machine(const struct session *session);
 
-/* Returns the sample's stack, which is built at the first call for that sample. */
+/* Returns the stack of the sample that a tool is being given. The first call builds it. */
 struct raw_stack session_stack(struct session *session, struct sample *sample);
 
 /* The same, for a tool that tells why stacks end; see stack_examine(). */

@@ -127,7 +127,8 @@ static bool skips_caller(const struct stack_draft *draft, uint32_t frame)
 /* Returns the first index from `at` on whose frame may skip its caller, or else `end`. */
 static size_t next_suspect(const uint8_t *answers, const uint32_t *frames, size_t at, size_t end)
 {
-	/* Only ANSWER_NO has its bit, so one test serves four frames. */
+	_Static_assert(!(ANSWER_NO & (NOT_ASKED | ANSWER_YES)), "one test serves four frames");
+
 	while (at + 4 <= end && answers[frames[at]] & answers[frames[at + 1]] &
 					answers[frames[at + 2]] & answers[frames[at + 3]] &
 					ANSWER_NO)

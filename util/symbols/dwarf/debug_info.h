@@ -32,7 +32,7 @@ struct line_row {
 bool debug_info_has_only_rows(const struct debug_info *debug);
 
 /*
- * Gets a row, in order of address, of a file for which debug_info_has_only_rows() is true. Returns
- * false past the last row.
+ * Gets a row of a file for which debug_info_has_only_rows() is true. Returns false past the last
+ * row. The rows of each sequence are in order of address, and perf writes only one sequence.
  */
 bool debug_info_row(struct debug_info *debug, size_t index, struct line_row *row);

@@ -15,7 +15,7 @@ struct table_row {
 	uint32_t order;		     /* in the program */
 };
 
-/* Its rows are sorted by address, and the last one only tells where the code ends. */
+/* The rows for the code in [start, end), sorted by address. One more row lies at `end`. */
 struct line_sequence {
 	uint64_t start, end;
 	size_t first_row, row_count;
@@ -25,7 +25,7 @@ struct line_sequence {
 struct line_table {
 	VECTOR(struct table_row) rows;
 	VECTOR(struct line_sequence) sequences; /* without those of discarded code */
-	struct cursor length_field;
+	struct cursor length_field;	 /* in the section, the field that gives the table's size */
 	uint64_t length_without_program; /* what that field would say if the program were empty */
 	bool defines_files;		 /* the program adds files to those of the header */
 };
@@ -35,5 +35,5 @@ MUST_CHECK bool line_table_read(struct line_table *table, struct cursor bytes);
 
 /* Returns the row that covers an address, which must lie in the sequence. */
 const struct table_row *line_table_find(const struct line_table *table,
-					const struct line_sequence *sequence, uint64_t elf_addr);
+					const struct line_sequence *sequence, uint64_t wanted);
 void line_table_free(struct line_table *table);

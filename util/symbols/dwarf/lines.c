@@ -10,7 +10,7 @@
 #define NO_DIRECTORY "<no directory>"
 
 /* A line table, which several units may share after dwz. */
-struct unit_lines {
+struct indexed_table {
 	struct line_table table;
 	struct range_map sequences; /* of struct line_sequence */
 	Dwarf_Files *files;
@@ -50,7 +50,7 @@ static int compare_sequences(const void *left, const void *right)
 
 /*
  * A linker that folds identical functions leaves a sequence of each at one address. Returns that of
- * the function that the DIEs place there.
+ * the function that the DIEs place there, or the last if they place none.
  */
 static const struct line_sequence *choose(struct debug_info *debug, const struct line_table *table,
 					  const struct line_sequence *first,
@@ -75,19 +75,19 @@ static const struct line_sequence *choose(struct debug_info *debug, const struct
 	return best;
 }
 
-static void index_sequences(struct debug_info *debug, struct unit_lines *lines)
+static void index_sequences(struct debug_info *debug, struct indexed_table *lines)
 {
 	struct line_table *table = &lines->table;
 
 	vector_sort(&table->sequences, compare_sequences);
-	vector_each(last, &table->sequences) {
-		const struct line_sequence *first = last;
+	for (size_t first = 0, end = 0; first < table->sequences.count; first = end) {
+		const struct line_sequence *all = table->sequences.items;
 
-		while (last < vector_last(&table->sequences) && last[1].start == first->start &&
-		       last[1].end == first->end)
-			last++;
-		range_map_set(&lines->sequences, first->start, first->end,
-			      choose(debug, table, first, last));
+		while (end < table->sequences.count && all[end].start == all[first].start &&
+		       all[end].end == all[first].end)
+			end++;
+		range_map_set(&lines->sequences, all[first].start, all[first].end,
+			      choose(debug, table, &all[first], &all[end - 1]));
 	}
 }
 
@@ -98,7 +98,7 @@ static void overwrite(struct cursor field, uint64_t value)
 			field.left);
 }
 
-/* Has libdw decode the table, and keeps its list of files. */
+/* libdw 0.194 lists the files that a program defines only once it is asked for the rows. */
 static bool ask_for_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
 			  Dwarf_Files **files)
 {
@@ -120,7 +120,7 @@ static bool ask_for_files(struct debug_info *debug, struct unit *unit, Dwarf_Off
 
 /* libdw 0.188 decodes all rows to list the files, so it is shown a table with no program. */
 static bool read_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
-		       struct unit_lines *lines)
+		       struct indexed_table *lines)
 {
 	struct cursor field = lines->table.length_field, reader = field;
 	uint64_t length = cursor_uint(&reader, field.left);
@@ -135,9 +135,10 @@ static bool read_files(struct debug_info *debug, struct unit *unit, Dwarf_Off of
 }
 
 /* Returns NULL if the table is damaged. */
-static struct unit_lines *read_lines(struct debug_info *debug, struct unit *unit, Dwarf_Off offset)
+static struct indexed_table *read_lines(struct debug_info *debug, struct unit *unit,
+					Dwarf_Off offset)
 {
-	struct unit_lines *lines = arena_new(&debug->arena, struct unit_lines);
+	struct indexed_table *lines = arena_new(&debug->arena, struct indexed_table);
 
 	if (!line_table_read(&lines->table,
 			     cursor_from(debug_file_section(&debug->main, "line"), offset))) {
@@ -153,7 +154,7 @@ static struct unit_lines *read_lines(struct debug_info *debug, struct unit *unit
 }
 
 /* Returns NULL if the unit has no lines. */
-static const struct unit_lines *lines_of(struct debug_info *debug, struct unit *unit)
+static const struct indexed_table *lines_of(struct debug_info *debug, struct unit *unit)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
@@ -169,7 +170,7 @@ static const struct unit_lines *lines_of(struct debug_info *debug, struct unit *
 	}
 
 	size_t known = debug->line_tables.count;
-	struct known_lines *table = table_get(&debug->line_tables, offset);
+	struct known_table *table = table_get(&debug->line_tables, offset);
 
 	if (debug->line_tables.count > known)
 		table->lines = read_lines(debug, unit, offset);
@@ -178,7 +179,7 @@ static const struct unit_lines *lines_of(struct debug_info *debug, struct unit *
 
 const char *lines_file(struct debug_info *debug, struct unit *unit, uint64_t number)
 {
-	const struct unit_lines *lines = lines_of(debug, unit);
+	const struct indexed_table *lines = lines_of(debug, unit);
 	const char *file = lines ? dwarf_filesrc(lines->files, number, NULL, NULL) : NULL;
 
 	return file && starts_with(file, NO_DIRECTORY "/") ? file + strlen(NO_DIRECTORY "/") : file;
@@ -194,7 +195,7 @@ static struct line_row with_file(struct debug_info *debug, struct unit *unit,
 
 bool lines_row(struct debug_info *debug, struct unit *unit, size_t index, struct line_row *row)
 {
-	const struct unit_lines *lines = lines_of(debug, unit);
+	const struct indexed_table *lines = lines_of(debug, unit);
 
 	if (!lines || index >= lines->table.rows.count)
 		return false;
@@ -205,7 +206,7 @@ bool lines_row(struct debug_info *debug, struct unit *unit, size_t index, struct
 bool lines_find(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 		struct line_row *row)
 {
-	const struct unit_lines *lines = lines_of(debug, unit);
+	const struct indexed_table *lines = lines_of(debug, unit);
 	const struct line_sequence *sequence =
 		lines ? range_map_get(&lines->sequences, elf_addr) : NULL;
 
@@ -214,7 +215,7 @@ bool lines_find(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 	return sequence;
 }
 
-void lines_free(struct unit_lines *lines)
+void lines_free(struct indexed_table *lines)
 {
 	if (!lines)
 		return;

@@ -15,4 +15,4 @@ bool lines_find(struct debug_info *debug, struct unit *unit, uint64_t elf_addr,
 /* The file that a DIE refers to by this number, or NULL. */
 const char *lines_file(struct debug_info *debug, struct unit *unit, uint64_t number);
 
-void lines_free(struct unit_lines *lines); /* accepts NULL */
+void lines_free(struct indexed_table *lines); /* accepts NULL */

@@ -18,9 +18,9 @@ struct split_file {
 	struct debug_file *file; /* NULL if it cannot be read */
 };
 
-struct known_lines {
-	Dwarf_Off key;		  /* in .debug_line */
-	struct unit_lines *lines; /* NULL if the table is damaged */
+struct known_table {
+	Dwarf_Off key;		     /* in .debug_line */
+	struct indexed_table *lines; /* NULL if the table is damaged */
 };
 
 struct debug_info {
@@ -33,7 +33,7 @@ struct debug_info {
 	VECTOR(struct unit *) all_units;
 	struct range_map units;		     /* of struct unit */
 	VECTOR(struct subprogram *) indexed; /* the subprograms whose `inlined` map must be freed */
-	TABLE(struct known_lines) line_tables;
+	TABLE(struct known_table) line_tables;
 	TABLE(struct die_name) names;
 	struct pool strings;
 	struct arena arena;

@@ -34,7 +34,7 @@ struct unit {
 	bool has_namespaces;
 
 	bool tried_lines;
-	const struct unit_lines *lines; /* may be NULL */
+	const struct indexed_table *lines; /* may be NULL */
 };
 
 /*

@@ -45,45 +45,45 @@ void symbols_add_entry(struct symbols *symbols, const struct binary *file, const
 }
 
 /* What symbols need to know of the section that they lie in. Starts zeroed. */
-struct home {
+struct section_facts {
 	uint64_t end;
 	bool is_read, has_code;
 };
 
-static struct home read_home(const struct binary *file, size_t index)
+static struct section_facts read_section(const struct binary *file, size_t index)
 {
 	GElf_Shdr header;
 
 	if (!gelf_getshdr(elf_getscn(file->elf, index), &header))
-		return (struct home){ .is_read = true };
+		return (struct section_facts){ .is_read = true };
 
 	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
 	bool is_mapped = file->header.e_type != ET_REL ||
 			 !strcmp(binary_section_name(file, &header), ".text");
 
-	return (struct home){ header.sh_addr + header.sh_size, true,
-			      header.sh_flags & SHF_EXECINSTR && is_mapped };
+	return (struct section_facts){ header.sh_addr + header.sh_size, true,
+				       header.sh_flags & SHF_EXECINSTR && is_mapped };
 }
 
 static void add_table(struct symbols *symbols, const struct binary *file, Elf_Data *table,
 		      size_t names)
 {
-	VECTOR(struct home) homes = { 0 };
+	VECTOR(struct section_facts) sections = { 0 };
 	GElf_Sym entry;
 
 	for (int i = 1; gelf_getsym(table, i, &entry); i++) {
 		if (!symbol_may_be_code(&entry))
 			continue;
 
-		struct home *home = vector_slot(&homes, entry.st_shndx);
+		struct section_facts *facts = vector_slot(&sections, entry.st_shndx);
 
-		if (!home->is_read)
-			*home = read_home(file, entry.st_shndx);
-		if (home->has_code)
+		if (!facts->is_read)
+			*facts = read_section(file, entry.st_shndx);
+		if (facts->has_code)
 			symbols_add_entry(symbols, file, &entry,
-					  elf_strptr(file->elf, names, entry.st_name), home->end);
+					  elf_strptr(file->elf, names, entry.st_name), facts->end);
 	}
-	vector_free(&homes);
+	vector_free(&sections);
 }
 
 bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)

@@ -127,3 +127,12 @@ Test(line_table, refuses_a_cut_instruction)
 	b.size--;
 	cr_expect_not(read_table(&table, &b));
 }
+
+Test(line_table, refuses_an_address_of_no_size_in_use)
+{
+	SCOPED(buffer) b = header();
+	SCOPED(line_table) table = { 0 };
+
+	buffer_bytes(&b, (uint8_t[]){ 0, 4, DW_LNE_set_address, 9, 9, 9 }, 6);
+	cr_expect_not(read_table(&table, &b));
+}
