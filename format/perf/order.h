@@ -14,8 +14,7 @@ struct perf_order {
 	heap;		  /* the runs that have begun; the first gave the last record */
 	size_t footprint; /* what they could make resident, if read in place */
 	uint64_t last_start;
-	/* The offsets in which the reader is now, whose pages the file's prefetcher will give back.
-	 */
+	/* The stretch that is being read, whose pages the file's prefetcher gives back. */
 	size_t prefetched_from, prefetched;
 	struct open_run *spare; /* of the run that ended last, for the next to begin */
 	struct window_set windows;

@@ -230,8 +230,7 @@ static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t
 			      is_return];
 }
 
-/* Returns the number of the frame that `found` makes at `addr`, and caches it unless `may_change`.
- */
+/* Returns the number of the frame at `addr`, and caches it unless `found.may_change`. */
 static uint32_t resolve_uncached(struct frames *frames, const struct snapshot *snapshot,
 				 uint64_t addr, bool is_return, struct occupant found)
 {

@@ -199,8 +199,10 @@ static bool consume_batch(void *context, void *argument, struct error *err)
 	const struct location_flags *flags = code_location_flags(stream->options.code);
 
 	/* In one loop for the whole batch, the reads from memory overlap. */
-	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++)
-		__builtin_prefetch(&flags[ *at = locations[*at]]);
+	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++) {
+		*at = locations[*at];
+		__builtin_prefetch(&flags[*at]);
+	}
 
 	bool ok = consume_samples(stream, batch, err);
 
