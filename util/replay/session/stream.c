@@ -307,9 +307,9 @@ static bool queue_sample(struct tool *tool, struct sample *sample, struct error 
 	/* queue_stack() fills in the pushed sample, as copying `queued` just after those writes
 	 * would stall the CPU. */
 	vector_push(&batch->samples, queued);
-	queue_stack(stream, batch, vector_last(&batch->samples),
-		    stream->options.omits_stacks ? (struct raw_stack){ 0 }
-						 : session_examined_stack(tool->session, sample));
+	if (!stream->options.omits_stacks)
+		queue_stack(stream, batch, vector_last(&batch->samples),
+			    session_examined_stack(tool->session, sample));
 	vector_each(count, &sample->counts)
 		vector_push(&batch->weights, (struct weight){ count->event->index, 1, count->period,
 							      count->period });
