@@ -34,8 +34,7 @@ struct settled *settled_new(void)
 static inline size_t find_slot(const struct settled *settled, uint32_t layout, uint64_t addr)
 {
 	uint64_t chunk = addr / CHUNK_SIZE;
-	size_t at =
-		(chunk ^ (uint64_t)layout << 32) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
+	size_t at = slot_for_key(chunk ^ (uint64_t)layout << 32, SLOT_BITS);
 
 	while (unlikely(settled->slots[at].chunk != chunk || settled->slots[at].layout != layout) &&
 	       settled->slots[at].layout)

@@ -41,6 +41,12 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
+/* Fibonacci hashing: returns a slot in a table of 2^bits, for a key that is one number. */
+static inline size_t slot_for_key(uint64_t key, unsigned bits)
+{
+	return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 /* unit is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t unit)
 {

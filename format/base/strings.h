@@ -39,7 +39,7 @@ static inline const void *find_in_short(const void *bytes, size_t size, const ch
 
 	for (; (size_t)(end - at) >= length && (at = memchr(at, *wanted, end - at - length + 1));
 	     at++) {
-		if (at[length - 1] == wanted[length - 1] && !memcmp(at, wanted, length))
+		if (!memcmp(at, wanted, length))
 			return at;
 	}
 	return NULL;

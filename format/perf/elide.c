@@ -40,8 +40,7 @@ struct elided elider_end_block(struct elider *elider)
 	elider->whole_size = elider->elisions.count = 0;
 	/* A block is restored alone, so it must not refer to another. */
 	for (size_t i = 0; i < ELIDER_SLOTS; i++) {
-		if (elider->last_copies[i].bytes.count)
-			(void)front_vector_replace(&elider->last_copies[i].bytes, 0, 0);
+		front_vector_free(&elider->last_copies[i].bytes);
 		elider->last_copies[i].end = 0;
 	}
 	return sizes;

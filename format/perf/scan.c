@@ -243,14 +243,17 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 
 	if (!time)
 		time = describes_task(record->type) ? scan->round_times[0] : scan->time;
-	if (!scan->has_run || time < scan->time)
+
+	bool steps_back = time < scan->time;
+
+	if (!scan->has_run || steps_back)
 		vector_push(&file->runs,
 			    (struct perf_run){ scan->is_in_block ? NULL : record->input,
 					       record_place(record).offset - scan->origin, 0, time,
 					       file->runs.count, scan->input_number });
 	vector_last(&file->runs)->size += record->size;
-	scan->steps_back[1] += time < scan->time;
-	scan->sorted_size = time < scan->time || record->type == RECORD_FINISHED_ROUND
+	scan->steps_back[1] += steps_back;
+	scan->sorted_size = steps_back || record->type == RECORD_FINISHED_ROUND
 				    ? 0
 				    : scan->sorted_size + record->size;
 	scan->has_run = true;

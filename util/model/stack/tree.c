@@ -46,17 +46,8 @@ uint32_t stack_tree_add(struct stack_tree *tree, struct stack_path *path, struct
 
 	front_vector_set_start(&path->frames, kept, frames.items, added);
 	vector_slot(&tree->nodes, EMPTY_STACK);
-	for (; added && node + 1 < tree->nodes.count; added--) {
-		node = child_of(tree, node, frames.items[added - 1]);
-		nodes[added - 1] = node;
-	}
-	/* The newest node has no child, so the rest of the stack is new. */
-	vector_reserve(&tree->nodes, tree->nodes.count + added);
-	tree->nodes.count += added;
-	for (struct stack_node *all = tree->nodes.items; added; added--) {
-		all[node + 1] = (struct stack_node){ node, frames.items[added - 1] };
-		nodes[added - 1] = ++node;
-	}
+	while (added--)
+		nodes[added] = node = child_of(tree, node, frames.items[added]);
 	return node;
 }
 

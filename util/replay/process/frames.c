@@ -225,9 +225,7 @@ static uint32_t resolve_in_code(struct frames *frames, struct frame *frame,
 static inline struct cached_frame *slot_of(const struct frames *frames, uint32_t version,
 					   uint64_t addr, bool is_return)
 {
-	return &frames->cache[((addr + version) * UINT64_C(0x9e3779b97f4a7c15) >>
-			       (64 - CACHE_BITS)) ^
-			      is_return];
+	return &frames->cache[slot_for_key(addr + version, CACHE_BITS) ^ is_return];
 }
 
 /* Returns the number of the frame at `addr`, and caches it unless `found.may_change`. */

@@ -199,9 +199,9 @@ static bool consume_batch(void *context, void *argument, struct error *err)
 	const struct location_flags *flags = code_location_flags(stream->options.code);
 
 	/* In one loop for the whole batch, the reads from memory overlap. */
-	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++) {
-		*at = locations[*at];
-		__builtin_prefetch(&flags[*at]);
+	vector_each(frame, &batch->frames) {
+		*frame = locations[*frame];
+		__builtin_prefetch(&flags[*frame]);
 	}
 
 	bool ok = consume_samples(stream, batch, err);
@@ -226,12 +226,12 @@ static void list_new_frames(struct stream *stream, struct batch *batch)
 	const struct frames *frames = session_frames(stream->tool.session);
 	bool *was_sent = vector_cover(&stream->was_sent, frames_count(frames));
 
-	for (uint32_t *at = batch->frames.items, left = batch->frames.count; left; left--, at++) {
-		if (likely(was_sent[*at]))
+	vector_each(frame, &batch->frames) {
+		if (likely(was_sent[*frame]))
 			continue;
-		was_sent[*at] = true;
-		frame_lookups_add(&batch->new_frames, *at,
-				  stream->details[frame_at(frames, *at)->is_return]);
+		was_sent[*frame] = true;
+		frame_lookups_add(&batch->new_frames, *frame,
+				  stream->details[frame_at(frames, *frame)->is_return]);
 	}
 }
 

@@ -44,51 +44,26 @@ void symbols_add_entry(struct symbols *symbols, const struct binary *file, const
 		    });
 }
 
-/* What symbols need to know of the section that they lie in. Starts zeroed. */
-struct section_facts {
-	uint64_t end;
-	bool is_read, has_code;
-};
-
-static struct section_facts read_section(const struct binary *file, size_t index)
+static void add_elf_symbol(struct symbols *symbols, const struct binary *file, size_t names,
+			   const GElf_Sym *entry)
 {
-	GElf_Shdr header;
+	GElf_Shdr home;
 
-	if (!gelf_getshdr(elf_getscn(file->elf, index), &header))
-		return (struct section_facts){ .is_read = true };
-
+	if (!symbol_may_be_code(entry) ||
+	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
+	    !(home.sh_flags & SHF_EXECINSTR))
+		return;
 	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
-	bool is_mapped = file->header.e_type != ET_REL ||
-			 !strcmp(binary_section_name(file, &header), ".text");
-
-	return (struct section_facts){ header.sh_addr + header.sh_size, true,
-				       header.sh_flags & SHF_EXECINSTR && is_mapped };
-}
-
-static void add_table(struct symbols *symbols, const struct binary *file, Elf_Data *table,
-		      size_t names)
-{
-	VECTOR(struct section_facts) sections = { 0 };
-	GElf_Sym entry;
-
-	for (int i = 1; gelf_getsym(table, i, &entry); i++) {
-		if (!symbol_may_be_code(&entry))
-			continue;
-
-		struct section_facts *facts = vector_slot(&sections, entry.st_shndx);
-
-		if (!facts->is_read)
-			*facts = read_section(file, entry.st_shndx);
-		if (facts->has_code)
-			symbols_add_entry(symbols, file, &entry,
-					  elf_strptr(file->elf, names, entry.st_name), facts->end);
-	}
-	vector_free(&sections);
+	if (file->header.e_type == ET_REL && strcmp(binary_section_name(file, &home), ".text") != 0)
+		return;
+	symbols_add_entry(symbols, file, entry, elf_strptr(file->elf, names, entry->st_name),
+			  home.sh_addr + home.sh_size);
 }
 
 bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)
 {
 	GElf_Shdr header;
+	GElf_Sym entry;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		if (!gelf_getshdr(section, &header) || header.sh_type != section_type)
@@ -96,8 +71,8 @@ bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_
 
 		Elf_Data *data = elf_getdata(section, NULL);
 
-		if (data)
-			add_table(symbols, file, data, header.sh_link);
+		for (int i = 1; data && gelf_getsym(data, i, &entry); i++)
+			add_elf_symbol(symbols, file, header.sh_link, &entry);
 		return data != NULL;
 	}
 	return false;
