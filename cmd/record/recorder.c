@@ -125,7 +125,7 @@ static bool try_to_start(struct recorder *recorder, struct error *err)
 	close(replies[1]);
 	recorder->control = control[1];
 	recorder->replies = replies[0];
-	/* perf replies only after opening the events, so a reply means that recording has begun. */
+	/* perf replies only after opening the events, so a reply shows that perf is recording. */
 	if (!ask_to_enable(recorder))
 		recorder_stop(recorder);
 	return true;

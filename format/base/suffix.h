@@ -13,7 +13,7 @@
 static ALWAYS_INLINE size_t common_suffix(const void *a, size_t a_count, const void *b,
 					  size_t b_count, size_t item_size)
 {
-	/* The compiler turns memcmp() of a constant size into a few wide comparisons. */
+	/* `block` is constant, so the compiler inlines memcmp() as a few wide comparisons. */
 	const size_t block = 32;
 	size_t most = min_u64(a_count, b_count) * item_size, size = 0;
 
@@ -41,7 +41,7 @@ static ALWAYS_INLINE size_t common_suffix(const void *a, size_t a_count, const v
 	}
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Frees `memory`, and returns a block of `size` bytes that ends with a copy of `kept`. */
+/* Returns `size` new bytes, of which the last are a copy of `kept`. Frees the old `memory`. */
 NEVER_NULL void *front_vector_move(void *memory, size_t size, const void *kept, size_t kept_size);
 
 /* Keeps the last `kept` items where they are, and returns room for `added` items before them. */
@@ -62,7 +62,7 @@ NEVER_NULL void *front_vector_move(void *memory, size_t size, const void *kept, 
 		(v)->items;                                                                       \
 	})
 
-/* The same, and fills the room from `from`, which may be NULL if there is nothing to add. */
+/* Like front_vector_replace(), and copies the new items. `from` may be NULL if `added` is 0. */
 #define front_vector_set_start(v, kept, from, added)                           \
 	do {                                                                   \
 		void *start_ = front_vector_replace(v, kept, added);           \

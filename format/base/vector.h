@@ -56,7 +56,7 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_
 	})
 
 /*
- * Returns the items, after making sure that there is one at `index`. It adds zeroed ones in bulk,
+ * Returns the items, after making sure that `index` is valid. Zeroed items are added in bulk,
  * so the vector's count means nothing.
  */
 #define vector_cover(v, index) \

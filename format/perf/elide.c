@@ -6,7 +6,7 @@ static void add_sample(struct elider *elider, const struct perf_record *record,
 {
 	struct last_copy *last = &elider->last_copies[(uint32_t)sample->tid % ELIDER_SLOTS];
 	struct cursor copy = sample->stack;
-	/* Two copies that reach the base of the stack end alike. Shorter ones seldom do. */
+	/* Two copies share their last bytes if both reach the base of the thread's stack. */
 	size_t repeated =
 		common_suffix(last->bytes.items, last->bytes.count, copy.data, copy.left, 1);
 	size_t inner = copy.left - repeated, start = copy.data - record->bytes;
@@ -38,7 +38,7 @@ struct elided elider_end_block(struct elider *elider)
 	buffer_bytes(&elider->kept, elider->elisions.items,
 		     sizes.elision_count * sizeof(struct elision));
 	elider->whole_size = elider->elisions.count = 0;
-	/* A block is restored alone, so it must not refer to another. */
+	/* A block is restored alone, so no elision may refer to an earlier block. */
 	for (size_t i = 0; i < ELIDER_SLOTS; i++) {
 		front_vector_free(&elider->last_copies[i].bytes);
 		elider->last_copies[i].end = 0;

@@ -17,7 +17,7 @@ struct elision {
 	uint64_t offset;
 	uint64_t source; /* where an earlier sample has the `repeated` bytes */
 	uint32_t repeated;
-	uint32_t zeros; /* follow those, in place of the unused room */
+	uint32_t zeros; /* follow the repeated bytes, in place of the unused room */
 };
 
 /* The block that is being gathered. Starts zeroed. */
@@ -27,7 +27,7 @@ struct elider {
 	size_t whole_size;
 	struct last_copy {
 		FRONT_VECTOR(uint8_t) bytes;
-		size_t end; /* its offset in the whole block */
+		size_t end; /* where the copy ends in the whole block */
 	} last_copies[ELIDER_SLOTS];
 };
 
@@ -36,21 +36,21 @@ struct elided {
 	size_t whole_size, kept_size, elision_count;
 };
 
-/* `sample` is the record's content if that is a sample, and else NULL. */
+/* `sample` is the parsed record, or NULL if the record has no stack copy. */
 void elider_add(struct elider *elider, const struct perf_record *record,
 		const struct perf_sample *sample);
 
-/* Appends the elisions to `kept`. The caller empties that buffer before it adds a record. */
+/* Appends the elisions to `kept`. Empty `kept` before the next elider_add(). */
 struct elided elider_end_block(struct elider *elider);
 void elider_free(struct elider *elider);
 
-/* The size of what elider_end_block() leaves in `kept`. */
+/* The size of the elider's `kept` buffer after elider_end_block(). */
 static inline size_t elided_size(const struct elided *sizes)
 {
 	return sizes->kept_size + sizes->elision_count * sizeof(struct elision);
 }
 
-/* Where in its memory elided_restore() wants those bytes. */
+/* The offset in `memory` at which elided_restore() expects the bytes of `kept`. */
 static inline size_t elided_offset(const struct elided *sizes)
 {
 	return sizes->whole_size - sizes->kept_size;

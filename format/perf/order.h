@@ -31,7 +31,7 @@ bool perf_order_next(struct perf_order *order, struct perf_record *record, uint6
 
 /*
  * The bytes that follow the last record in its run. They mostly begin with the next record, so a
- * caller can prefetch what that one will need. perf_order_next() must just have given a record.
+ * caller can prefetch what the next record needs. perf_order_next() must just have given a record.
  */
 struct cursor perf_order_following(const struct perf_order *order);
 

@@ -13,7 +13,7 @@ struct scan {
 	struct perf_file *file;
 	uint32_t input_number;
 	bool has_run;
-	bool is_in_block; /* the records do not stay in place */
+	bool is_in_block; /* each record's bytes are overwritten once it is scanned */
 	uint64_t origin;  /* of the input or the block */
 	unsigned late_events;
 	uint64_t time;		 /* of the open run's last record */

@@ -155,7 +155,10 @@ static void deliver(struct machine *machine, struct jit_feed *feed, const struct
 	}
 }
 
-/* Each turn of a feed reads two codes. The third is for the turn after the next. */
+/*
+ * Delivering a load reads its struct jit_code and the next load's time. A third struct is fetched
+ * for the delivery after that.
+ */
 static void prefetch_codes(const struct jit_feed *feed)
 {
 	const struct jit_listing *listing = &feed->log->listing;

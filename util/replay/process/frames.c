@@ -23,7 +23,7 @@ struct last_chain {
 	FRONT_VECTOR(uint64_t) addresses; /* in the recording's byte order */
 	FRONT_VECTOR(uint32_t) frames;
 	uint64_t mask;
-	/* The space and the moment of the lookups. The version is 0 if they must not be reused. */
+	/* Where and when `frames` were looked up. `version` is 0 if they must not be reused. */
 	uint32_t version, clock;
 };
 
@@ -285,12 +285,12 @@ uint32_t frames_resolve(struct frames *frames, const struct snapshot *snapshot, 
 
 void frames_prefetch(const struct frames *frames, const struct space *space, struct cursor chain)
 {
-	/* The first entry is a marker, and the second is the only one that is no return address. */
+	/* A chain has a marker, then the sampled address, then return addresses. */
 	for (size_t i = 0; frames->cache && i < PREFETCHED_ADDRESSES; i++)
 		__builtin_prefetch(slot_of(frames, space->version, cursor_u64(&chain), i != 1));
 }
 
-/* Counts the addresses at the outer end of `chain` whose frames are those in `last`. */
+/* Counts the outer addresses of `chain` for which the frames in `last` can be reused. */
 static size_t count_repeated(const struct last_chain *last, const struct snapshot *snapshot,
 			     struct cursor chain, uint64_t mask)
 {
@@ -321,7 +321,7 @@ static ALWAYS_INLINE void note_if_uncached(struct frames *frames, const struct c
 }
 
 /*
- * Each step reads memory that is seldom cached, so it is done for all misses before the next.
+ * Both loops read memory that is seldom cached, so the first prefetches for the second.
  * Returns whether time alone may change the frame of a return address.
  */
 static bool resolve_misses(struct frames *frames, const struct snapshot *snapshot)

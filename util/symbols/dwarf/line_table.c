@@ -9,7 +9,7 @@
 
 /* The state machine of section 6.2 in DWARF 5, with only the registers that pjit needs. */
 struct line_state {
-	struct cursor program;	      /* what is left of it */
+	struct cursor program;	      /* the instructions not yet run */
 	struct cursor operand_counts; /* of the standard opcodes, from 1 */
 	uint8_t instruction_size, line_range;
 	int8_t line_base;
@@ -60,7 +60,7 @@ static void sort_rows(struct table_row *rows, size_t count)
 	}
 }
 
-/* `end` is the address that follows the code, or UINT64_MAX if the program does not tell. */
+/* `end` is the address after the sequence's code, or UINT64_MAX without DW_LNE_end_sequence. */
 static void end_sequence(struct line_state *state, struct line_table *table, uint64_t end)
 {
 	size_t first = state->first_row, count = table->rows.count - first;

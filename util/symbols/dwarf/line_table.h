@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The rows of a table in .debug_line. The table is a program that emits rows in sequences, one for
- * each stretch of code. libdw sorts the rows of all sequences into one list. That takes most of the
- * time of a lookup, and mixes in the rows of code that the linker has discarded or folded.
+ * each stretch of code. libdw sorts the rows of all sequences into one list. Sorting takes most of
+ * the time of a lookup, and mixes in the rows of code that the linker has discarded or folded.
  */
 #pragma once
 
@@ -26,11 +26,11 @@ struct line_table {
 	VECTOR(struct table_row) rows;
 	VECTOR(struct line_sequence) sequences; /* without those of discarded code */
 	struct cursor length_field;	 /* in the section, the field that gives the table's size */
-	uint64_t length_without_program; /* what that field would say if the program were empty */
+	uint64_t length_without_program; /* `length_field` for the header alone */
 	bool defines_files;		 /* the program adds files to those of the header */
 };
 
-/* Reads the table at the start of `bytes`. False if it is damaged. */
+/* Reads the table at the start of `bytes`. False if the table is damaged. */
 MUST_CHECK bool line_table_read(struct line_table *table, struct cursor bytes);
 
 /* Returns the row that covers an address, which must lie in the sequence. */

@@ -49,8 +49,8 @@ static int compare_sequences(const void *left, const void *right)
 }
 
 /*
- * A linker that folds identical functions leaves a sequence of each at one address. Returns that of
- * the function that the DIEs place there, or the last if they place none.
+ * A linker that folds identical functions leaves a sequence of each at one address. Returns the
+ * sequence of the function that the DIEs place there, or `last` if the DIEs place none.
  */
 static const struct line_sequence *choose(struct debug_info *debug, const struct line_table *table,
 					  const struct line_sequence *first,
@@ -98,7 +98,7 @@ static void overwrite(struct cursor field, uint64_t value)
 			field.left);
 }
 
-/* libdw 0.194 lists the files that a program defines only once it is asked for the rows. */
+/* The rows are requested too, as libdw 0.194 reads DW_LNE_define_file only with the rows. */
 static bool ask_for_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
 			  Dwarf_Files **files)
 {
@@ -118,7 +118,10 @@ static bool ask_for_files(struct debug_info *debug, struct unit *unit, Dwarf_Off
 	       !dwarf_getsrcfiles(&unit->die, files, &count);
 }
 
-/* libdw 0.188 decodes all rows to list the files, so it is shown a table with no program. */
+/*
+ * libdw 0.188 decodes all rows to list the files. So the table's length is cut to its header while
+ * libdw reads the table.
+ */
 static bool read_files(struct debug_info *debug, struct unit *unit, Dwarf_Off offset,
 		       struct indexed_table *lines)
 {

@@ -47,8 +47,8 @@ static char *demangle_ocaml(const char *symbol)
 }
 
 /*
- * DMGL_AUTO tries Rust first, which takes as long as demangling. A Rust name that begins like one
- * from C++ has a hash after "17h".
+ * DMGL_AUTO tries Rust first, which takes as long as demangling. A Rust symbol that begins with
+ * "_Z" has a hash after "17h".
  */
 static int style_of(const char *symbol)
 {
