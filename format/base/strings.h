@@ -30,17 +30,19 @@ bool is_one_of(const char *text, const char *const *list);
 
 /*
  * Searches a short text, such as a name or a function's first bytes. The setup of memmem() alone
- * takes longer than this search.
+ * takes longer than this search. It looks for the last byte of `wanted`, which must not be empty,
+ * because most x86 instructions begin with one of a few bytes.
  */
 static inline const void *find_in_short(const void *bytes, size_t size, const char *wanted)
 {
-	const char *at = bytes, *end = at + size;
-	size_t length = strlen(wanted);
+	size_t last = strlen(wanted) - 1;
 
-	for (; (size_t)(end - at) >= length && (at = memchr(at, *wanted, end - at - length + 1));
-	     at++) {
-		if (!memcmp(at, wanted, length))
-			return at;
+	if (size <= last)
+		return NULL;
+	for (const char *at = (const char *)bytes + last, *end = (const char *)bytes + size;
+	     (at = memchr(at, wanted[last], end - at)); at++) {
+		if (!memcmp(at - last, wanted, last))
+			return at - last;
 	}
 	return NULL;
 }

@@ -27,6 +27,8 @@ struct projection {
 	/* The usual keys need no table: the numbers below this are those of the functions. */
 	uint32_t plain_count;
 	TABLE(struct { struct projected key; }) others;
+	/* By function: 1 + the frame of its locations that is_only_function() accepts. */
+	struct numbers by_function;
 	VECTOR(struct run) runs; /* by location */
 	struct numbers all_runs;
 	TABLE(struct named_function) by_name; /* filled at the first inlined function */
@@ -72,6 +74,7 @@ void projection_free(struct projection *projection)
 {
 	pool_free(&projection->texts);
 	table_free(&projection->others);
+	vector_free(&projection->by_function);
 	vector_free(&projection->runs);
 	vector_free(&projection->all_runs);
 	table_free(&projection->by_name);
@@ -156,6 +159,29 @@ static uint32_t project(struct projection *projection, const struct location *lo
 	return projection->plain_count + table_number(&projection->others, frame);
 }
 
+/* Whether the keys see nothing in this source that the location's function does not tell. */
+static bool is_only_function(const struct projection *projection, const struct location *location,
+			     const struct source *source)
+{
+	const struct function *holder = code_function(projection->code, location->function);
+
+	return !(projection->aspects & ~(BY_SYMBOL | BY_FUNC | BY_DSO)) &&
+	       !(location->marks & projection->marks) && !source->is_inlined &&
+	       source->name == holder->key.name && source->definition == holder->definition;
+}
+
+static uint32_t project_source(struct projection *projection, const struct location *location,
+			       const struct source *source)
+{
+	if (!is_only_function(projection, location, source))
+		return project(projection, location, source, source);
+
+	uint32_t *known = vector_slot(&projection->by_function, location->function);
+
+	*known = *known ?: 1 + project(projection, location, source, source);
+	return *known - 1;
+}
+
 uint32_t projection_of_leaf(struct projection *projection, uint32_t number)
 {
 	if (projection->plain_count &&
@@ -183,8 +209,7 @@ struct frame_list projection_of_location(struct projection *projection, uint32_t
 			vector_push(&projection->all_runs, projection_of_leaf(projection, number));
 		for (size_t i = 0; i < location->source_count; i++)
 			vector_push(&projection->all_runs,
-				    project(projection, location, &location->sources[i],
-					    &location->sources[i]));
+				    project_source(projection, location, &location->sources[i]));
 	}
 	return (struct frame_list){ projection->all_runs.items + run->start, run->count };
 }

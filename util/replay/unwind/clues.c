@@ -45,10 +45,7 @@ static uint32_t first_of(struct cursor code, const char *const *instructions)
 	uint32_t first = NOWHERE;
 
 	for (; *instructions; instructions++) {
-		const uint8_t *found =
-			code.left ? (const uint8_t *)find_in_short((const char *)code.data,
-								   code.left, *instructions)
-				  : NULL;
+		const uint8_t *found = find_in_short(code.data, code.left, *instructions);
 
 		if (found)
 			code.left = first = found - code.data;
@@ -69,17 +66,14 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 
 	struct cursor code = read_function(clues, object, &beginning, LONGEST_FUNCTION);
 
-	if (code.left < function->size && first_of(code, marks->frame_setups) > USUAL_PROLOGUE / 2)
+	prologue->frame_setup = first_of(code, marks->frame_setups);
+	if (code.left < function->size && prologue->frame_setup > USUAL_PROLOGUE / 2) {
 		code = read_function(clues, object, function, LONGEST_FUNCTION);
-
+		prologue->frame_setup = first_of(code, marks->frame_setups);
+	}
 	prologue->is_read = prologue->may_borrow_frame = true;
-	prologue->frame_setup = NOWHERE;
 	if (!code.left)
 		return;
-	prologue->frame_setup = first_of(code, marks->frame_setups);
-	prologue->allocation =
-		first_of(cursor_slice(code, 0, min_u64(code.left, prologue->frame_setup)),
-			 marks->allocations);
 	/* A function may run in a frame that it did not build: JIT code in one from a stub or a
 	 * lower tier, and a ".cold" part in that of its main part. */
 	if (traits->code == CODE_JIT || traits->is_injected)
@@ -87,6 +81,10 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 			prologue->frame_setup > LONGEST_JIT_PRELUDE && !marks->is_plain_leaf(code);
 	else
 		prologue->may_borrow_frame = function->name && strstr(function->name, ".cold");
+	if (!prologue->may_borrow_frame)
+		prologue->allocation =
+			first_of(cursor_slice(code, 0, min_u64(code.left, prologue->frame_setup)),
+				 marks->allocations);
 }
 
 /* NULL if the function is not known. The result is valid until the next call. */

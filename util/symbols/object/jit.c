@@ -39,8 +39,9 @@ static void sources(struct object *object, struct source_reader *reader, uint64_
 
 	if (with_lines ? !code->debug_record : !jit_code_may_inline(code))
 		return;
-	window_set_touch(&reader->windows, jit_log_of(code)->id, &code->listing->input,
-			 code->debug_record, 0);
+	if (!jit_reader_has_lines(&reader->jit, code))
+		window_set_touch(&reader->windows, jit_log_of(code)->id, &code->listing->input,
+				 code->debug_record, 0);
 	jit_reader_lookup(&reader->jit, code, (uint32_t)offset, frames);
 }
 

@@ -108,13 +108,18 @@ static void forget(struct jit_reader *reader)
 				       .own_file = reader->own_file };
 }
 
+bool jit_reader_has_lines(const struct jit_reader *reader, const struct jit_code *code)
+{
+	return table_find(&reader->decoded, code);
+}
+
 static const struct jit_lines *lines_of(struct jit_reader *reader, const struct jit_code *code)
 {
 	/*
 	 * One large function can have more than MOST_ROWS_KEPT rows, and must not be decoded again
 	 * for each lookup.
 	 */
-	if (reader->row_count > MOST_ROWS_KEPT && !table_find(&reader->decoded, code))
+	if (reader->row_count > MOST_ROWS_KEPT && !jit_reader_has_lines(reader, code))
 		forget(reader);
 
 	size_t known = reader->decoded.count;

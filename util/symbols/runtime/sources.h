@@ -31,6 +31,9 @@ bool jit_code_may_inline(const struct jit_code *code);
  */
 void jit_prepare_inlined(const struct jit_listing *listing);
 
+/* Whether the reader has the code's lines already, so that a lookup need not decode them. */
+bool jit_reader_has_lines(const struct jit_reader *reader, const struct jit_code *code);
+
 /*
  * Appends the frames at an offset in the code, innermost first, and at least the outermost. Their
  * strings are valid until the next call.
