@@ -73,7 +73,7 @@ void output_pass_on(struct output *out);
 /* Writes the buffer once it is worth a system call. */
 static inline void output_drain(struct output *out)
 {
-	if (out->buffer.size >= (out->sink ? MIB : MIB / 4))
+	if (out->buffer.size >= MIB / 4)
 		output_pass_on(out);
 }
 

@@ -6,7 +6,7 @@
 
 #include "util/system/task/ordered_map.h"
 
-#define BATCHES_UNDER_WAY 8
+#define BATCHES_UNDER_WAY 4
 
 struct writer {
 	struct output_sink sink;
