@@ -19,7 +19,6 @@ struct diagnostics diagnostics = DIAGNOSTICS_INIT;
 bool be_verbose, be_quiet, be_strict;
 /* A directory, then the archive that was unpacked into it, and so on. */
 static struct strings unpacked;
-static pthread_mutex_t unpacked_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const struct option_spec message_options[] = {
 	{ 'v', "verbose", NULL, "also show notes, and what was done", option_flag, &be_verbose },
@@ -47,10 +46,8 @@ void say(const char *format, ...)
 
 void show_as_members(const char *directory, const char *archive)
 {
-	pthread_mutex_lock(&unpacked_lock);
 	strings_add(&unpacked, "%s", directory);
 	strings_add(&unpacked, "%s", archive);
-	pthread_mutex_unlock(&unpacked_lock);
 }
 
 char *shown_path(const char *path)

@@ -25,7 +25,7 @@
 
 static const int crashes[] = { SIGABRT, SIGSEGV, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
 static struct sigaction actions_before[NSIG];
-static atomic_bool has_crashed, lacks_stack, has_cleaned_up;
+static atomic_bool has_crashed, has_bus_error, lacks_stack, has_cleaned_up;
 static pid_t own_pid; /* a plugin's child inherits the handlers, but not the temporary files */
 static bool expects_exit;
 
@@ -118,7 +118,7 @@ static _Noreturn void end_by(int number)
 		for (;;)
 			pause();
 	}
-	if (number == SIGUSR1) {
+	if (has_bus_error) {
 		abandon("an input file shrank, or its disk failed, while it was being read");
 		_exit(STATUS_FAILED);
 	}
@@ -201,6 +201,7 @@ static void on_bus_error(int number)
 	(void)number;
 	if (!is_watching)
 		_exit(STATUS_FAILED);
+	has_bus_error = true;
 	pthread_kill(watcher, SIGUSR1);
 	for (;;)
 		pause();

@@ -146,13 +146,16 @@ static bool may_share(const struct planner *p, const char *path, enum file_conte
 				 session_diagnostics(p->session));
 }
 
-/* Whoever recorded a binary's build id or inode had that binary, so it is no secret from them. */
+/*
+ * Whoever recorded a binary's build id had that binary, so it is no secret from them. An inode
+ * number proves nothing, as a recording can try every number under other spellings of the path.
+ */
 static bool may_share_binary(const struct planner *p, const struct used_file *file)
 {
 	/* The vDSO is public, and a vmlinux was named by the user or verified by its build id. */
 	if (!file->path || file->role != FILE_BINARY)
 		return true;
-	if (!file->is_verified)
+	if (!build_id_matches(&file->wanted_id, &file->id))
 		return may_share(p, file->path, CONTENT_BINARY);
 
 	SCOPED_FREE char *directory = path_directory(file->name);

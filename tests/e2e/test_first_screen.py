@@ -10,6 +10,7 @@ import struct
 import subprocess
 import termios
 
+import native
 import synth
 from support import PERF, PJIT, TestCase, require, slow, unavailable
 from test_jit_sources import fetched
@@ -202,6 +203,18 @@ class Own(Screens):
             rows = [(row["func"], row["srcline"], row["samples"]) for row in self.rows("--own", "-i", data)]
             self.assertEqual(rows, [("work", "/srv/app.jl", 2), ("work", "/srv/app.jl:4", 1)])
             self.assertRegex(self.pjit("report", "-i", data).stdout, r"\(--own\):\n# +100.0%  work app.jl\n# Columns")
+
+    def test_own_code_without_a_name_is_not_charged_to_its_caller(self):
+        source = "static void hidden(void) { for (;;); } void shown(void) { hidden(); } int main(void) { shown(); }"
+        app = native.Program(self, source, "-O0", "-rdynamic", name="app")
+        self.command("strip", app.path)
+        recording = native.Recording()
+        bias = recording.map_elf(app)
+        recording.mmap(native.PID, 1, 0x10000, 0x1000, "/usr/lib/libc.so.6")
+        for leaf in [bias + app["hidden"] + 4] * 3 + [0x10010]:
+            recording.sample(native.PID, 5, leaf, bias + app["shown"] + 9)
+        recording.write(self.dir / "perf.data")
+        self.assertRegex(self.pjit("report").stdout, r"\(--own\):\n# +25.0%  shown \(app\)\n# Columns")
 
     def test_a_package_counts_where_there_is_no_other_code(self):
         self.record_script("JS:*check /srv/node_modules/tsc/tsc.js:1:1")

@@ -7,7 +7,7 @@ import platform
 
 import test_join_stacks
 from page import page_head
-from profiles import HOSTILE, LEAF, MAIN, NativeTest, column, hostile_recording, report, small_recording
+from profiles import HOSTILE, LEAF, MAIN, SLOW, NativeTest, column, hostile_recording, report, small_recording
 from shop import Shop
 from support import TestCase, slow
 from test_export import pprof, pprof_top
@@ -210,6 +210,12 @@ class Small(TestCase):
 
     def test_a_profile_is_a_baseline_for_diff(self):
         self.assertEqual(self.pjit("diff", "--json", "a.pb.gz", "perf.data").stdout, self.pjit("diff", "--json", "perf.data", "perf.data").stdout)
+
+    def test_a_name_with_a_tier_stands_for_that_tier_alone(self):
+        for source in "perf.data", "a.pb.gz":
+            for name, samples in (LEAF, 8), (SLOW, 1):
+                (event,) = report(self, "-i", source, "-s", "sym", "--callers", name)
+                self.assertEqual(column(event)[MAIN], samples, (source, name))
 
     def test_an_empty_profile(self):
         self.pjit("export", "--pid", "99", "-o", "none.pb.gz")

@@ -363,6 +363,11 @@ class Pprof(Inputs):
         self.pjit("report", "-i", path)
         self.assertIn("'inuse_b'", self.stderr)
 
+    def test_one_of_two_columns_may_be_left_out(self):
+        path = self.profile([("contentions", "count"), ("delay", "nanoseconds")], [3, -1000])
+        self.assertEqual(self.event(path)["rows"][0]["period"], 3)
+        self.assertIn("'delay'", self.stderr)
+
     def test_a_count_may_follow_its_type(self):
         types = [
             (f"{kind}-{what}", unit) for kind in ("cpu", "wall") for what, unit in (("time", "s"), ("samples", "count"))

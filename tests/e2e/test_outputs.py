@@ -204,7 +204,7 @@ class EarlyEnds(TestCase):
 
     def test_signals(self):
         words = self.command_with('write(1, "p", 1); for (;;) pause()')
-        for number in signal.SIGQUIT, signal.SIGXCPU:
+        for number in signal.SIGQUIT, signal.SIGXCPU, signal.SIGUSR1:
             with subprocess.Popen(
                 ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *words],
                 cwd=self.dir,

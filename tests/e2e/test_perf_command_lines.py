@@ -154,6 +154,11 @@ class Meaning(TestCase):
         for bad in ("-g grpah", "-g 101", "-g 1,2.5", "-g dwarf", "-g branch", "--call-graph=x", "-g graph --json", "--percentage all", "-t ."):
             self.pjit("report", *bad.split(), status=2)
 
+    def test_an_inverted_tree_has_no_callers_or_callees(self):
+        for option in ("--callers", "--callees"):
+            self.pjit("report", "--inverted", option, "leaf", status=2)
+            self.assertIn("--tree goes by function", self.stderr)
+
     def test_columns(self):
         self.assertEqual(self.rows("-F sym,sample,overhead -t ';'"), ["leaf;8;80.00%", "b;2;20.00%"])
         self.assertEqual(self.rows("-F period -s comm -t ' '"), ["8 app", "2 my.worker"])

@@ -6,11 +6,13 @@ import gzip
 import json
 import os
 import re
+import struct
 
 import native
 from support import TestCase
 from synth import Jitdump, Recording
 
+FEATURE_BUILD_ID = 2
 JIT = 0x10000
 SCRIPT = "function e(n){return n}// %s\n//# sourceMappingURL=%s\n"
 
@@ -147,6 +149,24 @@ class Canaries(PrivacyTest):
         ]:
             with self.subTest(words):
                 self.assertEqual(self.canaries_in(*words), expected)
+
+    def test_a_guessed_inode_number_unlocks_no_binary(self):
+        """A recording can try every number: under spellings of the path, or beside a made-up build id."""
+        tool = native.Program(self, 'char text[] = "CANARY_guessed"; int main(void) { return 0; }', name="tool")
+        path = self.home / "other/tool"
+        os.rename(tool.path, path)
+        os.remove(self.dir / "tool.c")
+        ((offset, addr, size),) = tool.code
+        inode = path.stat().st_ino
+        made_up = struct.pack("<IHHi24s", 67, 2, 36 + 256, -1, b"\1" * 20) + str(path).encode().ljust(256, b"\0")
+        for spellings, features in [([f"{path.parent}/./tool", path], {}), ([path, path], {FEATURE_BUILD_ID: made_up})]:
+            data = Recording()
+            for pid, (spelling, number) in enumerate(zip(spellings, (inode + 1, inode)), 1):
+                data.mmap(pid, 1, addr, size, spelling, offset, inode=number)
+                data.sample(pid, 10, tool["main"])
+            data.write(self.dir / "perf.data", features)
+            self.assertEqual(self.canaries_in("archive", "-o", "out"), set(), spellings)
+            self.assertIn("it is left out", self.stderr)
 
     def test_the_origins_are_told_and_a_directory_can_be_added(self):
         self.assertIn(

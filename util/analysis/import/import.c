@@ -47,15 +47,14 @@ static bool is_followed_by_count(const struct importer *im, size_t index)
 }
 
 /* Returns a flag for each sample type. Allocates. */
-static bool *find_negative_types(const struct pprof_profile *file)
+static bool *find_negative_types(const struct pprof_profile *file, size_t column_count)
 {
 	bool *is_negative = must_calloc(file->sample_types.count, sizeof(*is_negative));
 	SCOPED(pprof_samples) samples = pprof_samples_of(file);
 	struct error reported_later;
 
-	/* pjit writes no negative value, and two types make one column, which cannot be left out.
-	 */
-	if (file->has_notes || file->sample_types.count <= 2)
+	/* pjit writes no negative value, and a profile's only column cannot be left out. */
+	if (file->has_notes || column_count == 1)
 		return is_negative;
 	for (const struct pprof_sample *sample;
 	     (sample = pprof_samples_next(&samples, &reported_later));) {
@@ -90,11 +89,13 @@ static void add_columns(struct importer *im)
 {
 	const struct pprof_value_type *types = im->file.sample_types.items;
 	VECTOR(struct column_source) sources = { 0 };
-	SCOPED_FREE bool *is_negative = find_negative_types(&im->file);
 	size_t usable = 0;
 
 	for (uint32_t i = 0; i < im->file.sample_types.count; i++) {
-		/* Bytes come with their objects, and delays with their contentions. */
+		/*
+		 * A type that is no count takes its number of samples from the count before it, as
+		 * alloc_space does from alloc_objects.
+		 */
 		uint32_t count = i && !is_count(&types[i]) && is_count(&types[i - 1]) ? i - 1 : i;
 
 		uint32_t value = i;
@@ -106,11 +107,15 @@ static void add_columns(struct importer *im)
 			count = ++i;
 		} else if (count != i && sources.count &&
 			   vector_last(&sources)->count > vector_last(&sources)->value) {
-			count = i; /* the type before this one counts the one before that */
+			count = i; /* type i - 1 is already the count of type i - 2 */
 		}
 		vector_push(&sources, (struct column_source){ count, .value = value });
-		usable += !is_negative[count] && !is_negative[value];
 	}
+
+	SCOPED_FREE bool *is_negative = find_negative_types(&im->file, sources.count);
+
+	vector_each(source, &sources)
+		usable += !is_negative[source->count] && !is_negative[source->value];
 	if (sources.count > LIMIT_EVENTS)
 		import_fault(im, FINDING_LIMIT, "it has more than %d sample types", LIMIT_EVENTS);
 	for (int is_default = 1; im->is_sound && is_default >= 0; is_default--) {

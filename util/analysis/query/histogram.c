@@ -32,6 +32,7 @@ struct histogram {
 	 */
 	struct pool contexts;
 	TABLE(struct known_context) known_contexts;
+	bool has_stack_key; /* a key's value may depend on more than a struct context_key holds */
 
 	TABLE(struct row) rows;
 	/* Each frame's first row, plus 1. Most frames have only one row, and so need no hashing. */
@@ -74,20 +75,26 @@ static void put_context_value(const struct histogram *histogram, const struct en
 	buffer_u8(b, 0);
 }
 
-static uint32_t context_of(struct histogram *histogram, const struct entry_key *entry)
+static uint32_t intern_context(struct histogram *histogram, const struct entry_key *entry)
 {
 	const struct sort_keys *keys = &histogram->options->keys;
+	SCOPED(buffer) values = { 0 };
+
+	for (size_t i = 0; i < keys->count; i++)
+		put_context_value(histogram, entry, &keys->items[i], &values);
+	return pool_intern(&histogram->contexts, values.data, values.size);
+}
+
+static uint32_t context_of(struct histogram *histogram, const struct entry_key *entry)
+{
+	if (histogram->has_stack_key)
+		return intern_context(histogram, entry);
+
 	struct known_context *known =
 		table_get(&histogram->known_contexts,
 			  (struct context_key){ entry->thread, entry->labels, entry->category });
 
-	if (!known->number) {
-		SCOPED(buffer) values = { 0 };
-
-		for (size_t i = 0; i < keys->count; i++)
-			put_context_value(histogram, entry, &keys->items[i], &values);
-		known->number = 1 + pool_intern(&histogram->contexts, values.data, values.size);
-	}
+	known->number = known->number ?: 1 + intern_context(histogram, entry);
 	return known->number - 1;
 }
 
@@ -454,6 +461,9 @@ struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 	*histogram = (struct histogram){ options, profile, profile_code(profile), column,
 					 .projection = projection_new(profile_code(profile),
 								      &options->keys) };
+	vector_each(key, &options->keys)
+		histogram->has_stack_key |=
+			key->type->of_entry && !(key->type->flags & KEY_IGNORES_STACK);
 	if (options->symbol) {
 		projection_mark_inferred(histogram->projection);
 		find_nodes_near_symbol(histogram);

@@ -3,7 +3,8 @@
 
 #include "util/symbols/naming/owner.h"
 
-/* It is charged as if it had a name, but is not listed. */
+/* Code without a name that may be the user's. Its samples go to no function, not even its caller.
+ */
 #define UNKNOWN_FUNCTION UINT32_MAX
 
 /* Returns for each location its function plus 1, UNKNOWN_FUNCTION, or 0 if it is passed over. */
@@ -19,14 +20,12 @@ static uint32_t *judge_locations(const struct code *code, enum owner widest, boo
 		if (!owners[number]) {
 			struct source holder = code_holder(code, location);
 
-			owners[number] =
-				1 + (function->key.name ? source_owner(code, function, &holder)
-							: OWNER_PLATFORM);
+			owners[number] = 1 + source_owner(code, function, &holder);
 		}
 		if (function->key.gap == GAP_CALLER || function->key.gap == GAP_GENERATED)
 			verdicts[location] = UNKNOWN_FUNCTION;
 		else if (owners[number] - 1U <= widest)
-			verdicts[location] = number + 1;
+			verdicts[location] = function->key.name ? number + 1 : UNKNOWN_FUNCTION;
 		*has_any |= verdicts[location] == number + 1;
 	}
 	return verdicts;

@@ -233,15 +233,15 @@ static void put_weight(const struct keyed_sample *keyed, struct buffer *b)
 /* To add a key, add a row here and describe it in Documentation/pjit-report.1. */
 // clang-format off
 static const struct sort_key_type types[] = {
-	{ "comm", KEY_BEATS_FIELD, .of_entry = put_comm },
-	{ "pid", KEY_BEATS_FIELD | KEY_IS_NUMBER | KEY_NEEDS_IDS, .of_entry = put_pid, .alias = "tgid" },
-	{ "tid", KEY_BEATS_FIELD | KEY_IS_NUMBER | KEY_NEEDS_IDS, .of_entry = put_tid },
+	{ "comm", KEY_BEATS_FIELD | KEY_IGNORES_STACK, .of_entry = put_comm },
+	{ "pid", KEY_BEATS_FIELD | KEY_IGNORES_STACK | KEY_IS_NUMBER | KEY_NEEDS_IDS, .of_entry = put_pid, .alias = "tgid" },
+	{ "tid", KEY_BEATS_FIELD | KEY_IGNORES_STACK | KEY_IS_NUMBER | KEY_NEEDS_IDS, .of_entry = put_tid },
 	{ "dso", KEY_BEATS_FIELD, .aspects = BY_DSO, .of_frame = put_dso },
 	{ "sym", KEY_BEATS_FIELD | KEY_NAMES_FUNCTION, .aspects = BY_SYMBOL, .of_frame = put_sym, .alias = "symbol" },
 	{ "srcline", KEY_BEATS_FIELD | KEY_NEEDS_LINES | KEY_IS_SOURCE_PATH, .aspects = BY_LINE, .of_frame = put_srcline },
 	{ "cpu", KEY_BEATS_FIELD | KEY_IS_NUMBER, .of_record = put_cpu },
 	{ "trace", KEY_BEATS_FIELD, .of_record = put_trace },
-	{ "category", .of_entry = put_category },
+	{ "category", KEY_IGNORES_STACK, .of_entry = put_category },
 	{ "symoff", KEY_NAMES_FUNCTION, .aspects = BY_SYMBOL | BY_OFFSET, .of_frame = put_symoff },
 	{ "tier", .of_source = put_tier },
 	{ "func", KEY_NEEDS_LINES | KEY_NAMES_FUNCTION, .aspects = BY_FUNC, .of_frame = put_func },

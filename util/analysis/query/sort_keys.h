@@ -19,6 +19,11 @@ enum sort_key_flag {
 	KEY_IS_SOURCE_PATH = 1 << 6, /* --full-source-path applies */
 	KEY_ORDERS_ROWS = 1 << 7,    /* by its value, a decimal number, and not by their shares */
 	KEY_BEATS_FIELD = 1 << 8,    /* a tracepoint's field of its name needs FIELD_PREFIX */
+	/*
+	 * Its `of_entry` reads only the entry's thread, labels and category, so one call serves all
+	 * entries that agree in those.
+	 */
+	KEY_IGNORES_STACK = 1 << 9,
 };
 
 /* The members of struct projected that a key looks at. */
@@ -55,7 +60,7 @@ struct sort_key_type {
 	uint32_t flags; /* of enum sort_key_flag */
 	/* For what only the recording has. The value goes into the profile as a label. */
 	void (*of_record)(const struct keyed_sample *keyed, struct buffer *b);
-	/* For what the profile has: it may look at the entry's thread, labels and category. */
+	/* For what an entry of the profile has, such as its thread or its stack. */
 	void (*of_entry)(const struct profile *profile, const struct entry_key *entry,
 			 struct buffer *b);
 	/* For a function at a location, inlined or not. */

@@ -53,7 +53,8 @@ static struct candidate_key key_of(struct candidates *candidates,
 /* `given` may be NULL. */
 static void gather(struct candidates *candidates, const struct code *code, const char *given)
 {
-	VECTOR(bool) is_seen = { 0 }; /* by definition */
+	/* By definition. In a merged or imported profile, the tiers of a function share one. */
+	VECTOR(struct source) last_seen = { 0 };
 
 	for (uint32_t location = 0; location < code_location_count(code); location++) {
 		const struct function *function = code_function_at(code, location);
@@ -65,11 +66,11 @@ static void gather(struct candidates *candidates, const struct code *code, const
 		vector_each(source, &sources) {
 			const struct definition *definition =
 				code_definition(code, source->definition);
-			bool *seen = vector_slot(&is_seen, source->definition);
+			struct source *seen = vector_slot(&last_seen, source->definition);
 
-			if (*seen || !definition->func)
+			if (!definition->func || (seen->definition && seen->name == source->name))
 				continue;
-			*seen = true;
+			*seen = *source;
 
 			struct candidate *candidate =
 				table_get(&candidates->all, key_of(candidates, definition));
@@ -81,7 +82,7 @@ static void gather(struct candidates *candidates, const struct code *code, const
 				function->key.kind == CODE_JIT && definition->at.column;
 		}
 	}
-	vector_free(&is_seen);
+	vector_free(&last_seen);
 }
 
 static char *unique_name(const struct candidates *candidates, struct candidate_key key)

@@ -6,9 +6,10 @@
 #include "util/model/code/code.h"
 
 /*
- * Returns `given` if one function of `code` has that name, or none is like it. Otherwise `given`
- * may be the last parts of one name, or a form that pjit prints. If it fits several functions, this
- * returns NULL, and the error lists a name for each. Allocates.
+ * Returns `given` if a function of `code` has exactly that name, or none has a name like it.
+ * Otherwise `given` may be the last parts of one name, or a form that pjit prints. If it fits
+ * several functions, or is the exact name of several in scripts, this returns NULL, and the error
+ * lists a name for each. Allocates.
  */
 char *code_resolve_name(const struct code *code, const char *given, const char *input,
 			struct error *err);

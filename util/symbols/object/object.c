@@ -30,14 +30,12 @@ static void find_file(struct task *task)
 		SCOPED_FREE char *inode = object->shares_path ? inode_name(object) : NULL;
 
 		object->kind->find(object);
-		locator_use(object->objects->locator,
-			    (struct used_file){
-				    object->kind->role, object->number, object->path, file->path,
-				    object->recorded_id, file->build_id,
-				    .is_verified = object->recorded_id.size ||
-						   (file->is_mapped_inode && !object->shares_path),
-				    .is_replaced = file->is_replaced,
-				    .inode_name = file->is_mapped_inode ? inode : NULL });
+		locator_use(
+			object->objects->locator,
+			(struct used_file){ object->kind->role, object->number, object->path,
+					    file->path, object->recorded_id, file->build_id,
+					    .is_replaced = file->is_replaced,
+					    .inode_name = file->is_mapped_inode ? inode : NULL });
 	}
 	if (!file->path)
 		file->id_text = must_strdup(build_id_text(&object->recorded_id, text));

@@ -124,7 +124,8 @@ const struct recipe *recipe_for_object(const char *path)
 		const struct recipe *recipes = runtimes[i]->recipes;
 		if (recipes[1].program && starts_with(file, recipes[1].program))
 			return &recipes[1];
-		if (recipes->runtime && runtimes[i]->role_of_native(span_of(""), span_of(file)))
+		if (recipes->runtime && runtimes[i]->role_of_native &&
+		    runtimes[i]->role_of_native(span_of(""), span_of(file)))
 			return recipes;
 	}
 	return NULL;

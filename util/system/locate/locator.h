@@ -36,8 +36,6 @@ struct used_file {
 	const char *name;
 	const char *path; /* where it is now; NULL for a binary that was not found */
 	struct build_id wanted_id, id;
-	/* It has the recorded build id or inode, so the recording's author had it. */
-	bool is_verified;
 	bool is_replaced; /* it is not the inode that was mapped, and there is no id to check */
 	/* The bytes that were read, for a file that may have changed since. Else NULL. */
 	const struct input *content;

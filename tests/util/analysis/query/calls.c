@@ -31,6 +31,7 @@ static void end(void)
 
 TestSuite(call_paths, .init = begin, .fini = end);
 TestSuite(call_tree, .init = begin, .fini = end);
+TestSuite(histogram, .init = begin, .fini = end);
 
 static void add_ending(const char *word, uint64_t period, enum stop stop)
 {
@@ -167,4 +168,31 @@ Test(call_tree, a_cut_stack_does_not_pass_for_a_root)
 	add_ending("a", 1, STOP_STACK_COPY);
 	cr_expect_str_eq(tree_with((struct call_tree_options){ .parts_cut_stacks = true }),
 			 "m2(a2())?1(a1())");
+}
+
+static void put_depth(const struct profile *of, const struct entry_key *entry, struct buffer *b)
+{
+	SCOPED(stack_path) path = { 0 };
+
+	buffer_decimal(b, profile_stack(of, &path, entry->stack).count, 0, 0);
+}
+
+Test(histogram, a_new_sort_key_may_read_the_stack_of_an_entry)
+{
+	static const struct sort_key_type depth = { "depth", .of_entry = put_depth };
+	struct histogram_options options = { .keys = { { { .type = &depth } }, .count = 1 } };
+
+	add("am", 1);
+	add("abm", 20);
+	add("bm", 3);
+
+	struct histogram *histogram = histogram_new(profile, 0, &options, SIZE_MAX);
+	const struct row *row;
+
+	for (size_t rank = 0; (row = histogram_row(histogram, rank)); rank++) {
+		histogram_value(histogram, row, 0, NULL, &text);
+		buffer_printf(&text, "=%" PRIu64 " ", row->total.period);
+	}
+	cr_expect_str_eq(buffer_terminated(&text), "3=20 2=4 ");
+	histogram_free(histogram);
 }
