@@ -168,11 +168,8 @@ static void add_caller(struct numbers *hit, uint32_t pc)
 
 	while (at > first && hit->items[at - 1] > pc)
 		at--;
-	if (at > first && hit->items[at - 1] == pc)
-		return;
-	vector_push(hit, pc);
-	memmove(hit->items + at + 1, hit->items + at, (hit->count - 1 - at) * sizeof(pc));
-	hit->items[at] = pc;
+	if (at == first || hit->items[at - 1] != pc)
+		numbers_insert(hit, at, pc);
 }
 
 static bool count_sample(void *context, const struct named_sample *sample, struct cursor note,

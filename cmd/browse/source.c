@@ -54,8 +54,6 @@ static bool annotate_in_scope(struct browser *browser, const struct annotate_opt
 				 stages_chain(chosen.stages, has_own ? &own.stage : NULL), options,
 				 out, err);
 
-	/* The chain now ends in `own`, which lives only in this function. */
-	own.stage.next = NULL;
 	chosen_free(&chosen);
 	own_filter_free(&own);
 	criteria_free(&more);

@@ -73,7 +73,7 @@ static void put_page(struct output *out)
 		if (paths[side].count > 1)
 			buffer_printf(&title, " and %zu more", paths[side].count - 1);
 	}
-	flamegraph_put_diff(view.diff, view.children, buffer_terminated(&title), &out->buffer);
+	flamegraph_put_diff(view.diff, buffer_terminated(&title), &out->buffer);
 }
 
 static bool print(struct output *out, struct error *err)

@@ -90,12 +90,12 @@ static void put_contexts(struct diff_filler *filler, struct jsonw *w)
 	jsonw_end_list(w);
 }
 
-static void put_comparison(const struct diff *diff, bool children, const struct diff_filler *filler,
+static void put_comparison(const struct diff *diff, const struct diff_filler *filler,
 			   struct jsonw *w)
 {
 	jsonw_object(w, "comparison");
 	jsonw_number(w, "scale", filler->scale);
-	jsonw_text(w, "measure", children ? "total" : "self");
+	jsonw_text(w, "measure", diff_counts_children(diff) ? "total" : "self");
 	buffer_printf(jsonw_value(w, "noise"), "%.3f", diff_total(diff).noise);
 	jsonw_list(w, "noises");
 	vector_each(row, &filler->rows)
@@ -104,8 +104,7 @@ static void put_comparison(const struct diff *diff, bool children, const struct 
 	jsonw_end_object(w);
 }
 
-void flamegraph_put_diff(const struct diff *diff, bool children, const char *title,
-			 struct buffer *out)
+void flamegraph_put_diff(const struct diff *diff, const char *title, struct buffer *out)
 {
 	struct change total = diff_total(diff);
 	struct diff_filler filler = { .scale = 1 };
@@ -121,7 +120,7 @@ void flamegraph_put_diff(const struct diff *diff, bool children, const char *tit
 	page_put_column(&filler.page, diff_column(diff));
 	jsonw_end_list(w);
 	put_contexts(&filler, w);
-	put_comparison(diff, children, &filler, w);
+	put_comparison(diff, &filler, w);
 	page_write(&filler.page, out);
 	page_free(&filler.page);
 	table_free(&filler.contexts);

@@ -4,6 +4,5 @@
 
 #include "cmd/diff/diff.h"
 
-/* Appends the whole file. `children` is what the comparison was made with. */
-void flamegraph_put_diff(const struct diff *diff, bool children, const char *title,
-			 struct buffer *out);
+/* Appends the whole file. */
+void flamegraph_put_diff(const struct diff *diff, const char *title, struct buffer *out);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/export/export.h"
 
-#include <libdeflate.h>
-
 #include "format/base/strings.h"
+#include "format/io/gzip.h"
 #include "format/io/path.h"
 
 /* Stacks repeat so much that the quickest level already does well. */
@@ -59,19 +58,10 @@ uint64_t export_start_time(const struct exporter *exporter)
 /* Moves what the format has written to the output, as one member of a gzip file. */
 static void put_member(struct exporter *exporter)
 {
-	struct buffer *plain = exporter->buffer, *b = &exporter->out->buffer;
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+	struct buffer *plain = exporter->buffer;
 
-	if (!compressor)
-		memory_exhausted();
-
-	size_t room = libdeflate_gzip_compress_bound(compressor, plain->size);
-	size_t size = libdeflate_gzip_compress(compressor, plain->data, plain->size,
-					       buffer_extend(b, room), room);
-
-	b->size -= room - size;
+	buffer_gzip(&exporter->out->buffer, plain->data, plain->size, GZIP_LEVEL);
 	plain->size = 0;
-	libdeflate_free_compressor(compressor);
 }
 
 void export_drain(struct exporter *exporter)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cmd/export/flamegraph_page.h"
 
-#include <libdeflate.h>
 #include <resolv.h>
 
+#include "format/io/gzip.h"
 #include "format/io/path.h"
 
 /* Higher levels save a tenth, and take longer than all the rest of the page. */
@@ -218,20 +218,13 @@ static void put_tree(const struct page *page, struct buffer *b)
 /* In base64 no name can be taken for markup. */
 static void put_packed(struct buffer *out, const struct buffer *plain)
 {
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
+	SCOPED(buffer) packed = { 0 };
 
-	if (!compressor)
-		memory_exhausted();
+	buffer_gzip(&packed, plain->data, plain->size, GZIP_LEVEL);
 
-	size_t size = libdeflate_gzip_compress_bound(compressor, plain->size);
-	SCOPED_FREE uint8_t *packed = must_alloc(size);
+	size_t room = (packed.size + 2) / 3 * 4 + 1;
 
-	size = libdeflate_gzip_compress(compressor, plain->data, plain->size, packed, size);
-	libdeflate_free_compressor(compressor);
-
-	size_t room = (size + 2) / 3 * 4 + 1;
-
-	b64_ntop(packed, size, (char *)buffer_extend(out, room), room);
+	b64_ntop(packed.data, packed.size, (char *)buffer_extend(out, room), room);
 	out->size--; /* the NUL */
 }
 

@@ -11,9 +11,9 @@
 /* A function as it is shown. An inlined copy is another label than the function itself. */
 struct label {
 	struct label_key {
-		const char *name;    /* NULL if unknown */
-		const char *dso;     /* only if it has no name */
-		uint16_t kind, tier; /* an enum code_kind and an enum tier */
+		const char *name; /* NULL if unknown */
+		const char *dso;  /* only if it has no name */
+		uint32_t kind;	  /* an enum code_kind */
 		uint16_t is_inlined, marks;
 		const char *file; /* NULL without --lines */
 		uint64_t line;
@@ -68,7 +68,6 @@ static uint32_t label_of(struct folder *folder, uint32_t location, const struct 
 		.name = source->name ? pool_string(&folder->names, buffer_terminated(&name)) : NULL,
 		.dso = source->name ? NULL : function->key.dso,
 		.kind = function->key.kind,
-		.tier = function->tier,
 		.is_inlined = source->is_inlined,
 		.marks = code_location(folder->code, location)->marks,
 	};

@@ -29,7 +29,7 @@ struct listed_function {
 };
 
 struct pprof {
-	VECTOR(uint8_t) marks; /* by location */
+	VECTOR(uint8_t) marks; /* by location; a copy that fits the cache, unlike the locations */
 	struct exporter *exporter;
 	const struct code *code;
 	struct pool strings;

@@ -3,14 +3,15 @@
 #include "cmd/reduce/mail.h"
 
 #include <dirent.h>
-#include <libdeflate.h>
 #include <resolv.h>
 
+#include "format/io/gzip.h"
 #include "format/io/path.h"
 
 #define BLOCK_SIZE 4096
 #define SMALLEST_GAP 16 /* blocks of zeros that are skipped, not packed */
 #define BYTES_A_LINE 54
+#define GZIP_LEVEL 9
 
 static const char unpacker[] =
 	"# unpack FILE BLOCK: what lies between the pieces of a file is zeros.\n"
@@ -21,23 +22,16 @@ static const char unpacker[] =
 
 static void put_piece(struct buffer *b, const char *name, size_t block, struct cursor bytes)
 {
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(9);
-
-	if (!compressor)
-		memory_exhausted();
-
-	size_t size = libdeflate_gzip_compress_bound(compressor, bytes.left);
-	SCOPED_FREE uint8_t *packed = must_alloc(size);
+	SCOPED(buffer) packed = { 0 };
 	char line[2 * BYTES_A_LINE];
 
-	size = libdeflate_gzip_compress(compressor, bytes.left ? bytes.data : packed, bytes.left,
-					packed, size);
-	libdeflate_free_compressor(compressor);
+	buffer_gzip(&packed, bytes.data, bytes.left, GZIP_LEVEL);
 	buffer_text(b, "unpack ");
 	buffer_shell_word(b, name);
 	buffer_printf(b, " %zu <<'END'\n", block);
-	for (size_t at = 0; at < size; at += BYTES_A_LINE) {
-		b64_ntop(packed + at, min_u64(size - at, BYTES_A_LINE), line, sizeof(line));
+	for (size_t at = 0; at < packed.size; at += BYTES_A_LINE) {
+		b64_ntop(packed.data + at, min_u64(packed.size - at, BYTES_A_LINE), line,
+			 sizeof(line));
 		buffer_printf(b, "%s\n", line);
 	}
 	buffer_text(b, "END\n");

@@ -105,17 +105,6 @@ void mail_put_record_command(struct buffer *b, const struct strings *words, bool
 	}
 }
 
-static void read_command_line(const struct perf_file *file, struct strings *words)
-{
-	struct cursor c = file->features[FEATURE_CMDLINE].content;
-
-	for (uint32_t count = cursor_u32(&c); count && !c.overrun; count--) {
-		struct cursor word = cursor_take(&c, cursor_u32(&c));
-
-		strings_add(words, "%s", cursor_string(&word));
-	}
-}
-
 /* After the numbers, a version may have any text that the builder of perf chose. */
 static void put_version(struct buffer *b, const char *version, bool is_anonymized)
 {
@@ -132,7 +121,7 @@ static void put_version(struct buffer *b, const char *version, bool is_anonymize
 void mail_put_origin(struct buffer *b, const struct perf_file *file, bool is_anonymized)
 {
 	const char *machine = plain_machine_name(file);
-	SCOPED(strings) words = { 0 };
+	SCOPED(strings) words = perf_feature_command_line(file);
 
 	if (perf_feature_string(file, FEATURE_VERSION)) {
 		buffer_text(b, "Recorded by: perf ");
@@ -144,7 +133,6 @@ void mail_put_origin(struct buffer *b, const struct perf_file *file, bool is_ano
 		put_version(b, perf_feature_string(file, FEATURE_OSRELEASE), is_anonymized);
 		buffer_printf(b, "%s%s\n", machine ? " on " : "", machine ?: "");
 	}
-	read_command_line(file, &words);
 	if (words.count) {
 		buffer_text(b, "Command:     ");
 		mail_put_record_command(b, &words, is_anonymized);

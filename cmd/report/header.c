@@ -29,33 +29,12 @@ static void put_fact(const struct page *page, const char *name, const char *valu
 	buffer_u8(page->b, '\n');
 }
 
-/* Appends `word`, quoted as a shell would need it. */
-static void put_word(struct buffer *b, const char *word)
-{
-	bool is_plain =
-		*word &&
-		!word[strspn(
-			word,
-			"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%")];
-
-	buffer_text(b, b->size ? " " : "");
-	buffer_text(b, is_plain ? "" : "'");
-	for (; *word; word++) {
-		if (*word == '\'')
-			buffer_text(b, "'\\'");
-		buffer_u8(b, *word);
-	}
-	buffer_text(b, is_plain ? "" : "'");
-}
-
 static void put_command(const struct page *page, const struct perf_file *file)
 {
-	struct cursor c = file->features[FEATURE_CMDLINE].content;
+	SCOPED(strings) words = perf_feature_command_line(file);
 	SCOPED(buffer) line = { 0 };
-	const char *word;
 
-	for (uint32_t left = cursor_u32(&c); left && (word = perf_feature_take_string(&c)); left--)
-		put_word(&line, word);
+	buffer_shell_words(&line, &words);
 	put_fact(page, "command", buffer_terminated(&line));
 }
 

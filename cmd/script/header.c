@@ -7,9 +7,8 @@
 
 #include "format/base/escape.h"
 #include "format/perf/features.h"
+#include "format/perf/header.h"
 #include "format/text/perf_layout.h"
-
-#define HEADER_AT_DATA 40
 
 static void put_string(struct cursor *c, struct buffer *b)
 {

@@ -167,7 +167,7 @@ void buffer_folded_frame(struct buffer *b, const char *name, const char *suffix)
 void buffer_shell_word(struct buffer *b, const char *word)
 {
 	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-,:+=";
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-,:+=@%";
 
 	if (*word && !word[strspn(word, plain)]) {
 		buffer_text(b, word);

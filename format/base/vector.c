@@ -35,13 +35,3 @@ void numbers_replace_start(struct numbers *numbers, size_t dropped, const uint32
 		numbers->items[i] = others[i];
 	numbers->count = kept + count;
 }
-
-void numbers_reverse(struct numbers *numbers)
-{
-	for (size_t low = 0, high = numbers->count; low + 1 < high; low++) {
-		uint32_t kept = numbers->items[low];
-
-		numbers->items[low] = numbers->items[--high];
-		numbers->items[high] = kept;
-	}
-}

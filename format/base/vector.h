@@ -24,7 +24,6 @@ void numbers_insert(struct numbers *numbers, size_t index, uint32_t number);
 /* Puts `count` other numbers in place of the first `dropped`. */
 void numbers_replace_start(struct numbers *numbers, size_t dropped, const uint32_t *others,
 			   size_t count);
-void numbers_reverse(struct numbers *numbers);
 
 /* Returns storage for at least `wanted` items. */
 NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

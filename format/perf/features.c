@@ -16,14 +16,25 @@ const char *perf_feature_string(const struct perf_file *file, enum feature featu
 	return perf_feature_take_string(&content);
 }
 
+struct strings perf_feature_command_line(const struct perf_file *file)
+{
+	struct cursor c = file->features[FEATURE_CMDLINE].content;
+	struct strings words = { 0 };
+	const char *word;
+
+	for (uint32_t left = cursor_u32(&c); left && (word = perf_feature_take_string(&c)); left--)
+		vector_push(&words, must_strdup(word));
+	return words;
+}
+
 bool perf_feature_asks_for_dwarf(const struct perf_file *file)
 {
-	struct cursor c = cursor_from(file->features[FEATURE_CMDLINE].content, sizeof(uint32_t));
+	SCOPED(strings) words = perf_feature_command_line(file);
 
-	for (const char *word, *before = "";
-	     (word = perf_feature_take_string(&c)) && strcmp(word, "--") != 0; before = word) {
-		if (starts_with(word, "--call-graph=dwarf") ||
-		    (starts_with(word, "dwarf") && !strcmp(before, "--call-graph")))
+	for (size_t i = 0; i < words.count && strcmp(words.items[i], "--") != 0; i++) {
+		if (starts_with(words.items[i], "--call-graph=dwarf") ||
+		    (i && starts_with(words.items[i], "dwarf") &&
+		     !strcmp(words.items[i - 1], "--call-graph")))
 			return true;
 	}
 	return false;

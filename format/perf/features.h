@@ -2,6 +2,7 @@
 /* The feature sections that pjit looks into. */
 #pragma once
 
+#include "format/base/strings.h"
 #include "format/perf/file.h"
 
 /* A string as all features hold one. NULL if it is damaged. */
@@ -9,6 +10,9 @@ const char *perf_feature_take_string(struct cursor *c);
 
 /* For the single-string features, such as FEATURE_ARCH. NULL if absent or damaged. */
 const char *perf_feature_string(const struct perf_file *file, enum feature feature);
+
+/* Returns the words of the command line of `perf record`, up to the first that is damaged. */
+struct strings perf_feature_command_line(const struct perf_file *file);
 
 /* Whether the command line of `perf record` has --call-graph dwarf. */
 bool perf_feature_asks_for_dwarf(const struct perf_file *file);

@@ -90,13 +90,13 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 {
 	const struct perf_sample *fields = &sample->fields;
 	uint64_t type = sample->event->sample_type;
-	bool has_weights = type & SAMPLE_WEIGHT_STRUCT;
+	struct perf_weights weights = perf_sample_weights(sample->event, fields);
 
 	join_chain(plugin, fields);
 	return (struct plugin_sample){
 		.size = sizeof(struct plugin_sample),
-		.instruction_latency = has_weights ? fields->weight >> 32 : 0,
-		.pipeline_cycles = has_weights ? fields->weight >> 48 : 0,
+		.instruction_latency = weights.instruction_latency,
+		.pipeline_cycles = weights.retire_latency,
 		.ip = fields->ip,
 		.pid = fields->pid,
 		.tid = fields->tid,
@@ -105,7 +105,7 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 		.id = type & (SAMPLE_ID | SAMPLE_IDENTIFIER) ? fields->id : ABSENT,
 		.stream_id = type & SAMPLE_STREAM_ID ? fields->stream_id : ABSENT,
 		.period = fields->period,
-		.weight = has_weights ? (uint32_t)fields->weight : fields->weight,
+		.weight = weights.weight,
 		.transaction = fields->transaction,
 		.cpu = fields->cpu,
 		.data_src = type & SAMPLE_DATA_SRC ? fields->data_src : NO_DATA_SOURCE,

@@ -7,8 +7,6 @@
 #include "format/perf/order.h"
 #include "format/perf/side_band.h"
 
-#define MISC_SWITCH_OUT 0x2000
-#define MISC_SWITCH_PREEMPTED 0x4000
 /* In prev_state, the bits above these only say that a runnable task was preempted. */
 #define SLEEPING_STATES 0xff
 #define DEAD_STATES 0x30
@@ -149,7 +147,7 @@ static void take_switch(struct reader *reader, const struct perf_event *event,
 	reader->waits->knows_returns = true;
 	if (!(record->misc & MISC_SWITCH_OUT))
 		end_wait(reader, tid, reader->now);
-	else if (wait && record->misc & MISC_SWITCH_PREEMPTED)
+	else if (wait && record->misc & MISC_SWITCH_PREEMPT)
 		wait->runnable = wait->key.start;
 }
 

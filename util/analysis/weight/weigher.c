@@ -242,10 +242,7 @@ static bool weigh_field(struct tool *tool, struct sample *sample, struct error *
 
 	if (has_own_weight(weigher, event))
 		return hand_on(weigher, sample, event,
-			       event->sample_type & SAMPLE_WEIGHT_STRUCT
-				       ? (uint32_t)sample->fields.weight
-				       : sample->fields.weight,
-			       NULL, err);
+			       perf_sample_weights(event, &sample->fields).weight, NULL, err);
 	if (tracing_number(tracing, event, &sample->fields, weigher->weight, &value))
 		/* A negative count, as from a failed read(), is an error number. */
 		return hand_on(weigher, sample, event, value > 0 ? value : 0, NULL, err);

@@ -134,11 +134,11 @@ static void protect_mapped_files(struct session *session)
 /* The recorded command line names the script of an interpreter that logs no code. */
 static void protect_arguments(const struct perf_file *file)
 {
-	struct cursor c = cursor_from(file->features[FEATURE_CMDLINE].content, sizeof(uint32_t));
+	SCOPED(strings) words = perf_feature_command_line(file);
 
-	for (const char *word; (word = perf_feature_take_string(&c));) {
-		if (strpbrk(word, "./"))
-			protect_path(word);
+	vector_each(word, &words) {
+		if (strpbrk(*word, "./"))
+			protect_path(*word);
 	}
 }
 

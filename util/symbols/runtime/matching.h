@@ -5,12 +5,8 @@
  */
 #pragma once
 
+#include "format/sourcemap/script.h"
 #include "util/symbols/runtime/claims.h"
-
-static inline uint64_t position_at(uint32_t line, uint32_t column)
-{
-	return (uint64_t)line << 32 | column;
-}
 
 /* How far the file names in the rows can be trusted. */
 enum row_files {
