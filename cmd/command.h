@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A command: its options, and what it runs. A new one is a file here and a line in main.c. */
+/*
+ * A command: its options, and what it runs. A new one needs cmd/NAME/command.c, a declaration
+ * below, and a line in main.c.
+ */
 #pragma once
 
 #include "cmd/options.h"

@@ -211,7 +211,7 @@ static bool finish_only_input(struct stage *stage, const struct code *code, stru
 static struct own_filter own;
 static enum owner widest_own = OWNER_USER;
 
-bool filters_settle_own(struct session *session, struct error *err)
+bool filters_choose_own(struct session *session, struct error *err)
 {
 	/* A plugin must not be given the samples twice. */
 	if (!choices.shows_own || choices.plugins.count || filters_have_plugin())

@@ -24,8 +24,11 @@ bool filters_have_plugin(void); /* one of perf's */
  */
 struct tool *filter_tools(void);
 struct stage *filter_stages(void);
-/* Call this before those two. With --own it reads the recording, to widen that as `report` does. */
-MUST_CHECK bool filters_settle_own(struct session *session, struct error *err);
+/*
+ * Call this before filter_tools() and filter_stages(). With --own it reads the recording once, to
+ * decide whether the code of packages or of the platform must be shown too.
+ */
+MUST_CHECK bool filters_choose_own(struct session *session, struct error *err);
 const struct weigher *filter_weigher(void);
 
 /* For any other command, after its last input and before it commits its output. */

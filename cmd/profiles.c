@@ -23,8 +23,8 @@ static struct profile *load_session(struct session *session, struct loading *loa
 {
 	struct sort_keys *keys = loading->request.keys;
 
-	loading->is_misused = loading->settle_keys && !loading->input_number &&
-			      !loading->settle_keys(session, err);
+	loading->is_misused = loading->choose_keys && !loading->input_number &&
+			      !loading->choose_keys(session, err);
 	if (loading->is_misused)
 		return NULL;
 	/* Which labels a plugin adds is not known beforehand. */
@@ -141,7 +141,7 @@ static struct profile *check_labels(struct profile *profile, struct loading *loa
 				    struct error *err)
 {
 	if (!profile || !loading->has_met_profile ||
-	    load_settle_labels(profile, loading->request.keys, err))
+	    load_resolve_label_keys(profile, loading->request.keys, err))
 		return profile;
 	loading->is_misused = true;
 	profile_free(profile);

@@ -19,7 +19,7 @@ struct loading {
 	bool is_misused;	   /* set if the failure is one of usage */
 	bool has_met_profile;	   /* set if an input is a pprof file */
 	/* Sees the first input, if it is a recording, and may change the keys. May be NULL. */
-	bool (*settle_keys)(struct session *session, struct error *err);
+	bool (*choose_keys)(struct session *session, struct error *err);
 	/* One of these two callbacks sees each input before it is read. Either may be NULL. */
 	void (*inspect)(size_t input_number, struct session *session);
 	bool (*inspect_profile)(size_t input_number, const struct input *pprof, struct error *err);

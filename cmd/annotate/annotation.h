@@ -33,7 +33,7 @@ struct row {
 	enum flow flow;
 	uint8_t size;
 	bool is_doubtful;
-	bool is_foreign;		  /* the holder's own code, outside the inlined copy */
+	bool is_outside_inlined_copy;	  /* the holder's own code, outside the inlined copy */
 	const struct source_text *source; /* the innermost source's file, or NULL */
 	struct sources sources;		  /* from the innermost up to the annotated function */
 	struct loop_place loop;
@@ -71,7 +71,7 @@ struct version {
 	struct object_symbol symbol; /* of size 0 if it has none */
 	uint64_t run_addr;	     /* of its symbol, in the process that was sampled first */
 	uint32_t location;	     /* any location in this version */
-	bool is_holder;		     /* it only has the function inlined */
+	bool only_inlines_it;	     /* it only has the function inlined */
 	bool is_sampled;
 	int32_t pid;
 	uint64_t first_time, last_time; /* of its samples */

@@ -70,7 +70,7 @@ static enum exit_status run(void)
 		return usage_error("%s", err.text);
 
 	struct session *session = open_recording(&err);
-	bool ok = session && filters_settle_own(session, &err) && print_function(session, &err);
+	bool ok = session && filters_choose_own(session, &err) && print_function(session, &err);
 
 	close_recording(session);
 	filters_free();

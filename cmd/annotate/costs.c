@@ -74,7 +74,7 @@ static void add_once(struct costs *costs, uint32_t hit, struct total total, bool
 	costs->last_hit = hit + 1;
 }
 
-static void add_at_site(struct annotation *a, uint32_t hit, uint32_t number, bool is_self)
+static void add_at_pc(struct annotation *a, uint32_t hit, uint32_t number, bool is_self)
 {
 	const struct sampled_pc *pc = &a->pcs.items[number];
 	struct version *version = &a->versions.items[pc->key.version];
@@ -103,9 +103,9 @@ static void add_hit(struct annotation *a, uint32_t number)
 	if (event != a->event)
 		return;
 	if (leaf)
-		add_at_site(a, number, leaf - 1, true);
+		add_at_pc(a, number, leaf - 1, true);
 	while (hit.left)
-		add_at_site(a, number, cursor_u32(&hit), false);
+		add_at_pc(a, number, cursor_u32(&hit), false);
 }
 
 static int most_sampled_first(const void *left, const void *right)
@@ -152,7 +152,7 @@ void annotation_sum(struct annotation *a)
 {
 	vector_each(version, &a->versions) {
 		vector_each(row, &version->rows) {
-			if (!row->is_foreign)
+			if (!row->is_outside_inlined_copy)
 				add_lines(a, version, row);
 		}
 	}

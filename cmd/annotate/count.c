@@ -7,7 +7,7 @@
 #include "util/symbols/naming/nearest.h"
 #include "util/symbols/naming/resolve.h"
 
-struct verdict {
+struct cached_pc {
 	uint32_t pc; /* plus 1; 0 if the location is in another function */
 	bool is_known;
 };
@@ -15,9 +15,9 @@ struct verdict {
 struct counter {
 	struct annotation *a;
 	struct stage first_stage;
-	struct numbers as_recorded;	 /* the sample's locations before any stage */
-	struct numbers events;		 /* by the recording's index */
-	VECTOR(struct verdict) verdicts; /* by location */
+	struct numbers as_recorded;	   /* the sample's locations before any stage */
+	struct numbers events;		   /* by the recording's index */
+	VECTOR(struct cached_pc) verdicts; /* by location */
 	struct numbers hit;
 	VECTOR(uint64_t) self; /* by location, while the hottest function is sought */
 };
@@ -111,8 +111,8 @@ static uint32_t add_pc(struct annotation *a, const struct frame *frame, uint32_t
 		version->symbol = symbol;
 		version->run_addr = lookup_addr(frame->addr, frame->is_return) - offset;
 		version->location = location;
-		version->is_holder = !location_is_in(a->code, location, a->function) &&
-				     annotation_inlined_depth(a, location);
+		version->only_inlines_it = !location_is_in(a->code, location, a->function) &&
+					   annotation_inlined_depth(a, location);
 	}
 	if (pc == known)
 		vector_push(&version->pcs, pc);
@@ -122,11 +122,11 @@ static uint32_t add_pc(struct annotation *a, const struct frame *frame, uint32_t
 static uint32_t pc_at(struct counter *c, uint32_t location)
 {
 	struct annotation *a = c->a;
-	struct verdict *verdict = vector_slot(&c->verdicts, location);
+	struct cached_pc *cached_pc = vector_slot(&c->verdicts, location);
 
-	if (likely(verdict->is_known))
-		return verdict->pc;
-	verdict->is_known = true;
+	if (likely(cached_pc->is_known))
+		return cached_pc->pc;
+	cached_pc->is_known = true;
 	if (!location_is_in(a->code, location, a->function) &&
 	    !annotation_inlined_depth(a, location))
 		return 0;
@@ -134,8 +134,8 @@ static uint32_t pc_at(struct counter *c, uint32_t location)
 	const struct frame *frame = frame_behind(c, &location);
 
 	if (frame && frame->object)
-		verdict->pc = 1 + add_pc(a, frame, location);
-	return verdict->pc;
+		cached_pc->pc = 1 + add_pc(a, frame, location);
+	return cached_pc->pc;
 }
 
 static void note_frame(struct annotation *a, const struct named_sample *sample, size_t index,

@@ -20,7 +20,7 @@ struct load {
 	struct version *version;
 };
 
-struct historian {
+struct lifetime_tracker {
 	struct tool tool;
 	struct annotation *a;
 	TABLE(struct load) loads;
@@ -30,7 +30,7 @@ struct historian {
 	VECTOR(struct version *) just_loaded; /* and never sampled */
 };
 
-static void historian_free(struct historian *h)
+static void lifetime_tracker_free(struct lifetime_tracker *h)
 {
 	table_free(&h->loads);
 	vector_free(&h->injected);
@@ -89,7 +89,7 @@ static void name_targets(struct annotation *a, struct version *version)
 	}
 }
 
-static void name_those_due(struct historian *h, uint64_t time)
+static void name_those_due(struct lifetime_tracker *h, uint64_t time)
 {
 	while (h->sampled.count && (*vector_last(&h->sampled))->first_time <= time)
 		name_targets(h->a, h->sampled.items[--h->sampled.count]);
@@ -98,7 +98,7 @@ static void name_those_due(struct historian *h, uint64_t time)
 }
 
 /* Ends the life of each version of the process in [start, end), other than `spared`. */
-static void evict(struct historian *h, int32_t pid, uint64_t start, uint64_t end,
+static void evict(struct lifetime_tracker *h, int32_t pid, uint64_t start, uint64_t end,
 		  const struct version *spared)
 {
 	for (size_t i = h->residents.count; i--;) {
@@ -114,7 +114,8 @@ static void evict(struct historian *h, int32_t pid, uint64_t start, uint64_t end
 	}
 }
 
-static void settle(struct historian *h, struct version *version, int32_t pid, uint64_t start)
+static void mark_loaded(struct lifetime_tracker *h, struct version *version, int32_t pid,
+			uint64_t start)
 {
 	if (!version->is_sampled && !version->life.from) {
 		version->pid = pid;
@@ -136,19 +137,19 @@ static void settle(struct historian *h, struct version *version, int32_t pid, ui
 
 static bool see_load(struct tool *tool, const struct jit_mapping *mapping, struct error *err)
 {
-	struct historian *h = container_of(tool, struct historian, tool);
+	struct lifetime_tracker *h = container_of(tool, struct lifetime_tracker, tool);
 	const struct load *load = table_find(&h->loads, mapping->code->bytes);
 
 	(void)err;
-	if (mapping->code->listing->is_map || jit_log_of(mapping->code)->is_timeless)
+	if (mapping->code->listing->is_map || jit_log_of(mapping->code)->lacks_load_times)
 		return true;
 	evict(h, mapping->process->pid, mapping->start, mapping->end, load ? load->version : NULL);
 	if (load)
-		settle(h, load->version, mapping->process->pid, mapping->code->addr);
+		mark_loaded(h, load->version, mapping->process->pid, mapping->code->addr);
 	return true;
 }
 
-static void see_image(struct historian *h, const struct perf_mmap *map)
+static void see_image(struct lifetime_tracker *h, const struct perf_mmap *map)
 {
 	struct object *object = objects_for_mapping(session_objects(h->tool.session), map);
 	struct version *mapped = NULL;
@@ -162,12 +163,12 @@ static void see_image(struct historian *h, const struct perf_mmap *map)
 	}
 	evict(h, map->pid, map->start, perf_mmap_end(map), mapped);
 	if (mapped)
-		settle(h, mapped, map->pid, map->start + (mapped->symbol.start - map->pgoff));
+		mark_loaded(h, mapped, map->pid, map->start + (mapped->symbol.start - map->pgoff));
 }
 
 static bool see_record(struct tool *tool, const struct perf_record *record, struct error *err)
 {
-	struct historian *h = container_of(tool, struct historian, tool);
+	struct lifetime_tracker *h = container_of(tool, struct lifetime_tracker, tool);
 	struct perf_mmap map;
 	struct perf_task task;
 	struct perf_comm comm;
@@ -186,7 +187,7 @@ static bool see_record(struct tool *tool, const struct perf_record *record, stru
 static bool see_sample(struct tool *tool, struct sample *sample, struct error *err)
 {
 	(void)err;
-	name_those_due(container_of(tool, struct historian, tool), sample->fields.time);
+	name_those_due(container_of(tool, struct lifetime_tracker, tool), sample->fields.time);
 	return true;
 }
 
@@ -201,7 +202,7 @@ bool annotation_trace_history(struct annotation *a, struct error *err)
 	static const struct tool_ops ops = { .sample = see_sample,
 					     .record = see_record,
 					     .jit_mapping = see_load };
-	SCOPED(historian) h = { .tool.ops = &ops, .a = a };
+	SCOPED(lifetime_tracker) h = { .tool.ops = &ops, .a = a };
 
 	vector_each(version, &a->versions) {
 		const struct object_traits *traits = object_traits(version->key.object);

@@ -110,7 +110,7 @@ static void put_version(struct jsonw *w, const struct annotation *a, const struc
 	jsonw_end_list(w);
 	jsonw_list(w, "instructions");
 	vector_each(row, &version->rows) {
-		if (!row->is_foreign)
+		if (!row->is_outside_inlined_copy)
 			put_row(w, version, row);
 		output_drain(out);
 	}
@@ -123,7 +123,7 @@ static void put_versions(struct jsonw *w, const struct annotation *a, bool of_ho
 {
 	jsonw_list(w, of_holders ? "inlined_in" : "functions");
 	vector_each(version, &a->order) {
-		if ((*version)->is_holder == of_holders)
+		if ((*version)->only_inlines_it == of_holders)
 			put_version(w, a, *version, out);
 	}
 	jsonw_end_list(w);

@@ -76,7 +76,10 @@ static void add_instructions(struct annotation *a, struct version *version,
 	vector_free(&starts);
 }
 
-/* What lies outside JIT and kernel code is left to history.c. */
+/*
+ * Names a target inside this function, or any target of native code. history.c names the other
+ * targets of JIT and kernel code.
+ */
 static void name_referent(struct annotation *a, const struct version *version, struct row *row)
 {
 	struct object *object = version->key.object;
@@ -101,11 +104,11 @@ static void place_in_source(struct annotation *a, const struct version *version,
 		row->flow == FLOW_CALL ? lookup_addr(row->offset + row->size, true) : row->offset;
 	uint32_t location = symbolizer_locate_offset(a->symbolizer, version->key.object,
 						     version->symbol.start + offset, DETAIL_LINES);
-	size_t depth = version->is_holder ? annotation_inlined_depth(a, location) : 0;
+	size_t depth = version->only_inlines_it ? annotation_inlined_depth(a, location) : 0;
 
 	row->sources = code_sources(a->code, location);
 	row->sources.count = depth ?: row->sources.count;
-	row->is_foreign = version->is_holder && !depth;
+	row->is_outside_inlined_copy = version->only_inlines_it && !depth;
 }
 
 void version_make_rows(struct annotation *a, struct version *version)
@@ -136,7 +139,7 @@ void version_make_rows(struct annotation *a, struct version *version)
 		struct sampled_pc *pc = &a->pcs.items[*number];
 
 		pc->row = (vector_count_up_to(&version->rows, offset, pc->key.offset) ?: 1) - 1;
-		version->rows.items[pc->row].is_foreign = false;
+		version->rows.items[pc->row].is_outside_inlined_copy = false;
 	}
 }
 

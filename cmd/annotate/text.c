@@ -158,7 +158,7 @@ static char *callee_of_line(const struct printer *p, struct line_key line)
 	uint64_t most = 0;
 
 	vector_each(row, &p->version->rows) {
-		for (size_t i = 0; !row->is_foreign && i < row->sources.count; i++) {
+		for (size_t i = 0; !row->is_outside_inlined_copy && i < row->sources.count; i++) {
 			struct position at = row->sources.items[i].at;
 			uint64_t period = i ? costs_period(&row->costs) : row->costs.below.period;
 			const char *inlined = i ? row->sources.items[i - 1].name : NULL;
@@ -427,8 +427,8 @@ static void put_rows(struct printer *p)
 	p->gutter = 0;
 	for (size_t i = 0; i < count; i++) {
 		heats[i] = (struct heat){ costs_period(&rows[i].costs),
-					  .is_absent = rows[i].is_foreign };
-		folded += !rows[i].is_foreign;
+					  .is_absent = rows[i].is_outside_inlined_copy };
+		folded += !rows[i].is_outside_inlined_copy;
 		p->gutter = max_u64(p->gutter, min_u64(rows[i].loop.depth, DEEPEST_LOOP));
 	}
 	group_small_loops(rows, count, heats);
@@ -464,7 +464,7 @@ static void put_title(const struct printer *p, const struct version *version)
 	const struct function *function = version_function(p->a, version);
 	struct source holder = code_holder(p->a->code, version->location);
 
-	buffer_text(p->b, version->is_holder ? "inlined in " : "");
+	buffer_text(p->b, version->only_inlines_it ? "inlined in " : "");
 	put_name(p, &holder);
 	buffer_text(p->b, "  (");
 	buffer_visible(p->b, tier_name(function->tier)

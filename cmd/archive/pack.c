@@ -101,7 +101,7 @@ static bool put_member(struct packer *packer, const struct bundle_member *member
 }
 
 /* A reader refuses what expands too far. zstd skips these frames, which only add to the size. */
-static void add_ballast(struct packer *packer)
+static void add_padding(struct packer *packer)
 {
 	struct buffer *b = &packer->out->buffer;
 	uint64_t cost = packer->packed + packer->entries * ENTRY_COST;
@@ -137,6 +137,6 @@ bool bundle_pack(const struct bundle_plan *plan, struct output *out, struct erro
 	if (libarchive.write_close(packer.tar))
 		return fail_to_pack(&packer, err);
 	compress(&packer, NULL, 0, ZSTD_e_end);
-	add_ballast(&packer);
+	add_padding(&packer);
 	return true;
 }

@@ -97,7 +97,7 @@ const struct call_tree *browser_tree(struct browser *browser, bool is_inverted)
 	/* Where no stack is whole, setting the cut ones apart would leave nothing. */
 	bool has_whole_stacks = browser->account.whole != 0;
 	const struct call_tree_options options = { .is_inverted = is_inverted,
-						   .parts_cut_stacks = has_whole_stacks,
+						   .separates_cut_stacks = has_whole_stacks,
 						   .least = shown_column(browser)->total.period /
 							    LIGHT_BRANCH_RATIO };
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-struct mapping {
+struct rewrite {
 	const struct scope *scope;
 	struct code *code;
 	struct patterns *patterns; /* may be NULL */
@@ -14,17 +14,17 @@ struct mapping {
 	struct stack_tree tree;
 };
 
-static uint32_t without_inlined(struct mapping *mapping, uint32_t location)
+static uint32_t without_inlined(struct rewrite *rewrite, uint32_t location)
 {
-	struct sources sources = code_sources(mapping->code, location);
+	struct sources sources = code_sources(rewrite->code, location);
 
 	if (sources.count < 2)
 		return location;
 
-	uint32_t *holder = vector_slot(&mapping->holders, location);
+	uint32_t *holder = vector_slot(&rewrite->holders, location);
 
 	if (!*holder)
-		*holder = 1 + code_derive_location(mapping->code, location,
+		*holder = 1 + code_derive_location(rewrite->code, location,
 						   (struct sources){ vector_last(&sources), 1 });
 	return *holder - 1;
 }
@@ -32,14 +32,14 @@ static uint32_t without_inlined(struct mapping *mapping, uint32_t location)
 /* A node's `state` has the matches of the patterns from the root down to it. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
-	struct mapping *mapping = context;
+	struct rewrite *rewrite = context;
 
-	if (mapping->scope->hides_inlined)
-		location = without_inlined(mapping, location);
-	if (mapping->patterns)
-		location = patterns_judge(mapping->patterns, mapping->code, location, &at.state);
+	if (rewrite->scope->hides_inlined)
+		location = without_inlined(rewrite, location);
+	if (rewrite->patterns)
+		location = patterns_judge(rewrite->patterns, rewrite->code, location, &at.state);
 	if (location != LOCATION_HIDDEN)
-		at.node = stack_tree_child(&mapping->tree, at.node, location);
+		at.node = stack_tree_child(&rewrite->tree, at.node, location);
 	return at;
 }
 
@@ -48,10 +48,10 @@ bool scope_is_same_thread(const struct profile_thread *a, const struct profile_t
 	return a->tid == b->tid && (a->tid > 0 || a->comm == b->comm);
 }
 
-static struct profile *map_profile(struct mapping *mapping, const struct profile *whole)
+static struct profile *map_profile(struct rewrite *rewrite, const struct profile *whole)
 {
-	const struct scope *scope = mapping->scope;
-	SCOPED(tree_mapper) mapper = { profile_tree(whole), descend, .context = mapping };
+	const struct scope *scope = rewrite->scope;
+	SCOPED(tree_mapper) mapper = { profile_tree(whole), descend, .context = rewrite };
 	struct entries entries = profile_entries(whole);
 	SCOPED_FREE uint32_t *stacks = must_calloc(entries.count + 1, sizeof(*stacks));
 
@@ -65,31 +65,31 @@ static struct profile *map_profile(struct mapping *mapping, const struct profile
 
 		struct mapped_node end = tree_mapper_map(&mapper, EMPTY_STACK, key->stack);
 
-		if (!mapping->patterns || patterns_keep_sample(mapping->patterns, end.state))
+		if (!rewrite->patterns || patterns_keep_sample(rewrite->patterns, end.state))
 			stacks[i] = end.node;
 	}
-	return profile_subset(whole, &mapping->tree, stacks);
+	return profile_subset(whole, &rewrite->tree, stacks);
 }
 
 struct profile *scope_apply(const struct scope *scope, struct profile *whole,
 			    enum owner *own_widest, struct diagnostics *diagnostics)
 {
-	struct mapping mapping = { scope, profile_edit_code(whole),
+	struct rewrite rewrite = { scope, profile_edit_code(whole),
 				   .patterns = patterns_new(&scope->patterns, diagnostics,
 							    profile_provenance(whole)->name) };
 	struct error ignored;
 
-	if (!mapping.patterns && !scope->shows_own && !scope->hides_inlined && !scope->has_thread)
+	if (!rewrite.patterns && !scope->shows_own && !scope->hides_inlined && !scope->has_thread)
 		return NULL;
 
-	struct profile *subset = map_profile(&mapping, whole);
+	struct profile *subset = map_profile(&rewrite, whole);
 
 	/* This only warns of the patterns that have matched nothing. */
-	if (diagnostics && mapping.patterns)
-		patterns_stage(mapping.patterns)
-			->finish(patterns_stage(mapping.patterns), mapping.code, &ignored);
-	patterns_free(mapping.patterns);
-	vector_free(&mapping.holders);
+	if (diagnostics && rewrite.patterns)
+		patterns_stage(rewrite.patterns)
+			->finish(patterns_stage(rewrite.patterns), rewrite.code, &ignored);
+	patterns_free(rewrite.patterns);
+	vector_free(&rewrite.holders);
 	if (scope->shows_own)
 		*own_widest = own_filter_profile(subset);
 	if (scope->shows_own || scope->patterns.only_jit)

@@ -62,7 +62,9 @@ struct comparison {
 	struct arena arena;
 };
 
-/* Takes from pjit what perf is not given: a cache, a server, source maps and demangling. */
+/*
+ * Turns off the build-id cache, debuginfod, source maps and demangling, as perf runs without them.
+ */
 void compare_prepare(struct session_options *options);
 
 MUST_CHECK bool compare(struct comparison *comparison, struct session *session,

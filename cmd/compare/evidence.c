@@ -9,9 +9,9 @@
 #include "format/io/path.h"
 #include "format/perf/versions.h"
 
-#define WITNESS_TIME_LIMIT 60
+#define ADDR2LINE_TIME_LIMIT 60
 
-struct hearing {
+struct cross_check {
 	struct comparison *comparison;
 	enum kind kind;
 	struct example *example;
@@ -20,12 +20,12 @@ struct hearing {
 	bool supports[SIDE_PJIT + 1];
 };
 
-static void hearing_free(struct hearing *h)
+static void cross_check_free(struct cross_check *h)
 {
 	buffer_free(&h->text);
 }
 
-static void count_records(struct hearing *h)
+static void count_records(struct cross_check *h)
 {
 	const struct comparison *comparison = h->comparison;
 	const struct perf_file *file = session_file(comparison->session);
@@ -37,7 +37,7 @@ static void count_records(struct hearing *h)
 		records == comparison->tallies.items[h->example->perf_index].printed;
 }
 
-static bool find_in_stack_copy(struct hearing *h, uint64_t addr)
+static bool find_in_stack_copy(struct cross_check *h, uint64_t addr)
 {
 	struct cursor copy = h->example->pjit.stack_copy;
 
@@ -51,7 +51,7 @@ static bool find_in_stack_copy(struct hearing *h, uint64_t addr)
 	return false;
 }
 
-static void quote_load(struct hearing *h)
+static void quote_load(struct cross_check *h)
 {
 	const struct jit_code *code = h->pjit->code;
 
@@ -63,7 +63,7 @@ static void quote_load(struct hearing *h)
 	h->supports[SIDE_PJIT] = h->kind == KIND_MISSING_NAME;
 }
 
-static void quote_entry(struct hearing *h, const char *label, const struct jit_line *entry)
+static void quote_entry(struct cross_check *h, const char *label, const struct jit_line *entry)
 {
 	if (!entry) {
 		buffer_printf(&h->text, "%s no entry holds\n", label);
@@ -75,7 +75,7 @@ static void quote_entry(struct hearing *h, const char *label, const struct jit_l
 	buffer_printf(&h->text, ":%" PRIu32 "\n", entry->line);
 }
 
-static void quote_entries(struct hearing *h)
+static void quote_entries(struct cross_check *h)
 {
 	const struct jit_code *code = h->pjit->code;
 	int64_t offset = (int64_t)(lookup_addr(h->pjit->addr, h->pjit->is_caller) - code->addr);
@@ -116,22 +116,22 @@ static bool is_same_frame(enum subject subject, const struct seen_frame *a,
 	return a->file && b->file && !strcmp(path_name(a->file), path_name(b->file));
 }
 
-static bool agrees(const struct hearing *h, const struct reading *witness,
+static bool agrees(const struct cross_check *h, const struct reading *theirs,
 		   const struct reading *reading, const struct seen_frame *frame)
 {
-	struct place_in_stack place = reading_place_number(reading, h->example->at.depth);
+	struct physical_frame place = reading_place_number(reading, h->example->at.depth);
 	enum subject subject = kinds[h->kind].subject;
 	size_t index =
-		subject == SUBJECT_NAME ? witness->frames.count - 1 : (size_t)(frame - place.inner);
+		subject == SUBJECT_NAME ? theirs->frames.count - 1 : (size_t)(frame - place.inner);
 
 	if (subject == SUBJECT_INLINING)
-		return place.count == witness->frames.count && !holder_of(place)->is_inlined;
-	return index < witness->frames.count &&
-	       is_same_frame(subject, &witness->frames.items[index], frame);
+		return place.count == theirs->frames.count && !holder_of(place)->is_inlined;
+	return index < theirs->frames.count &&
+	       is_same_frame(subject, &theirs->frames.items[index], frame);
 }
 
 /* A line with a name, then one with FILE:LINE, for each function from the innermost on. */
-static void read_addr2line(char *text, struct reading *witness)
+static void read_addr2line(char *text, struct reading *theirs)
 {
 	for (char *name, *source; (name = strsep(&text, "\n")) && (source = strsep(&text, "\n"));) {
 		char *remark = strstr(source, " (discriminator"), *colon;
@@ -144,46 +144,46 @@ static void read_addr2line(char *text, struct reading *witness)
 		*colon = 0;
 		frame.line = strtoul(colon + 1, NULL, 10);
 		frame.file = frame.line ? source : NULL;
-		vector_push(&witness->frames, frame);
+		vector_push(&theirs->frames, frame);
 	}
 }
 
 /* Does nothing if `program` is not installed. */
-static void ask_addr2line(struct hearing *h, const char *program)
+static void ask_addr2line(struct cross_check *h, const char *program)
 {
 	SCOPED_FREE char *path = realpath(h->pjit->debug_file ?: h->pjit->binary, NULL);
 	SCOPED_FREE char *addr = must_format("0x%" PRIx64, h->pjit->elf_addr);
 	struct trial trial = { .words = (const char *[]){ program, "-f", "-i", "-e", path, addr,
 							  NULL },
-			       .time_limit = WITNESS_TIME_LIMIT,
+			       .time_limit = ADDR2LINE_TIME_LIMIT,
 			       .stop = h->comparison->options->stop };
 	SCOPED(buffer) output = { 0 };
-	SCOPED(reading) witness = { 0 };
+	SCOPED(reading) theirs = { 0 };
 	struct error ignored;
 
 	if (!path || !trial_capture(&trial, false, &output, &ignored) ||
 	    trial.verdict != VERDICT_PASSED)
 		return;
 	buffer_u8(&output, 0);
-	read_addr2line((char *)output.data, &witness);
-	if (!witness.frames.count)
+	read_addr2line((char *)output.data, &theirs);
+	if (!theirs.frames.count)
 		return;
 	buffer_printf(&h->text, "%s, for %s%s in %s:", program,
 		      h->pjit->is_caller ? "the call at " : "", addr, path_name(h->pjit->binary));
-	vector_each(frame, &witness.frames) {
+	vector_each(frame, &theirs.frames) {
 		buffer_printf(&h->text, "%s %s",
-			      frame > witness.frames.items ? ", inlined into" : "",
+			      frame > theirs.frames.items ? ", inlined into" : "",
 			      frame->name ?: UNKNOWN_NAME);
 		if (frame->file)
 			buffer_printf(&h->text, " %s:%" PRIu32, path_name(frame->file),
 				      frame->line);
 	}
 	buffer_u8(&h->text, '\n');
-	h->supports[SIDE_PERF] |= agrees(h, &witness, &h->example->perf, h->perf);
-	h->supports[SIDE_PJIT] |= agrees(h, &witness, &h->example->pjit, h->pjit);
+	h->supports[SIDE_PERF] |= agrees(h, &theirs, &h->example->perf, h->perf);
+	h->supports[SIDE_PJIT] |= agrees(h, &theirs, &h->example->pjit, h->pjit);
 }
 
-static void hear(struct hearing *h)
+static void cross_check_example(struct cross_check *h)
 {
 	enum subject subject = kinds[h->kind].subject;
 
@@ -230,10 +230,10 @@ static void find_cause(struct comparison *comparison, struct example *example)
 
 static void find_evidence(struct comparison *comparison, struct example *example)
 {
-	SCOPED(hearing) h = { comparison, example->kind, example, example_perf_frame(example),
-			      .pjit = example_pjit_frame(example) };
+	SCOPED(cross_check) h = { comparison, example->kind, example, example_perf_frame(example),
+				  .pjit = example_pjit_frame(example) };
 
-	hear(&h);
+	cross_check_example(&h);
 	if (h.text.size)
 		example->evidence =
 			arena_string(&comparison->arena, (char *)h.text.data, h.text.size);

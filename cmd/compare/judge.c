@@ -11,7 +11,7 @@ struct pair {
 	struct judge *judge;
 	const struct reading *perf_reading, *pjit_reading;
 	size_t depth, perf_first, pjit_first;
-	struct place_in_stack perf, pjit;
+	struct physical_frame perf, pjit;
 	bool is_one_lower;
 };
 
@@ -67,11 +67,11 @@ static bool judge_name(const struct pair *pair)
 		    ? perf->name == pjit->name
 		    : is_same_name(perf->name, pjit->name) || is_alias(pair, perf, pjit))
 		return true;
-	if (pjit->ends_function && !pjit->is_foreign && !pair->is_one_lower &&
+	if (pjit->ends_function && !pjit->is_of_other_kernel && !pair->is_one_lower &&
 	    (!perf->name || !perf->offset))
 		kind = KIND_CALLER_NAME;
-	if (!pjit->is_private && !(pjit->code && pair->judge->lacks_jit) &&
-	    !(pjit->has_rare_tables && !perf->name))
+	if (!pjit->is_unknown_to_perf && !(pjit->code && pair->judge->lacks_jit) &&
+	    !(pjit->perf_may_lack_names && !perf->name))
 		note(pair, kind, pair->perf.count - 1, pair->pjit.count - 1);
 	return false;
 }
@@ -129,7 +129,7 @@ static enum kind compare_sources(const struct pair *pair, const struct seen_fram
 	/* pjit withholds lines that a runtime is known to get wrong, as for V8's baseline code. */
 	if (!pjit->line || !pjit->file)
 		return perf->line && !pjit->code ? KIND_EXTRA_LINE : KIND_COUNT;
-	if (pjit->has_rare_tables && !perf->line)
+	if (pjit->perf_may_lack_names && !perf->line)
 		return KIND_COUNT;
 	if (is_cut_at_colon(perf, pjit))
 		return KIND_FILE_URL;
@@ -164,7 +164,7 @@ static void judge_place(const struct pair *pair)
 
 	if (pair->is_one_lower)
 		note(pair, KIND_CALLER_ADDRESS, 0, 0);
-	if (!judge_name(pair) || pjit->is_private || pair->judge->lacks_lines)
+	if (!judge_name(pair) || pjit->is_unknown_to_perf || pair->judge->lacks_lines)
 		return;
 	if (holder_of(pair->perf)->is_inlined)
 		note(pair, KIND_INLINED_MARK, pair->perf.count - 1, pair->pjit.count - 1);
@@ -172,12 +172,15 @@ static void judge_place(const struct pair *pair)
 	enum kind kind = compare_sources(pair, pair->perf.inner, pjit);
 	bool is_alike = has_same_inlining(pair);
 
-	/* After the call other functions may be inlined, and without DWARF none are known. */
 	if (kind != KIND_COUNT)
 		note(pair, kind, 0, 0);
+	/*
+	 * Inlined frames are not compared if perf has looked up the address after the call, or if
+	 * only one of the two has a line.
+	 */
 	if (kind == KIND_CALLER_LINE || kind == KIND_MISSING_LINE || kind == KIND_EXTRA_LINE)
 		return;
-	if (!is_alike && pair->perf_reading->has_chain && !pjit->code && !pjit->has_rare_tables)
+	if (!is_alike && pair->perf_reading->has_chain && !pjit->code && !pjit->perf_may_lack_names)
 		note(pair, KIND_INLINED_FRAMES, 0, 0);
 	for (size_t i = 1; is_alike && i < pair->perf.count; i++) {
 		struct seen_frame outer = pjit[i];
@@ -195,9 +198,9 @@ static void join_unmarked(struct pair *pair)
 	const struct reading *perf = pair->perf_reading;
 
 	while (pair->perf.count < pair->pjit.count) {
-		struct place_in_stack next =
+		struct physical_frame next =
 			reading_place_at(perf, pair->perf_first + pair->perf.count);
-		struct place_in_stack caller =
+		struct physical_frame caller =
 			reading_place_at(pair->pjit_reading, pair->pjit_first + pair->pjit.count);
 
 		if (!next.count || next.inner->addr != pair->perf.inner->addr ||
@@ -232,7 +235,7 @@ void judge_sample(struct judge *judge, const struct reading *perf, const struct 
 		judge_place(&pair);
 		/* Nor can perf find the callers of code that it does not know. */
 		if (pjit->stack_copy.left &&
-		    (frame->is_private || (frame->code && judge->lacks_jit)))
+		    (frame->is_unknown_to_perf || (frame->code && judge->lacks_jit)))
 			return;
 	}
 	if (pair.pjit.count && perf->has_chain)

@@ -73,7 +73,7 @@ static struct cause cause_by_frames(const struct circumstances *at)
 		return (struct cause){
 			.text = "perf writes to an addr2line that has exited, as for a missing file"
 		};
-	if (at->kind == KIND_EXTRA_NAME && at->pjit && at->pjit->is_foreign)
+	if (at->kind == KIND_EXTRA_NAME && at->pjit && at->pjit->is_of_other_kernel)
 		return (struct cause){
 			.text = "perf takes the names of this machine's kernel or vDSO for another's"
 		};

@@ -71,7 +71,7 @@ static void learn_origin(struct own_reader *reader, const struct frame *frame,
 				     frame->offset + 1 == symbol.start + symbol.size);
 	if (code) {
 		seen->is_from_map = code->listing->is_map;
-		seen->is_private = seen->is_from_map && !is_map_in_tmp(code->listing);
+		seen->is_unknown_to_perf = seen->is_from_map && !is_map_in_tmp(code->listing);
 		seen->code = seen->is_from_map ? NULL : code;
 		seen->file_offset = frame->addr;
 		return;
@@ -83,10 +83,10 @@ static void learn_origin(struct own_reader *reader, const struct frame *frame,
 	seen->binary = origin.path;
 	seen->debug_file = origin.debug_path;
 	seen->elf_addr = origin.elf_addr;
-	seen->has_rare_tables = origin.has_rare_tables;
-	seen->is_foreign =
+	seen->perf_may_lack_names = origin.perf_may_lack_names;
+	seen->is_of_other_kernel =
 		!origin.path && !seen->has_offset &&
-		(origin.has_rare_tables || object_traits(frame->object)->code == CODE_KERNEL);
+		(origin.perf_may_lack_names || object_traits(frame->object)->code == CODE_KERNEL);
 	if (!frame->is_return)
 		return;
 	reader->found.count = 0;
@@ -121,7 +121,7 @@ static void add_place(struct own_reader *reader, uint32_t location)
 
 	/* pjit also names code that ran just before its runtime logged it. */
 	if (frame.code && reader->fields.has_time && !frame.code->listing->has_arch_timestamps)
-		frame.is_private = frame.code->time > reader->reading.key.time;
+		frame.is_unknown_to_perf = frame.code->time > reader->reading.key.time;
 	/* Of JIT code perf can know only the compiled function, and the innermost line. */
 	for (size_t i = 0; i < (frame.code ? 1 : sources.count); i++) {
 		frame.name = frame.code ? frame.code->name : sources.items[i].name;

@@ -15,12 +15,12 @@ static bool is_repeat(const struct seen_frame *a, const struct seen_frame *b)
  * perf marks even the outermost function as inlined if DWARF and the symbol table spell it
  * differently. Then only a change of address ends the place, or, in a recursion, a repeat.
  */
-struct place_in_stack reading_place_at(const struct reading *reading, size_t first)
+struct physical_frame reading_place_at(const struct reading *reading, size_t first)
 {
 	size_t left = reading->frames.count - min_u64(first, reading->frames.count), count = 1;
 
 	if (!left)
-		return (struct place_in_stack){ 0 };
+		return (struct physical_frame){ 0 };
 
 	const struct seen_frame *frames = reading->frames.items + first;
 
@@ -28,14 +28,14 @@ struct place_in_stack reading_place_at(const struct reading *reading, size_t fir
 		count++;
 	for (size_t i = 1; frames[count - 1].is_inlined && i < count; i++) {
 		if (count % i == 0 && is_repeat(frames, frames + i))
-			return (struct place_in_stack){ frames, i };
+			return (struct physical_frame){ frames, i };
 	}
-	return (struct place_in_stack){ frames, count };
+	return (struct physical_frame){ frames, count };
 }
 
-struct place_in_stack reading_place_number(const struct reading *reading, size_t depth)
+struct physical_frame reading_place_number(const struct reading *reading, size_t depth)
 {
-	struct place_in_stack place = reading_place_at(reading, 0);
+	struct physical_frame place = reading_place_at(reading, 0);
 
 	for (size_t first = 0; depth-- && place.count;)
 		place = reading_place_at(reading, first += place.count);

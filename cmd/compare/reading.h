@@ -16,12 +16,12 @@ struct seen_frame {
 
 	/* The remaining fields are set only in pjit's frames. */
 	bool is_caller;
-	bool is_private; /* its name is from a place where perf does not look */
+	bool is_unknown_to_perf; /* its name is from a place where perf does not look */
 	bool is_from_map;
-	bool is_foreign;      /* in a kernel or vDSO that is not this machine's */
-	bool has_rare_tables; /* perf may lack its name or line, and not be wrong */
-	bool ends_function;   /* a return address that is the first byte after its function */
-	uint32_t line_after;  /* of a caller: the line of the return address itself */
+	bool is_of_other_kernel;  /* in a kernel or vDSO that is not this machine's */
+	bool perf_may_lack_names; /* perf may lack its name or line, and not be wrong */
+	bool ends_function;	  /* a return address that is the first byte after its function */
+	uint32_t line_after;	  /* of a caller: the line of the return address itself */
 	uint64_t file_offset, elf_addr;
 	const char *binary, *debug_file; /* may be NULL */
 	const struct jit_code *code;	 /* NULL unless it is from a dump */
@@ -44,21 +44,21 @@ struct reading {
 };
 
 /* A frame of the machine: a function, and those that are inlined into it there. */
-struct place_in_stack {
+struct physical_frame {
 	const struct seen_frame *inner; /* the first of `count` */
 	size_t count;
 };
 
-static inline const struct seen_frame *holder_of(struct place_in_stack place)
+static inline const struct seen_frame *holder_of(struct physical_frame place)
 {
 	return place.inner + place.count - 1;
 }
 
 /* Returns the place that begins at frame `first`. Its count is 0 past the end of the stack. */
-struct place_in_stack reading_place_at(const struct reading *reading, size_t first);
+struct physical_frame reading_place_at(const struct reading *reading, size_t first);
 
 /* Returns the place that is `depth` places out from the innermost. */
-struct place_in_stack reading_place_number(const struct reading *reading, size_t depth);
+struct physical_frame reading_place_number(const struct reading *reading, size_t depth);
 
 /* As in "0x1234 work a.js:2 (inlined)", made visible. */
 void buffer_seen_frame(struct buffer *b, const struct seen_frame *frame);

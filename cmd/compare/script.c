@@ -49,7 +49,7 @@ static void question_free(struct question *q)
 	buffer_free(&q->answer);
 }
 
-static void ask_name(struct question *q, struct place_in_stack place)
+static void ask_name(struct question *q, struct physical_frame place)
 {
 	buffer_text(&q->awk, "print name[k]");
 	buffer_text(&q->answer, holder_of(place)->name ?: UNKNOWN_NAME);
@@ -69,9 +69,9 @@ static void ask_address(struct question *q, const struct seen_frame *frame)
 }
 
 static void ask_stack(struct question *q, const struct example *example,
-		      struct place_in_stack place)
+		      struct physical_frame place)
 {
-	struct place_in_stack other = reading_place_number(&example->perf, example->at.depth);
+	struct physical_frame other = reading_place_number(&example->perf, example->at.depth);
 
 	if (!place.count || !other.count) {
 		buffer_text(&q->awk, "print (k ? \"a frame\" : \"no frame\")");
@@ -85,7 +85,7 @@ static void ask_stack(struct question *q, const struct example *example,
 
 static void ask(struct question *q, enum kind kind, const struct example *example)
 {
-	struct place_in_stack place = reading_place_number(&example->pjit, example->at.depth);
+	struct physical_frame place = reading_place_number(&example->pjit, example->at.depth);
 	const struct seen_frame *frame = example_pjit_frame(example);
 	size_t number = frame ? frame - place.inner + 1 : 0;
 
@@ -179,6 +179,6 @@ void put_script_check(struct buffer *b, const struct comparison *comparison, enu
 		buffer_text(b, " || cannot 'awk fails'\n");
 	}
 	buffer_text(b, "expected=");
-	mail_put_quoted(b, buffer_terminated(&q.answer));
+	mail_put_double_quoted(b, buffer_terminated(&q.answer));
 	buffer_printf(b, "\n%s", conclude);
 }

@@ -234,8 +234,8 @@ static void quote_example(struct reduce_status *status, const struct example *ex
 }
 
 /*
- * Whether refusing the case can be correct. If a perf lacks the fault, the answer is whether that
- * perf refuses the recording.
+ * Whether the script should accept an error exit from perf. It should if a perf without the fault
+ * also refuses the recording. If there is no such perf, mail_may_be_refused() decides.
  */
 static bool may_fail(const struct mail *mail, const struct comparison *original, enum kind kind)
 {

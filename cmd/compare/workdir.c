@@ -45,7 +45,7 @@ bool workdir_add_local_files(const struct perf_workdir *workdir, const struct pe
 {
 	SCOPED_FREE char *directory = path_directory(workdir->search->recording);
 
-	if (workdir->search->is_sealed || *workdir->search->symfs)
+	if (workdir->search->is_archive_only || *workdir->search->symfs)
 		return true;
 	vector_each(timed, &file->mmaps) {
 		const char *path = timed->map.path, *name = path_name(path);

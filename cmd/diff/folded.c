@@ -5,7 +5,7 @@
 #include "format/base/pool.h"
 #include "format/io/path.h"
 
-struct folder {
+struct collapser {
 	const struct diff *diff;
 	struct pool stacks;	     /* as text, so that functions which read alike are one */
 	VECTOR(struct change) costs; /* parallel to those */
@@ -14,10 +14,10 @@ struct folder {
 	struct buffer line;
 };
 
-static const char *name_of(struct folder *folder, uint32_t row)
+static const char *name_of(struct collapser *collapser, uint32_t row)
 {
-	const struct definition *definition = &diff_row(folder->diff, row)->definition;
-	const char **name = vector_slot(&folder->names, row);
+	const struct definition *definition = &diff_row(collapser->diff, row)->definition;
+	const char **name = vector_slot(&collapser->names, row);
 
 	if (!*name) {
 		const char *object = definition->dso ? short_path(definition->dso) : UNKNOWN_NAME;
@@ -25,38 +25,39 @@ static const char *name_of(struct folder *folder, uint32_t row)
 		SCOPED(buffer) text = { 0 };
 
 		buffer_folded_frame(&text, definition->func ?: unnamed, "");
-		*name = pool_string(&folder->texts, buffer_terminated(&text));
+		*name = pool_string(&collapser->texts, buffer_terminated(&text));
 	}
 	return *name;
 }
 
 static void add_stack(void *context, const struct diff_stack *stack)
 {
-	struct folder *folder = context;
+	struct collapser *collapser = context;
 
-	folder->line.size = 0;
-	buffer_folded_root(&folder->line, stack->comm && *stack->comm ? stack->comm : UNKNOWN_NAME);
+	collapser->line.size = 0;
+	buffer_folded_root(&collapser->line,
+			   stack->comm && *stack->comm ? stack->comm : UNKNOWN_NAME);
 	for (size_t i = stack->rows.count; i--;)
-		buffer_text(&folder->line, name_of(folder, stack->rows.items[i]));
-	vector_slot(&folder->costs,
-		    pool_intern(&folder->stacks, folder->line.data, folder->line.size))
+		buffer_text(&collapser->line, name_of(collapser, stack->rows.items[i]));
+	vector_slot(&collapser->costs,
+		    pool_intern(&collapser->stacks, collapser->line.data, collapser->line.size))
 		->costs[stack->side] += stack->cost;
 }
 
 void diff_put_folded(const struct diff *diff, struct output *out)
 {
-	struct folder folder = { .diff = diff };
+	struct collapser collapser = { .diff = diff };
 
-	diff_each_stack(diff, NULL, add_stack, &folder);
-	for (size_t i = 0; i < folder.costs.count && !out->failure; i++) {
-		buffer_printf(&out->buffer, "%s %.0f %.0f\n", pool_text(&folder.stacks, i),
-			      folder.costs.items[i].costs[SIDE_OLD],
-			      folder.costs.items[i].costs[SIDE_NEW]);
+	diff_each_stack(diff, NULL, add_stack, &collapser);
+	for (size_t i = 0; i < collapser.costs.count && !out->failure; i++) {
+		buffer_printf(&out->buffer, "%s %.0f %.0f\n", pool_text(&collapser.stacks, i),
+			      collapser.costs.items[i].costs[SIDE_OLD],
+			      collapser.costs.items[i].costs[SIDE_NEW]);
 		output_drain(out);
 	}
-	pool_free(&folder.stacks);
-	vector_free(&folder.costs);
-	vector_free(&folder.names);
-	pool_free(&folder.texts);
-	buffer_free(&folder.line);
+	pool_free(&collapser.stacks);
+	vector_free(&collapser.costs);
+	vector_free(&collapser.names);
+	pool_free(&collapser.texts);
+	buffer_free(&collapser.line);
 }

@@ -114,7 +114,7 @@ static void add_costs(struct guard *guard, struct side_costs *side, const struct
 			continue;
 
 		const struct function_key *function = judged_function(guard, input->profile, entry);
-		const char *name = !function->name && function->gap == GAP_GENERATED
+		const char *name = !function->name && function->why_unnamed == UNNAMED_GENERATED
 					   ? JIT_DSO
 					   : short_path(function->dso ?: UNKNOWN_NAME);
 		struct object_cost *object =

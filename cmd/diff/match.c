@@ -35,7 +35,7 @@ struct candidate {
 	bool is_generic; /* its name does not single it out */
 };
 
-struct half {
+struct match_side {
 	struct pool places;
 	struct numbers place_partners;
 	VECTOR(struct candidate) functions;
@@ -56,7 +56,7 @@ struct pairing {
 
 struct matcher {
 	struct pool names;
-	struct half halves[2];
+	struct match_side halves[2];
 	TABLE(struct name_use {
 		uint32_t key;
 		uint32_t counts[2];
@@ -74,7 +74,7 @@ struct group {
 
 static void add_side(struct matcher *matcher, enum side side, const struct identities *identities)
 {
-	struct half *half = &matcher->halves[side];
+	struct match_side *match_side = &matcher->halves[side];
 	SCOPED(buffer) name = { 0 };
 
 	vector_each(identity, identities) {
@@ -88,13 +88,13 @@ static void add_side(struct matcher *matcher, enum side side, const struct ident
 		struct candidate function = {
 			.func = identity->func ?: "",
 			.name = pool_intern_string(&matcher->names, buffer_terminated(&name)),
-			.place = pool_intern_string(&half->places, identity->place),
-			.object = pool_intern_string(&half->places,
+			.place = pool_intern_string(&match_side->places, identity->place),
+			.object = pool_intern_string(&match_side->places,
 						     identity->object ?: identity->place),
 			.position = identity->line * LINE +
 				    (int64_t)min_u64(identity->column, LINE - 1),
 			.cost = identity->cost,
-			.number = half->functions.count,
+			.number = match_side->functions.count,
 			.partner = UNMATCHED,
 			.is_generic = is_generic,
 		};
@@ -102,10 +102,10 @@ static void add_side(struct matcher *matcher, enum side side, const struct ident
 
 		use->counts[side] += identity->func && !is_generic ? 1 : 2;
 		use->functions[side] = function.number;
-		vector_push(&half->functions, function);
+		vector_push(&match_side->functions, function);
 	}
-	while (half->place_partners.count < half->places.entries.count)
-		vector_push(&half->place_partners, UNMATCHED);
+	while (match_side->place_partners.count < match_side->places.entries.count)
+		vector_push(&match_side->place_partners, UNMATCHED);
 }
 
 static size_t common_end(const char *a, const char *b)
@@ -218,7 +218,8 @@ static bool is_unique(const struct name_use *use)
 /* A file or a binary that was renamed still has its functions. */
 static void pair_places_by_content(struct matcher *matcher)
 {
-	const struct half *earlier = &matcher->halves[EARLIER], *later = &matcher->halves[LATER];
+	const struct match_side *earlier = &matcher->halves[EARLIER],
+				*later = &matcher->halves[LATER];
 
 	vector_each(use, &matcher->uses) {
 		if (!is_unique(use))
@@ -437,7 +438,7 @@ static void pair_within_file(struct matcher *matcher, const struct group files[2
 
 static void pair_functions(struct matcher *matcher)
 {
-	struct half *earlier = &matcher->halves[EARLIER], *later = &matcher->halves[LATER];
+	struct match_side *earlier = &matcher->halves[EARLIER], *later = &matcher->halves[LATER];
 	struct group files[2];
 
 	/* A name that each side has once is one function, even if it has gone to another file. */

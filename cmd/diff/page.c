@@ -16,7 +16,7 @@ struct side_context {
 	} key;
 };
 
-struct diff_filler {
+struct diff_page_builder {
 	struct page page;
 	TABLE(struct side_context) contexts;
 	struct numbers
@@ -27,27 +27,27 @@ struct diff_filler {
 
 static void note_rows(void *context, const struct diff_stack *stack)
 {
-	struct diff_filler *filler = context;
+	struct diff_page_builder *builder = context;
 
 	vector_each(row, &stack->rows)
-		*vector_slot(&filler->sites, *row) = 1;
+		*vector_slot(&builder->sites, *row) = 1;
 }
 
 /* The rows are added first, so a row's index in `rows` is also its function and site number. */
-static void add_rows(struct diff_filler *filler, const struct diff *diff)
+static void add_rows(struct diff_page_builder *builder, const struct diff *diff)
 {
-	struct page *page = &filler->page;
+	struct page *page = &builder->page;
 
-	diff_each_stack(diff, NULL, note_rows, filler);
-	for (uint32_t row = 0; row < filler->sites.count; row++) {
-		if (filler->sites.items[row]) {
-			vector_push(&filler->rows, row);
-			filler->sites.items[row] = filler->rows.count;
+	diff_each_stack(diff, NULL, note_rows, builder);
+	for (uint32_t row = 0; row < builder->sites.count; row++) {
+		if (builder->sites.items[row]) {
+			vector_push(&builder->rows, row);
+			builder->sites.items[row] = builder->rows.count;
 		}
 	}
-	for (uint32_t i = 0; i < filler->rows.count; i++) {
+	for (uint32_t i = 0; i < builder->rows.count; i++) {
 		const struct definition *definition =
-			&diff_row(diff, filler->rows.items[i])->definition;
+			&diff_row(diff, builder->rows.items[i])->definition;
 		struct page_function function = { definition->func ?: UNKNOWN_NAME, definition->at,
 						  .object = definition->dso };
 		/* For the page to open on. Of JIT code, only the program's has a file. */
@@ -63,42 +63,43 @@ static void add_rows(struct diff_filler *filler, const struct diff *diff)
 
 static void add_stack(void *context, const struct diff_stack *stack)
 {
-	struct diff_filler *filler = context;
-	struct page *page = &filler->page;
+	struct diff_page_builder *builder = context;
+	struct page *page = &builder->page;
 	struct side_key key = { pool_string(&page->strings, stack->comm ?: UNKNOWN_NAME),
 				stack->side, stack->stop };
 	uint32_t node = page_heading(page, stack->comm, stack->stop, NULL);
-	uint64_t cost = (uint64_t)(stack->cost * (double)filler->scale + 0.5);
+	uint64_t cost = (uint64_t)(stack->cost * (double)builder->scale + 0.5);
 
 	for (size_t i = stack->rows.count; i--;)
 		node = stack_tree_child(&page->tree, node,
-					filler->sites.items[stack->rows.items[i]] - 1);
-	page_add_entry(page, node, table_number(&filler->contexts, key), (struct total){ 0, cost });
+					builder->sites.items[stack->rows.items[i]] - 1);
+	page_add_entry(page, node, table_number(&builder->contexts, key),
+		       (struct total){ 0, cost });
 }
 
-static void put_contexts(struct diff_filler *filler, struct jsonw *w)
+static void put_contexts(struct diff_page_builder *builder, struct jsonw *w)
 {
 	jsonw_list(w, "contexts");
-	vector_each(context, &filler->contexts) {
+	vector_each(context, &builder->contexts) {
 		jsonw_object(w, NULL);
 		jsonw_number(w, "column", 0);
 		jsonw_text(w, "comm", context->key.comm);
-		page_put_stop(&filler->page, context->key.stop, NULL);
+		page_put_stop(&builder->page, context->key.stop, NULL);
 		jsonw_bool(w, "isNew", context->key.side == SIDE_NEW);
 		jsonw_end_object(w);
 	}
 	jsonw_end_list(w);
 }
 
-static void put_comparison(const struct diff *diff, const struct diff_filler *filler,
+static void put_comparison(const struct diff *diff, const struct diff_page_builder *builder,
 			   struct jsonw *w)
 {
 	jsonw_object(w, "comparison");
-	jsonw_number(w, "scale", filler->scale);
+	jsonw_number(w, "scale", builder->scale);
 	jsonw_text(w, "measure", diff_counts_children(diff) ? "total" : "self");
 	buffer_printf(jsonw_value(w, "noise"), "%.3f", diff_total(diff).noise);
 	jsonw_list(w, "noises");
-	vector_each(row, &filler->rows)
+	vector_each(row, &builder->rows)
 		buffer_printf(jsonw_value(w, NULL), "%.3f", diff_row(diff, *row)->change.noise);
 	jsonw_end_list(w);
 	jsonw_end_object(w);
@@ -107,23 +108,23 @@ static void put_comparison(const struct diff *diff, const struct diff_filler *fi
 void flamegraph_put_diff(const struct diff *diff, const char *title, struct buffer *out)
 {
 	struct change total = diff_total(diff);
-	struct diff_filler filler = { .scale = 1 };
-	struct jsonw *w = &filler.page.head;
+	struct diff_page_builder builder = { .scale = 1 };
+	struct jsonw *w = &builder.page.head;
 
-	while ((total.costs[SIDE_OLD] + total.costs[SIDE_NEW] + 1) * (double)filler.scale <
+	while ((total.costs[SIDE_OLD] + total.costs[SIDE_NEW] + 1) * (double)builder.scale <
 	       SCALED_TOTAL)
-		filler.scale *= 2;
-	page_begin(&filler.page, title);
-	add_rows(&filler, diff);
-	diff_each_stack(diff, NULL, add_stack, &filler);
+		builder.scale *= 2;
+	page_begin(&builder.page, title);
+	add_rows(&builder, diff);
+	diff_each_stack(diff, NULL, add_stack, &builder);
 	jsonw_list(w, "columns");
-	page_put_column(&filler.page, diff_column(diff));
+	page_put_column(&builder.page, diff_column(diff));
 	jsonw_end_list(w);
-	put_contexts(&filler, w);
-	put_comparison(diff, &filler, w);
-	page_write(&filler.page, out);
-	page_free(&filler.page);
-	table_free(&filler.contexts);
-	vector_free(&filler.rows);
-	vector_free(&filler.sites);
+	put_contexts(&builder, w);
+	put_comparison(diff, &builder, w);
+	page_write(&builder.page, out);
+	page_free(&builder.page);
+	table_free(&builder.contexts);
+	vector_free(&builder.rows);
+	vector_free(&builder.sites);
 }

@@ -151,13 +151,13 @@ static void fill_sample(struct firefox *firefox, size_t row, uint64_t *cells)
 static void fill_marker(struct firefox *firefox, size_t row, uint64_t *cells)
 {
 	const struct moment *wait = firefox->tables.waits.items[row];
-	enum shade shade = firefox_wait_of(firefox, entry_of(firefox, wait));
+	enum firefox_category category = firefox_wait_of(firefox, entry_of(firefox, wait));
 	uint64_t start = time_of(firefox, wait);
 
 	/* The markers of a transparent category could not be seen. */
-	FILL(cells, string_of(firefox, firefox_shades[shade].name), start,
+	FILL(cells, string_of(firefox, firefox_categories[category].name), start,
 	     saturating_add(start, wait->period), PHASE_INTERVAL,
-	     shade == SHADE_BLOCKED ? SHADE_UNNAMED : shade, row_of(firefox, wait));
+	     category == FIREFOX_BLOCKED ? FIREFOX_UNNAMED : category, row_of(firefox, wait));
 }
 
 static void fill_stack(struct firefox *firefox, size_t row, uint64_t *cells)
@@ -165,7 +165,7 @@ static void fill_stack(struct firefox *firefox, size_t row, uint64_t *cells)
 	const struct stack_row_key *key = &firefox->tables.stacks.items[row].key;
 
 	FILL(cells, (uint64_t)key->prefix - 1, key->frame,
-	     firefox->tables.frames.items[key->frame].key.shade, 0);
+	     firefox->tables.frames.items[key->frame].key.category, 0);
 }
 
 /*
@@ -177,7 +177,7 @@ static void fill_frame(struct firefox *firefox, size_t row, uint64_t *cells)
 	const struct frame_key *frame = &firefox->tables.frames.items[row].key;
 
 	FILL(cells, frame->func, 0, 0, NONE, NONE, frame->line ?: NONE, frame->column ?: NONE,
-	     frame->shade, 0, NONE);
+	     frame->category, 0, NONE);
 }
 
 static void fill_func(struct firefox *firefox, size_t row, uint64_t *cells)
@@ -327,7 +327,7 @@ static void put_track(struct firefox *firefox, struct track *track)
 
 		*row = *row ?: firefox_add_stack(firefox, entry_of(firefox, *moment));
 		if (firefox->has_weights &&
-		    firefox_wait_of(firefox, entry_of(firefox, *moment)) != SHADE_COUNT)
+		    firefox_wait_of(firefox, entry_of(firefox, *moment)) != FIREFOX_COUNT)
 			vector_push(&firefox->tables.waits, *moment);
 	}
 	jsonw_object(w, NULL);
@@ -358,7 +358,7 @@ static uint64_t interval_of(const struct firefox *firefox)
 		for (size_t i = 0; profile_column(profile, *number)->is_time && i < entries.count;
 		     i++) {
 			if (entries.items[i].key.column == *number &&
-			    firefox_wait_of(firefox, &entries.items[i].key) == SHADE_COUNT)
+			    firefox_wait_of(firefox, &entries.items[i].key) == FIREFOX_COUNT)
 				total_add(&total, entries.items[i].total);
 		}
 		if (total.samples)
@@ -403,10 +403,10 @@ static void put_meta(struct firefox *firefox)
 		put_wait_schema(w);
 	jsonw_end_list(w);
 	jsonw_list(w, "categories");
-	for (size_t i = 0; i < SHADE_COUNT; i++) {
+	for (size_t i = 0; i < FIREFOX_COUNT; i++) {
 		jsonw_object(w, NULL);
-		jsonw_text(w, "name", firefox_shades[i].name);
-		jsonw_text(w, "color", firefox_shades[i].colour);
+		jsonw_text(w, "name", firefox_categories[i].name);
+		jsonw_text(w, "color", firefox_categories[i].colour);
 		jsonw_list(w, "subcategories");
 		jsonw_text(w, NULL, "Other");
 		jsonw_end_list(w);

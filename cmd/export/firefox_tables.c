@@ -7,32 +7,33 @@
 #include "util/symbols/naming/names.h"
 #include "util/symbols/runtime/runtime.h"
 
-const struct shade_look firefox_shades[SHADE_COUNT] = {
-	[SHADE_NATIVE] = { "native", "blue" },
-	[SHADE_INLINED] = { "inlined", "lightblue" },
-	[SHADE_KERNEL] = { "kernel", "orange" },
-	[SHADE_UNNAMED] = { "unnamed", "grey" }, /* the first grey one is the profiler's default */
-	[SHADE_JIT + TIER_UNKNOWN] = { "JIT", "yellow" },
-	[SHADE_JIT + TIER_INTERPRETED] = { "interpreted", "magenta" },
-	[SHADE_JIT + TIER_BASELINE] = { "baseline", "purple" },
-	[SHADE_JIT + TIER_MIDDLE] = { "mid-tier", "brown" },
-	[SHADE_JIT + TIER_OPTIMIZED] = { "optimized", "green" },
-	[SHADE_RUNTIME] = { "runtime", "darkgray" },
-	[SHADE_GC] = { "GC", "red" },
-	[SHADE_COMPILER] = { "compiler", "lightred" },
-	[SHADE_BLOCKED] = { "blocked", "transparent" },
-	[SHADE_RUNNABLE] = { "runnable", "lightgreen" },
+const struct category_look firefox_categories[FIREFOX_COUNT] = {
+	[FIREFOX_NATIVE] = { "native", "blue" },
+	[FIREFOX_INLINED] = { "inlined", "lightblue" },
+	[FIREFOX_KERNEL] = { "kernel", "orange" },
+	[FIREFOX_UNNAMED] = { "unnamed",
+			      "grey" }, /* the first grey one is the profiler's default */
+	[FIREFOX_JIT + TIER_UNKNOWN] = { "JIT", "yellow" },
+	[FIREFOX_JIT + TIER_INTERPRETED] = { "interpreted", "magenta" },
+	[FIREFOX_JIT + TIER_BASELINE] = { "baseline", "purple" },
+	[FIREFOX_JIT + TIER_MIDDLE] = { "mid-tier", "brown" },
+	[FIREFOX_JIT + TIER_OPTIMIZED] = { "optimized", "green" },
+	[FIREFOX_RUNTIME] = { "runtime", "darkgray" },
+	[FIREFOX_GC] = { "GC", "red" },
+	[FIREFOX_COMPILER] = { "compiler", "lightred" },
+	[FIREFOX_BLOCKED] = { "blocked", "transparent" },
+	[FIREFOX_RUNNABLE] = { "runnable", "lightgreen" },
 };
 
-enum shade firefox_wait_of(const struct firefox *firefox, const struct entry_key *entry)
+enum firefox_category firefox_wait_of(const struct firefox *firefox, const struct entry_key *entry)
 {
 	const char *state =
 		labels_find(profile_labels(firefox->exporter->profile, entry->labels), "state");
-	enum shade shade = state ? SHADE_BLOCKED : SHADE_COUNT;
+	enum firefox_category category = state ? FIREFOX_BLOCKED : FIREFOX_COUNT;
 
-	while (shade < SHADE_COUNT && strcmp(state, firefox_shades[shade].name) != 0)
-		shade++;
-	return shade;
+	while (category < FIREFOX_COUNT && strcmp(state, firefox_categories[category].name) != 0)
+		category++;
+	return category;
 }
 
 static void list_native_names(struct firefox *firefox)
@@ -111,45 +112,50 @@ static const uint32_t *funcs_at(struct firefox *firefox, uint32_t location)
 }
 
 /*
- * As in a sample's category, all that the garbage collector or the compiler calls gets its shade.
+ * As in a sample's category, all that the garbage collector or the compiler calls gets its
+ * category.
  */
-static enum shade shade_of(const struct function *function, const struct source *source,
-			   enum shade caller)
+static enum firefox_category category_of_frame(const struct function *function,
+					       const struct source *source,
+					       enum firefox_category caller)
 {
 	if (function->key.kind == CODE_KERNEL)
-		return SHADE_KERNEL;
+		return FIREFOX_KERNEL;
 	if (function->role == ROLE_PROGRAM)
-		return SHADE_JIT + function->tier;
-	if (caller == SHADE_GC || caller == SHADE_COMPILER)
+		return FIREFOX_JIT + function->tier;
+	if (caller == FIREFOX_GC || caller == FIREFOX_COMPILER)
 		return caller;
 	if (function->role == ROLE_GC || function->role == ROLE_COMPILER)
-		return function->role == ROLE_GC ? SHADE_GC : SHADE_COMPILER;
+		return function->role == ROLE_GC ? FIREFOX_GC : FIREFOX_COMPILER;
 	if (function->role != ROLE_NONE)
-		return function->role == ROLE_RUNTIME ? SHADE_RUNTIME
-						      : SHADE_JIT + TIER_INTERPRETED;
-	return !source->name ? SHADE_UNNAMED : source->is_inlined ? SHADE_INLINED : SHADE_NATIVE;
+		return function->role == ROLE_RUNTIME ? FIREFOX_RUNTIME
+						      : FIREFOX_JIT + TIER_INTERPRETED;
+	return !source->name	    ? FIREFOX_UNNAMED
+	       : source->is_inlined ? FIREFOX_INLINED
+				    : FIREFOX_NATIVE;
 }
 
 /* The innermost frame has the sample's category, even if the frames that told it are hidden. */
-static enum shade shade_of_sample(const struct entry_key *entry, enum shade own)
+static enum firefox_category category_of_sample(const struct entry_key *entry,
+						enum firefox_category own)
 {
 	switch (entry->category) {
 	case CATEGORY_JIT:
-		return SHADE_JIT + entry->tier;
+		return FIREFOX_JIT + entry->tier;
 	case CATEGORY_INTERPRETER:
-		return SHADE_JIT + TIER_INTERPRETED;
+		return FIREFOX_JIT + TIER_INTERPRETED;
 	case CATEGORY_GC:
-		return SHADE_GC;
+		return FIREFOX_GC;
 	case CATEGORY_COMPILER:
-		return SHADE_COMPILER;
+		return FIREFOX_COMPILER;
 	case CATEGORY_RUNTIME:
-		return SHADE_RUNTIME;
+		return FIREFOX_RUNTIME;
 	case CATEGORY_KERNEL:
-		return SHADE_KERNEL;
+		return FIREFOX_KERNEL;
 	case CATEGORY_NATIVE:
-		return own == SHADE_INLINED || own == SHADE_UNNAMED ? own : SHADE_NATIVE;
+		return own == FIREFOX_INLINED || own == FIREFOX_UNNAMED ? own : FIREFOX_NATIVE;
 	default:
-		return SHADE_UNNAMED;
+		return FIREFOX_UNNAMED;
 	}
 }
 
@@ -166,7 +172,7 @@ uint32_t firefox_add_stack(struct firefox *firefox, const struct entry_key *entr
 {
 	struct frame_list stack =
 		profile_stack(firefox->exporter->profile, &firefox->path, entry->stack);
-	enum shade shade = SHADE_UNNAMED, wait = firefox_wait_of(firefox, entry);
+	enum firefox_category category = FIREFOX_UNNAMED, wait = firefox_wait_of(firefox, entry);
 	uint32_t row = 0;
 
 	for (size_t at = stack.count; at--;) {
@@ -177,21 +183,21 @@ uint32_t firefox_add_stack(struct firefox *firefox, const struct entry_key *entr
 		for (size_t i = sources.count; i--;) {
 			const struct source *source = &sources.items[i];
 
-			shade = shade_of(function, source, shade);
-			if (!at && !i && wait == SHADE_COUNT)
-				shade = shade_of_sample(entry, shade);
+			category = category_of_frame(function, source, category);
+			if (!at && !i && wait == FIREFOX_COUNT)
+				category = category_of_sample(entry, category);
 			row = add_row(&firefox->tables, row,
 				      (struct frame_key){ funcs[i], source->at.line,
-							  source->at.column, shade });
+							  source->at.column, category });
 		}
 	}
-	if (wait == SHADE_COUNT)
+	if (wait == FIREFOX_COUNT)
 		return row;
 
-	struct func_key func = { .name = wait == SHADE_BLOCKED ? "[blocked]" : "[runnable]" };
+	struct func_key func = { .name = wait == FIREFOX_BLOCKED ? "[blocked]" : "[runnable]" };
 
 	return add_row(&firefox->tables, row,
-		       (struct frame_key){ table_number(&firefox->funcs, func), .shade = wait });
+		       (struct frame_key){ table_number(&firefox->funcs, func), .category = wait });
 }
 
 void firefox_tables_free(struct tables *tables)

@@ -7,25 +7,25 @@
 #include "format/base/pool.h"
 
 /* The profiler's categories. A sample has that of its innermost frame. */
-enum shade {
-	SHADE_NATIVE,
-	SHADE_INLINED,
-	SHADE_KERNEL,
-	SHADE_UNNAMED,
-	SHADE_JIT, /* plus an enum tier */
-	SHADE_RUNTIME = SHADE_JIT + TIER_OPTIMIZED + 1,
-	SHADE_GC,
-	SHADE_COMPILER,
-	SHADE_BLOCKED,
-	SHADE_RUNNABLE,
-	SHADE_COUNT,
+enum firefox_category {
+	FIREFOX_NATIVE,
+	FIREFOX_INLINED,
+	FIREFOX_KERNEL,
+	FIREFOX_UNNAMED,
+	FIREFOX_JIT, /* plus an enum tier */
+	FIREFOX_RUNTIME = FIREFOX_JIT + TIER_OPTIMIZED + 1,
+	FIREFOX_GC,
+	FIREFOX_COMPILER,
+	FIREFOX_BLOCKED,
+	FIREFOX_RUNNABLE,
+	FIREFOX_COUNT,
 };
 
-struct shade_look {
+struct category_look {
 	const char *name, *colour;
 };
 
-extern const struct shade_look firefox_shades[SHADE_COUNT];
+extern const struct category_look firefox_categories[FIREFOX_COUNT];
 
 /* One event in one thread of one input, under the last name that it had. */
 struct track {
@@ -48,7 +48,7 @@ struct func {
 };
 
 struct frame_key {
-	uint32_t func, line, column, shade;
+	uint32_t func, line, column, category;
 };
 
 struct stack_row {
@@ -98,8 +98,8 @@ struct firefox {
 	struct buffer text;
 };
 
-/* SHADE_COUNT for a sample that is no wait. */
-enum shade firefox_wait_of(const struct firefox *firefox, const struct entry_key *entry);
+/* FIREFOX_COUNT for a sample that is no wait. */
+enum firefox_category firefox_wait_of(const struct firefox *firefox, const struct entry_key *entry);
 /* A wait ends in a frame of its own, so that the call tree tells it from running. */
 uint32_t firefox_add_stack(struct firefox *firefox, const struct entry_key *entry);
 void firefox_tables_free(struct tables *tables);

@@ -18,7 +18,7 @@ struct naming {
 };
 
 /* Where a location's sites are in `all_sites`, outermost first. */
-struct run {
+struct site_range {
 	uint32_t start, count;
 	uint32_t owners; /* SITE_OWN and SITE_PACKAGE, if any of the sites has them */
 };
@@ -29,19 +29,19 @@ struct context {
 	uint32_t node; /* of its thread's name, or of its cut; 0 until it is known */
 };
 
-struct filler {
+struct builder {
 	struct page page;
 	const struct exporter *exporter;
 	const struct profile *profile;
 	const struct code *code;
 	struct naming by_func, by_sym;
-	VECTOR(struct run) runs; /* by location */
+	VECTOR(struct site_range) site_ranges; /* by location */
 	struct numbers all_sites;
 	TABLE(struct context) contexts;
 	struct buffer name;
 };
 
-static uint32_t function_of(struct filler *filler, struct naming *naming, uint32_t number,
+static uint32_t function_of(struct builder *builder, struct naming *naming, uint32_t number,
 			    const struct source *source, const struct function *holder)
 {
 	uint32_t *known = vector_slot(&naming->functions, number);
@@ -49,16 +49,16 @@ static uint32_t function_of(struct filler *filler, struct naming *naming, uint32
 	if (!*known) {
 		struct projected frame = projection_get(naming->projection, number);
 
-		filler->name.size = 0;
-		projected_put_name(filler->code, &frame, naming->is_func, &filler->name);
+		builder->name.size = 0;
+		projected_put_name(builder->code, &frame, naming->is_func, &builder->name);
 
 		struct page_function function = {
-			.name = buffer_terminated(&filler->name),
-			.home = code_definition(filler->code, source->definition)->at,
+			.name = buffer_terminated(&builder->name),
+			.home = code_definition(builder->code, source->definition)->at,
 			.object = holder->key.dso,
 		};
 
-		*known = 1 + page_add_function(&filler->page, &function);
+		*known = 1 + page_add_function(&builder->page, &function);
 	}
 	return *known - 1;
 }
@@ -78,9 +78,9 @@ static enum hue hue_of(const struct function *holder, const struct source *sourc
 static uint32_t owner_flags(const struct code *code, const struct function *holder,
 			    const struct source *source)
 {
-	if (holder->key.gap == GAP_NATIVE_CALLER)
+	if (holder->key.why_unnamed == UNNAMED_NATIVE_CALLER)
 		return SITE_UNKNOWN;
-	if (function_is_missing_caller(holder) || holder->key.gap == GAP_GENERATED)
+	if (function_is_missing_caller(holder) || holder->key.why_unnamed == UNNAMED_GENERATED)
 		return SITE_UNKNOWN | SITE_OWN;
 
 	enum owner owner = source_owner(code, holder, source);
@@ -88,14 +88,14 @@ static uint32_t owner_flags(const struct code *code, const struct function *hold
 	return owner == OWNER_USER ? SITE_OWN : owner == OWNER_PACKAGE ? SITE_PACKAGE : 0;
 }
 
-static void add_sites(struct filler *filler, uint32_t location, struct run *run)
+static void add_sites(struct builder *builder, uint32_t location, struct site_range *site_range)
 {
-	const struct function *holder = code_function_at(filler->code, location);
-	struct source bare = code_holder(filler->code, location);
-	struct sources sources = code_sources(filler->code, location);
-	struct frame_list funcs = projection_of_location(filler->by_func.projection, location);
-	struct frame_list syms = projection_of_location(filler->by_sym.projection, location);
-	unsigned marks = code_location(filler->code, location)->marks;
+	const struct function *holder = code_function_at(builder->code, location);
+	struct source bare = code_holder(builder->code, location);
+	struct sources sources = code_sources(builder->code, location);
+	struct frame_list funcs = projection_of_location(builder->by_func.projection, location);
+	struct frame_list syms = projection_of_location(builder->by_sym.projection, location);
+	unsigned marks = code_location(builder->code, location)->marks;
 	uint32_t flags = (marks & MARK_JOINED ? SITE_JOINED : 0) |
 			 (marks & MARK_INFERRED ? SITE_INFERRED : 0) |
 			 (holder->role == ROLE_PROGRAM	    ? SITE_PROGRAM
@@ -105,72 +105,74 @@ static void add_sites(struct filler *filler, uint32_t location, struct run *run)
 	for (size_t i = funcs.count; i--;) {
 		const struct source *source = sources.count ? &sources.items[i] : &bare;
 		struct page_site site = {
-			.file = page_string(&filler->page, source->at.file),
+			.file = page_string(&builder->page, source->at.file),
 			.line = source->at.line,
 			.hue = hue_of(holder, source),
 			.flags = flags | (source->is_inlined ? SITE_INLINED : 0) |
-				 owner_flags(filler->code, holder, source),
+				 owner_flags(builder->code, holder, source),
 		};
 
-		run->owners |= site.flags & (SITE_OWN | SITE_PACKAGE);
+		site_range->owners |= site.flags & (SITE_OWN | SITE_PACKAGE);
 
-		site.func = function_of(filler, &filler->by_func, funcs.items[i], source, holder);
-		site.sym = function_of(filler, &filler->by_sym, syms.items[i], source, holder);
-		vector_push(&filler->all_sites, page_site(&filler->page, site));
+		site.func = function_of(builder, &builder->by_func, funcs.items[i], source, holder);
+		site.sym = function_of(builder, &builder->by_sym, syms.items[i], source, holder);
+		vector_push(&builder->all_sites, page_site(&builder->page, site));
 	}
 }
 
 /* A node's `state` has the owners of its location. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
-	struct filler *filler = context;
-	struct run *run = vector_slot(&filler->runs, location);
+	struct builder *builder = context;
+	struct site_range *site_range = vector_slot(&builder->site_ranges, location);
 
-	if (unlikely(!run->count)) {
-		run->start = filler->all_sites.count;
-		add_sites(filler, location, run);
-		run->count = filler->all_sites.count - run->start;
+	if (unlikely(!site_range->count)) {
+		site_range->start = builder->all_sites.count;
+		add_sites(builder, location, site_range);
+		site_range->count = builder->all_sites.count - site_range->start;
 	}
 	/* What a native function has called directly has that function's owner. */
-	if (unlikely(at.state && code_location_flags(filler->code)[location].fills_gap) &&
-	    code_function_at(filler->code, location)->key.gap == GAP_NATIVE_CALLER) {
+	if (unlikely(at.state && code_location_flags(builder->code)[location].fills_gap) &&
+	    code_function_at(builder->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER) {
 		struct page_site site =
-			filler->page.sites.items[filler->all_sites.items[run->start]].key;
+			builder->page.sites.items[builder->all_sites.items[site_range->start]].key;
 
 		site.flags |= at.state;
-		at.node = stack_tree_child(&filler->page.tree, at.node,
-					   page_site(&filler->page, site));
+		at.node = stack_tree_child(&builder->page.tree, at.node,
+					   page_site(&builder->page, site));
 		return at;
 	}
-	at.state = run->owners;
-	for (size_t i = run->start; i < run->start + run->count; i++)
-		at.node = stack_tree_child(&filler->page.tree, at.node, filler->all_sites.items[i]);
+	at.state = site_range->owners;
+	for (size_t i = site_range->start; i < site_range->start + site_range->count; i++)
+		at.node =
+			stack_tree_child(&builder->page.tree, at.node, builder->all_sites.items[i]);
 	return at;
 }
 
-static uint32_t heading_of(struct filler *filler, const struct entry_key *key)
+static uint32_t heading_of(struct builder *builder, const struct entry_key *key)
 {
-	const char *comm = profile_thread(filler->profile, key->thread)->comm;
+	const char *comm = profile_thread(builder->profile, key->thread)->comm;
 
-	return page_heading(&filler->page, comm, key->stop, key->blamed);
+	return page_heading(&builder->page, comm, key->stop, key->blamed);
 }
 
-static void add_entries(struct filler *filler)
+static void add_entries(struct builder *builder)
 {
-	struct entries entries = profile_entries(filler->profile);
-	SCOPED(tree_mapper) mapper = { profile_tree(filler->profile), descend, .context = filler };
+	struct entries entries = profile_entries(builder->profile);
+	SCOPED(tree_mapper) mapper = { profile_tree(builder->profile), descend,
+				       .context = builder };
 
 	vector_each(entry, &entries) {
 		struct entry_key key = entry->key;
 
 		key.stack = key.tier = 0;
 
-		struct context *context = table_get(&filler->contexts, key);
+		struct context *context = table_get(&builder->contexts, key);
 
-		context->node = context->node ?: heading_of(filler, &key);
-		page_add_entry(&filler->page,
+		context->node = context->node ?: heading_of(builder, &key);
+		page_add_entry(&builder->page,
 			       tree_mapper_map(&mapper, context->node, entry->key.stack).node,
-			       context - filler->contexts.items, entry->total);
+			       context - builder->contexts.items, entry->total);
 	}
 }
 
@@ -187,33 +189,33 @@ static bool has_all_times(const struct profile *profile)
 	return timed == moments.count && timed == samples;
 }
 
-static void add_moments(struct filler *filler)
+static void add_moments(struct builder *builder)
 {
-	struct moments moments = profile_timeline(filler->profile);
-	uint64_t start = profile_provenance(filler->profile)->first_time / NS_PER_MICROSECOND;
+	struct moments moments = profile_timeline(builder->profile);
+	uint64_t start = profile_provenance(builder->profile)->first_time / NS_PER_MICROSECOND;
 
-	uint64_t origin = profile_provenance(filler->profile)->start_time / NS_PER_MICROSECOND;
+	uint64_t origin = profile_provenance(builder->profile)->start_time / NS_PER_MICROSECOND;
 
-	jsonw_number(&filler->page.head, "start", start);
-	jsonw_number(&filler->page.head, "skipped", origin && origin < start ? start - origin : 0);
+	jsonw_number(&builder->page.head, "start", start);
+	jsonw_number(&builder->page.head, "skipped", origin && origin < start ? start - origin : 0);
 	vector_each(moment, &moments)
-		page_add_moment(&filler->page,
+		page_add_moment(&builder->page,
 				(struct moment){ moment->time / NS_PER_MICROSECOND - start,
 						 moment->period, moment->entry });
 }
 
-static void put_context(struct filler *filler, const struct entry_key *key, struct jsonw *w)
+static void put_context(struct builder *builder, const struct entry_key *key, struct jsonw *w)
 {
-	const struct profile_thread *thread = profile_thread(filler->profile, key->thread);
-	struct cursor labels = profile_labels(filler->profile, key->labels);
+	const struct profile_thread *thread = profile_thread(builder->profile, key->thread);
+	struct cursor labels = profile_labels(builder->profile, key->labels);
 
 	jsonw_object(w, NULL);
-	jsonw_number(w, "column", export_column_rank(filler->exporter, key->column));
+	jsonw_number(w, "column", export_column_rank(builder->exporter, key->column));
 	jsonw_text(w, "comm", thread->comm ?: UNKNOWN_NAME);
 	jsonw_signed(w, "pid", thread->pid);
 	jsonw_signed(w, "tid", thread->tid);
 	jsonw_text(w, "category", category_names[key->category]);
-	page_put_stop(&filler->page, key->stop, key->blamed);
+	page_put_stop(&builder->page, key->stop, key->blamed);
 	jsonw_bool(w, "isJoined", key->is_joined);
 	jsonw_list(w, "labels");
 	for (const char *name, *value; labels_next(&labels, &name, &value);) {
@@ -243,42 +245,42 @@ static void put_snippets(struct page *page, const struct snippets *snippets, str
 	jsonw_end_list(w);
 }
 
-static void put_head(struct filler *filler, struct jsonw *w)
+static void put_head(struct builder *builder, struct jsonw *w)
 {
-	const struct provenance *provenance = profile_provenance(filler->profile);
+	const struct provenance *provenance = profile_provenance(builder->profile);
 
 	jsonw_number(w, "lost", provenance->lost);
-	jsonw_text(w, "filters", filler->exporter->filters);
+	jsonw_text(w, "filters", builder->exporter->filters);
 	jsonw_bool(w, "lacksInlined", provenance->lacks_inlined);
 	jsonw_list(w, "columns");
-	vector_each(number, &filler->exporter->columns)
-		page_put_column(&filler->page, profile_column(filler->profile, *number));
+	vector_each(number, &builder->exporter->columns)
+		page_put_column(&builder->page, profile_column(builder->profile, *number));
 	jsonw_end_list(w);
 	jsonw_list(w, "contexts");
-	vector_each(context, &filler->contexts)
-		put_context(filler, &context->key, w);
+	vector_each(context, &builder->contexts)
+		put_context(builder, &context->key, w);
 	jsonw_end_list(w);
-	if (filler->exporter->snippets)
-		put_snippets(&filler->page, filler->exporter->snippets, w);
+	if (builder->exporter->snippets)
+		put_snippets(&builder->page, builder->exporter->snippets, w);
 }
 
-static void filler_free(struct filler *filler)
+static void builder_free(struct builder *builder)
 {
-	page_free(&filler->page);
-	projection_free(filler->by_func.projection);
-	projection_free(filler->by_sym.projection);
-	vector_free(&filler->by_func.functions);
-	vector_free(&filler->by_sym.functions);
-	vector_free(&filler->runs);
-	vector_free(&filler->all_sites);
-	table_free(&filler->contexts);
-	buffer_free(&filler->name);
+	page_free(&builder->page);
+	projection_free(builder->by_func.projection);
+	projection_free(builder->by_sym.projection);
+	vector_free(&builder->by_func.functions);
+	vector_free(&builder->by_sym.functions);
+	vector_free(&builder->site_ranges);
+	vector_free(&builder->all_sites);
+	table_free(&builder->contexts);
+	buffer_free(&builder->name);
 }
 
 static void write_flamegraph(struct exporter *exporter)
 {
 	const struct code *code = profile_code(exporter->profile);
-	SCOPED(filler) filler = {
+	SCOPED(builder) builder = {
 		.exporter = exporter,
 		.profile = exporter->profile,
 		.code = code,
@@ -286,12 +288,12 @@ static void write_flamegraph(struct exporter *exporter)
 		.by_sym = { .projection = projection_by(code, "sym") },
 	};
 
-	page_begin(&filler.page, path_name(profile_provenance(filler.profile)->name));
-	add_entries(&filler);
-	if (has_all_times(filler.profile))
-		add_moments(&filler);
-	put_head(&filler, &filler.page.head);
-	page_write(&filler.page, exporter->buffer);
+	page_begin(&builder.page, path_name(profile_provenance(builder.profile)->name));
+	add_entries(&builder);
+	if (has_all_times(builder.profile))
+		add_moments(&builder);
+	put_head(&builder, &builder.page.head);
+	page_write(&builder.page, exporter->buffer);
 }
 
 const struct export_format flamegraph_format = {

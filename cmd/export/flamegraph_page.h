@@ -20,7 +20,7 @@ enum hue {
 	HUE_COUNT = HUE_JIT + TIER_OPTIMIZED + 1,
 };
 
-/* What a box can be called. Each frame has two: one for all its tiers, and one for its own. */
+/* A name for a box. Each site has two: `func` merges a function's tiers, and `sym` does not. */
 struct page_function {
 	const char *name;
 	struct position home;

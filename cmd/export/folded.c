@@ -26,7 +26,7 @@ struct line {
 	uint64_t period;
 };
 
-struct folder {
+struct collapser {
 	const struct code *code;
 	bool with_lines;
 	struct pool names;
@@ -57,54 +57,57 @@ static void put_label(const struct label_key *label, struct buffer *text)
 			    label->is_inlined ? "_[i]" : suffixes[label->kind]);
 }
 
-static uint32_t label_of(struct folder *folder, uint32_t location, const struct source *source)
+static uint32_t label_of(struct collapser *collapser, uint32_t location,
+			 const struct source *source)
 {
-	const struct function *function = code_function_at(folder->code, location);
+	const struct function *function = code_function_at(collapser->code, location);
 	SCOPED(buffer) name = { 0 };
 
-	source_put_name(folder->code, source, &name);
+	source_put_name(collapser->code, source, &name);
 
 	struct label_key label = {
-		.name = source->name ? pool_string(&folder->names, buffer_terminated(&name)) : NULL,
+		.name = source->name ? pool_string(&collapser->names, buffer_terminated(&name))
+				     : NULL,
 		.dso = source->name ? NULL : function->key.dso,
 		.kind = function->key.kind,
 		.is_inlined = source->is_inlined,
-		.marks = code_location(folder->code, location)->marks,
+		.marks = code_location(collapser->code, location)->marks,
 	};
 
-	if (folder->with_lines && source->at.line) {
+	if (collapser->with_lines && source->at.line) {
 		label.file = source->at.file;
 		label.line = source->at.line;
 	}
-	return table_number(&folder->labels, label);
+	return table_number(&collapser->labels, label);
 }
 
-static uint32_t add_label_list(struct folder *folder, uint32_t location)
+static uint32_t add_label_list(struct collapser *collapser, uint32_t location)
 {
-	struct sources sources = code_sources(folder->code, location);
+	struct sources sources = code_sources(collapser->code, location);
 	struct numbers labels = { 0 };
 
 	for (size_t i = sources.count; i--;)
-		vector_push(&labels, label_of(folder, location, &sources.items[i]));
+		vector_push(&labels, label_of(collapser, location, &sources.items[i]));
 
-	uint32_t list = pool_intern(&folder->label_lists, labels.items,
+	uint32_t list = pool_intern(&collapser->label_lists, labels.items,
 				    labels.count * sizeof(*labels.items));
-	struct buffer *text = vector_slot(&folder->texts, list);
+	struct buffer *text = vector_slot(&collapser->texts, list);
 	bool is_new = !text->size;
 
 	for (size_t i = 0; is_new && i < labels.count; i++)
-		put_label(&folder->labels.items[labels.items[i]].key, text);
+		put_label(&collapser->labels.items[labels.items[i]].key, text);
 	vector_free(&labels);
 	return list;
 }
 
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
-	struct folder *folder = context;
-	uint32_t *list = vector_slot(&folder->lists_by_location, location);
+	struct collapser *collapser = context;
+	uint32_t *list = vector_slot(&collapser->lists_by_location, location);
 
-	*list = *list ?: 1 + add_label_list(folder, location);
-	return (struct mapped_node){ .node = stack_tree_child(&folder->tree, at.node, *list - 1) };
+	*list = *list ?: 1 + add_label_list(collapser, location);
+	return (struct mapped_node){ .node = stack_tree_child(&collapser->tree, at.node,
+							      *list - 1) };
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -114,8 +117,8 @@ static int compare_lines(const void *left, const void *right)
 	return (a->comm == b->comm ? 0 : strcmp(a->comm, b->comm)) ?: compare_u64(a->rank, b->rank);
 }
 
-static void put_lines(struct folder *folder, struct exporter *exporter, const struct line *lines,
-		      size_t count)
+static void put_lines(struct collapser *collapser, struct exporter *exporter,
+		      const struct line *lines, size_t count)
 {
 	struct buffer *b = exporter->buffer;
 	SCOPED(stack_path) path = { 0 };
@@ -126,12 +129,12 @@ static void put_lines(struct folder *folder, struct exporter *exporter, const st
 		if (i + 1 < count && !compare_lines(&lines[i], &lines[i + 1]))
 			continue;
 
-		struct frame_list lists = stack_tree_frames(&folder->tree, &path, lines[i].node);
+		struct frame_list lists = stack_tree_frames(&collapser->tree, &path, lines[i].node);
 
 		buffer_folded_root(b, lines[i].comm);
 		for (size_t at = lists.count; at--;)
-			buffer_bytes(b, folder->texts.items[lists.items[at]].data,
-				     folder->texts.items[lists.items[at]].size);
+			buffer_bytes(b, collapser->texts.items[lists.items[at]].data,
+				     collapser->texts.items[lists.items[at]].size);
 		buffer_u8(b, ' ');
 		buffer_decimal(b, period, 0, 0);
 		buffer_u8(b, '\n');
@@ -140,23 +143,23 @@ static void put_lines(struct folder *folder, struct exporter *exporter, const st
 	}
 }
 
-static void folder_free(struct folder *folder)
+static void collapser_free(struct collapser *collapser)
 {
-	pool_free(&folder->names);
-	table_free(&folder->labels);
-	pool_free(&folder->label_lists);
-	vector_each(text, &folder->texts)
+	pool_free(&collapser->names);
+	table_free(&collapser->labels);
+	pool_free(&collapser->label_lists);
+	vector_each(text, &collapser->texts)
 		buffer_free(text);
-	vector_free(&folder->texts);
-	vector_free(&folder->lists_by_location);
-	stack_tree_free(&folder->tree);
+	vector_free(&collapser->texts);
+	vector_free(&collapser->lists_by_location);
+	stack_tree_free(&collapser->tree);
 }
 
 static void write_stacks(struct exporter *exporter, bool with_lines)
 {
 	const struct profile *profile = exporter->profile;
-	SCOPED(folder) folder = { .code = profile_code(profile), .with_lines = with_lines };
-	SCOPED(tree_mapper) mapper = { profile_tree(profile), descend, .context = &folder };
+	SCOPED(collapser) collapser = { .code = profile_code(profile), .with_lines = with_lines };
+	SCOPED(tree_mapper) mapper = { profile_tree(profile), descend, .context = &collapser };
 	struct entries entries = profile_entries(profile);
 	VECTOR(struct line) lines = { 0 };
 
@@ -169,12 +172,12 @@ static void write_stacks(struct exporter *exporter, bool with_lines)
 							   node, .period = entry->total.period });
 	}
 
-	SCOPED_FREE uint32_t *ranks = stack_tree_ranks(&folder.tree);
+	SCOPED_FREE uint32_t *ranks = stack_tree_ranks(&collapser.tree);
 
 	vector_each(line, &lines)
 		line->rank = ranks[line->node];
 	vector_sort(&lines, compare_lines);
-	put_lines(&folder, exporter, lines.items, lines.count);
+	put_lines(&collapser, exporter, lines.items, lines.count);
 	vector_free(&lines);
 }
 

@@ -9,8 +9,10 @@ static struct build_id_adder *self_of(struct tool *tool)
 	return container_of(tool, struct build_id_adder, tool);
 }
 
-/* An old perf stored no length with an id. One is added here, unless the id ends in zeros that
- * could be padding. */
+/*
+ * An old perf stored no length with an id. If the id's last four bytes are zero they may be
+ * padding, so the length is then taken from the binary, if its id matches.
+ */
 static struct build_id_entry with_size(const struct session *session, struct build_id_entry entry)
 {
 	SCOPED_FREE char *path =

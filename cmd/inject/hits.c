@@ -55,7 +55,7 @@ static void announce(struct hits *hits, const struct snapshot *snapshot,
 	struct jit_mapping mapping = { hits->process, code, span.start, span.end };
 
 	range_map_set(announced, span.start, span.end, code);
-	machine_spend(session_machine(hits->tool.session), MAPPING_EFFORT);
+	machine_add_effort(session_machine(hits->tool.session), MAPPING_EFFORT);
 	hits->has_failed = !tool_call(hits->tool.next, jit_mapping, &mapping, hits->err);
 }
 

@@ -114,7 +114,7 @@ static bool restore_covered(struct jit_injector *self, struct process *process,
 	range_map_each(range, &process->space.loaded, map->start, end) {
 		struct jit_mapping again = { process, range->value, range->start, range->end };
 
-		machine_spend(session_machine(self->tool.session), MAPPING_EFFORT);
+		machine_add_effort(session_machine(self->tool.session), MAPPING_EFFORT);
 		if (!announce(&self->tool, &again, err))
 			return false;
 	}
@@ -201,7 +201,7 @@ static bool pass_record(struct tool *tool, const struct perf_record *record, str
 	 * Without its marker, a dump is not injected a second time, by pjit or by perf. A marker
 	 * that lost its claim to a dump goes too, or it would win once its rival is gone.
 	 */
-	if (jit_catalog_has_settled(session_catalog(session), record))
+	if (jit_catalog_has_resolved(session_catalog(session), record))
 		return true;
 
 	const struct region *text = moved_text(process, &map);

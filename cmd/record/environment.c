@@ -14,7 +14,8 @@
 
 char *find_helpers(void)
 {
-	/* The first is for an installed pjit, and the others for one that runs where it was built.
+	/*
+	 * The last is for an installed pjit, and the others for one that runs where it was built.
 	 */
 	static const char *const places[] = { "build/helpers", "helpers", "../lib/pjit" };
 	SCOPED_FREE char *program = realpath("/proc/self/exe", NULL);

@@ -151,7 +151,7 @@ bool recorder_start(struct recorder *recorder, struct error *err)
 			return fail(
 				err,
 				"perf is not installed for this kernel; `sudo apt install linux-tools-$(uname -r)` installs it");
-		if (!sampling_give_way(&recorder->sampling, all))
+		if (!sampling_fall_back(&recorder->sampling, all))
 			return fail(err, "%s cannot record: %s", recorder->perf,
 				    *message ? message : "it gives no reason");
 		unlink(recorder->output);
@@ -189,7 +189,7 @@ static void let_perf_catch_up(const struct recorder *recorder)
 /*
  * With -z, compressed bytes that overflow a record stay in perf's compressor until more data comes,
  * and are lost if perf ends first. So pjit sets its own thread name again, and the kernel gives
- * perf one more small record, a COMM.
+ * perf one more small record, a COMM. With -p, perf does not follow pjit, and sees no COMM.
  */
 static void flush_compressor(const struct recorder *recorder)
 {

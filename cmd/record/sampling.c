@@ -130,7 +130,7 @@ struct sampling sampling_choose(const struct machine_limits *limits, uint32_t ra
 				  .waits = with_waits ? WAITS_WAKERS : WAITS_NONE };
 }
 
-bool sampling_give_way(struct sampling *sampling, const char *message)
+bool sampling_fall_back(struct sampling *sampling, const char *message)
 {
 	/* Another perf of this user's may hold some of the memory that can be locked. */
 	if (sampling->buffer_size > SMALLEST_BUFFER &&

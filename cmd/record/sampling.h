@@ -37,6 +37,6 @@ MUST_CHECK bool machine_limits_read(struct machine_limits *limits, pid_t pid, bo
 struct sampling sampling_choose(const struct machine_limits *limits, uint32_t rate, bool with_waits,
 				bool has_large_frames);
 /* Gives up what perf's error message complains of. False if it is nothing that can be given up. */
-bool sampling_give_way(struct sampling *sampling, const char *message);
+bool sampling_fall_back(struct sampling *sampling, const char *message);
 /* Adds "record" and its options. */
 void sampling_add_words(const struct sampling *sampling, struct strings *words);

@@ -37,7 +37,7 @@ static void add_binary(struct reduce_case *c, struct session *session, const cha
 		binary.first_part = c->items.count;
 		vector_each(part, &binary.excerpt.parts) {
 			case_add_item(c, ITEM_BINARY_PART, NO_ITEM, NULL, (struct cursor){ 0 });
-			vector_last(&c->items)->is_spared =
+			vector_last(&c->items)->is_pinned =
 				c->spares_unwinding && part->kind == PART_FDE;
 		}
 		vector_push(&c->binaries,

@@ -6,7 +6,7 @@
 #include "format/jit/resync.h"
 #include "format/perf/order.h"
 
-static bool is_spared(const struct reduce_case *c, enum item_kind kind)
+static bool is_pinned(const struct reduce_case *c, enum item_kind kind)
 {
 	if (kind == SECRET_UNWINDING || kind == SECRET_REGISTERS)
 		return c->spares_unwinding;
@@ -18,22 +18,22 @@ static bool is_spared(const struct reduce_case *c, enum item_kind kind)
 		(kind >= SECRET_FIRST_NAME && kind < SECRET_PIECE));
 }
 
-size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
+size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t parent,
 		     const struct input *input, struct cursor bytes)
 {
 	vector_push(&c->items, (struct item){ .input = input,
 					      .bytes = bytes.data,
 					      .size = bytes.left,
-					      .owner = owner,
+					      .parent = parent,
 					      .kind = kind,
-					      .is_spared = is_spared(c, kind) });
+					      .is_pinned = is_pinned(c, kind) });
 	return c->items.count - 1;
 }
 
 bool case_has(const struct reduce_case *c, size_t item)
 {
 	while (item != NO_ITEM && !c->items.items[item].is_dropped)
-		item = c->items.items[item].owner;
+		item = c->items.items[item].parent;
 	return item == NO_ITEM;
 }
 
@@ -140,7 +140,7 @@ static void add_jit_record(struct dump_splitter *s, const struct jit_record *rec
 		uint32_t id = jit_record_at(s->listing->jit, before->bytes).id;
 
 		if (!before->is_damage && (id == JIT_DEBUG_INFO || id == JIT_UNWINDING_INFO))
-			before->owner = item;
+			before->parent = item;
 	}
 	s->after_last_load = item + 1;
 }
@@ -294,7 +294,7 @@ static void add_record(void *context, const struct perf_record *record)
 	case_add_item(c, record->type == RECORD_SAMPLE ? ITEM_SAMPLE : ITEM_RECORD,
 		      dump ? dump->item : NO_ITEM, record->input,
 		      cursor_over(record->bytes, record->size, false));
-	vector_last(&c->items)->is_spared = record->type == RECORD_HEADER_ATTR && c->file->is_pipe;
+	vector_last(&c->items)->is_pinned = record->type == RECORD_HEADER_ATTR && c->file->is_pipe;
 }
 
 static void add_records_in_time_order(struct loader *loader)
@@ -310,7 +310,7 @@ static void add_records_in_time_order(struct loader *loader)
 	}
 }
 
-static void add_sound_sections(struct reduce_case *c)
+static void add_parsed_sections(struct reduce_case *c)
 {
 	c->first_build_id = c->items.count;
 	for (size_t i = 0; i < c->file->build_ids.count; i++)
@@ -337,7 +337,7 @@ static void add_items(struct reduce_case *c)
 	if (c->is_as_stored)
 		stored_add_sections(c, leftover);
 	else
-		add_sound_sections(c);
+		add_parsed_sections(c);
 	vector_each(mmap, &c->file->mmaps)
 		table_get(&loader.processes, mmap->map.pid);
 	add_maps(&loader);
@@ -360,8 +360,8 @@ void case_load(struct reduce_case *c, const struct search *search)
 
 const struct case_listing *case_marked_dump(const struct reduce_case *c, const struct item *item)
 {
-	for (size_t i = 0; item->owner != NO_ITEM && i < c->listings.count; i++) {
-		if (c->listings.items[i]->item == item->owner)
+	for (size_t i = 0; item->parent != NO_ITEM && i < c->listings.count; i++) {
+		if (c->listings.items[i]->item == item->parent)
 			return c->listings.items[i];
 	}
 	return NULL;

@@ -58,8 +58,9 @@ enum item_kind {
 	SECRET_THREAD,
 
 	/*
-	 * By this the recording leads to the files beside it. It is tried last, as a relative path
-	 * may lead the test to an original of the same name, which would make every later try pass.
+	 * The absolute directory in the paths of the case's dumps and binaries. It is tried last,
+	 * as a relative path may lead the test to an original of the same name, which would make
+	 * every later try pass.
 	 */
 	SECRET_OWN_PATH,
 
@@ -86,10 +87,10 @@ struct item {
 	const struct input *input;
 	const uint8_t *bytes;
 	size_t size;
-	size_t owner; /* an item without which it goes too, or NO_ITEM */
+	size_t parent; /* dropping that item drops this one too; or NO_ITEM */
 	enum item_kind kind;
 	bool is_dropped;
-	bool is_spared; /* it goes only with its owner */
+	bool is_pinned; /* it is dropped only with its parent */
 	bool is_damage; /* bytes of a dump that are no record */
 };
 
@@ -210,7 +211,7 @@ struct reduce_case {
 /* case.c */
 void case_load(struct reduce_case *c, const struct search *search);
 void reduce_case_free(struct reduce_case *c);
-size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t owner,
+size_t case_add_item(struct reduce_case *c, enum item_kind kind, size_t parent,
 		     const struct input *input, struct cursor bytes);
 bool case_has(const struct reduce_case *c, size_t item);
 struct perf_record case_record(const struct reduce_case *c, const struct item *item);
@@ -309,7 +310,10 @@ void case_spare_unwinding(struct reduce_case *c);
 /* Spares the stack, frame and link registers of a sample, once they have been split into pieces. */
 void case_spare_registers(struct reduce_case *c);
 
-/* binaries.c. Adds an excerpt of each binary that the candidate's samples have addresses in. */
+/*
+ * binaries.c. Adds an excerpt of each user binary that the candidate maps, which covers the
+ * binary's sampled addresses.
+ */
 void case_add_binaries(struct reduce_case *c, const struct search *search, const char *candidate);
 
 /* NULL unless the candidate carries it. */

@@ -191,7 +191,7 @@ static bool is_covered_by(const struct reduce_status *status, size_t perf, bool 
 		*is_covered = status->script_statuses.items[perf] == SCRIPT_FAULT_SHOWS;
 		return true;
 	}
-	if ((!perf_file_open(&result, path, NULL, err) && !forget_all_but_bytes(&result)) ||
+	if ((!perf_file_open(&result, path, NULL, err) && !reset_to_raw_bytes(&result)) ||
 	    !try_whole_with(&result, &(struct search){ .recording = path, .symfs = "" }, perf,
 			    &attempt, err))
 		return false;
@@ -260,7 +260,7 @@ static bool reduce_recording(struct error *err)
 	SCOPED(perf_file) file = { 0 };
 
 	options.is_unreadable = !open_perf_file(&file, err);
-	if (options.is_unreadable && !forget_all_but_bytes(&file))
+	if (options.is_unreadable && !reset_to_raw_bytes(&file))
 		return false;
 	if (options.is_unreadable && !be_quiet)
 		say("%s: %s; it is reduced as it is stored", path_name(err->file), err->text);

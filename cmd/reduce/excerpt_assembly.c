@@ -127,8 +127,10 @@ static void add_row(struct assembler_text *l, const struct excerpt_part *part)
 		buffer_assembler_string(&l->source->assembly, row->unit);
 		buffer_u8(&l->source->assembly, '\n');
 	}
-	/* Some readers get the first file of a table wrong, so a row that had another keeps
-	 * another. */
+	/*
+	 * Some readers mishandle file 1. If the original row had another number, a dummy takes the
+	 * 1.
+	 */
 	if (!l->files.entries.count && !row->is_first_file)
 		pool_intern_string(&l->files, "unused");
 	add(l, part->addr, RANK_OTHER,

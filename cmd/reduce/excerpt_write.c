@@ -115,7 +115,7 @@ static void add_originals(struct assembly *a)
 	}
 }
 
-/* Each FDE gets a copy of its CIE, and a line in the table that unwinders search. */
+/* Writes .eh_frame and .eh_frame_hdr. Consecutive FDEs with equal CIEs share one copy. */
 static void add_frames(struct assembly *a)
 {
 	const GElf_Shdr *frames = original_header(a, ".eh_frame");

@@ -35,7 +35,7 @@ void case_drop_unsampled_mappings(struct reduce_case *c)
 	for (size_t i = c->first_record; i < c->end_of_records; i++) {
 		struct item *item = &c->items.items[i];
 
-		if (!case_mmap(c, i, &map) || item->owner != NO_ITEM)
+		if (!case_mmap(c, i, &map) || item->parent != NO_ITEM)
 			continue;
 		/* All anonymous memory has one name, so there the address decides. */
 		item->is_dropped = starts_with(map.path, "//")
@@ -85,7 +85,7 @@ static void drop_stack_data(struct reduce_case *c, const struct perf_record *rec
 
 bool case_is_stack_word(const struct reduce_case *c, const struct item *item)
 {
-	return item->kind == SECRET_PIECE && c->items.items[item->owner].kind == SECRET_STACK;
+	return item->kind == SECRET_PIECE && c->items.items[item->parent].kind == SECRET_STACK;
 }
 
 bool case_drop_stack_data(struct reduce_case *c)

@@ -86,7 +86,7 @@ MUST_CHECK bool mail_write_test(const struct mail *mail, struct error *err);
 void mail_put_status_check(struct buffer *b, bool may_fail, const char *indent);
 
 /* A word in double quotes, as shellcheck takes a dollar sign in single quotes for a mistake. */
-void mail_put_quoted(struct buffer *b, const char *text);
+void mail_put_double_quoted(struct buffer *b, const char *text);
 
 /* mail_report.c */
 MUST_CHECK bool mail_write_report(const struct mail *mail, struct error *err);

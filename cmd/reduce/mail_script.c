@@ -64,7 +64,7 @@ static void put_check(struct buffer *b, const struct mail *mail)
 {
 	vector_each(path, &mail->status->outside) {
 		buffer_text(b, "set -- ");
-		mail_put_quoted(b, *path);
+		mail_put_double_quoted(b, *path);
 		buffer_text(b, "\n[ -r \"$1\" ] || cannot \"$1 is missing\"\n");
 	}
 	buffer_text(b, has_perf_map(mail->finished->portable) ? install_maps : "\n");
@@ -125,7 +125,7 @@ void mail_put_status_check(struct buffer *b, bool may_fail, const char *indent)
 			      indent);
 }
 
-void mail_put_quoted(struct buffer *b, const char *text)
+void mail_put_double_quoted(struct buffer *b, const char *text)
 {
 	buffer_u8(b, '"');
 	for (; *text; text++) {

@@ -142,8 +142,8 @@ static void try_without_rows(struct reducer *r)
 }
 
 /*
- * Most cases need only what was made anew, so the sections that are copied come second. A test that
- * looks for a binary's name is rarer still.
+ * Tries the excerpts without their copied sections (PART_SECTION), and then with them. Last it
+ * tries both under the binaries' own names, which few tests look for.
  */
 static void carry_binaries(struct reducer *r)
 {
@@ -199,7 +199,7 @@ static void hide_stack_data(struct reducer *r)
 			too_few = middle;
 	}
 	vector_each(word, &words)
-		r->c.items.items[*word].is_spared = enough > FEW_ITEMS;
+		r->c.items.items[*word].is_pinned = enough > FEW_ITEMS;
 	vector_free(&words);
 }
 

@@ -77,7 +77,7 @@ struct reduce_options {
 	const struct search *search; /* for the files of the original */
 	double time_limit;	     /* in seconds a try; 0 derives it from the first */
 	bool anonymize;
-	bool is_unreadable;    /* the file is what forget_all_but_bytes() has left */
+	bool is_unreadable;    /* the file is what reset_to_raw_bytes() has left */
 	bool carries_binaries; /* excerpts of them, if the test can do with those */
 
 	/*
@@ -127,4 +127,4 @@ MUST_CHECK bool reduce_copy_whole(struct perf_file *file, const struct search *s
  * Makes a file that failed to open fit for reduce(). Returns false if it is not a single file with
  * the magic of a recording.
  */
-bool forget_all_but_bytes(struct perf_file *file);
+bool reset_to_raw_bytes(struct perf_file *file);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the code that matters. It saves most of the work to guess that a sample must point into it.
+ * Collects every word of the samples that may be an address of code. All loads and mappings that
+ * hold no such address can then be dropped in one try.
  */
 #include "cmd/reduce/case.h"
 
@@ -95,7 +96,7 @@ static void drop_in_dump(struct reduce_case *c, const struct case_listing *listi
 		if (record.id > JIT_CODE_MOVE || !jit_code_parse(&record, &code))
 			continue;
 		if (code.is_move)
-			is_needed[item->owner - listing->item] |= is_sampled(s, &code);
+			is_needed[item->parent - listing->item] |= is_sampled(s, &code);
 		else
 			item->is_dropped = !is_needed[i - listing->item] && !is_sampled(s, &code);
 	}

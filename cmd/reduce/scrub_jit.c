@@ -33,7 +33,8 @@ static void scrub_load(struct reduce_case *c, const struct jit_code *code, struc
 static bool scrub_lines(struct reduce_case *c, const struct case_listing *listing, size_t item,
 			struct buffer *b)
 {
-	struct item lines_item = c->items.items[item], load_item = c->items.items[lines_item.owner];
+	struct item lines_item = c->items.items[item],
+		    load_item = c->items.items[lines_item.parent];
 	struct jit_record record = jit_record_at(listing->jit, lines_item.bytes);
 	struct jit_code code = { .name = "", .load_addr = cursor_u64_at(record.body, 0) };
 	SCOPED(jit_lines) lines = { 0 };

@@ -115,7 +115,7 @@ void reducer_halve(struct reducer *r, enum item_kind kind, size_t first)
 	VECTOR(size_t) left = { 0 };
 
 	for (size_t i = first; i < r->c.items.count; i++) {
-		if (r->c.items.items[i].kind == kind && !r->c.items.items[i].is_spared &&
+		if (r->c.items.items[i].kind == kind && !r->c.items.items[i].is_pinned &&
 		    case_has(&r->c, i))
 			vector_push(&left, i);
 	}

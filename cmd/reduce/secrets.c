@@ -154,7 +154,7 @@ static void split_into_bytes(struct reduce_case *c, struct secret *secret)
 	for (size_t i = secret->pieces.first; i < secret->pieces.end; i++) {
 		struct item piece = c->items.items[i];
 
-		if (piece.is_dropped || piece.is_spared ||
+		if (piece.is_dropped || piece.is_pinned ||
 		    !is_worth_splitting(secret->key.kind, &piece))
 			continue;
 		for (size_t at = 0; at < piece.size; at++) {

@@ -91,14 +91,14 @@ static void put_program(struct buffer *b, const char *path, const char *text)
 		buffer_u8(&end, '_');
 	if (strcmp(directory, ".") != 0) {
 		buffer_text(b, "mkdir -p ");
-		mail_put_quoted(b, directory);
+		mail_put_double_quoted(b, directory);
 		buffer_u8(b, '\n');
 	}
 	buffer_text(b, "cat >");
-	mail_put_quoted(b, path);
+	mail_put_double_quoted(b, path);
 	buffer_printf(b, " <<'%s'\n%s%s%s\nchmod +x ", end.data, text,
 		      ends_with(text, "\n") ? "" : "\n", end.data);
-	mail_put_quoted(b, path);
+	mail_put_double_quoted(b, path);
 	buffer_u8(b, '\n');
 }
 

@@ -26,7 +26,7 @@ static void tie_data_to_code(struct reduce_case *c)
 		for (size_t i = c->first_record; i < c->end_of_records; i++) {
 			struct item *item = &c->items.items[i];
 
-			if (!case_mmap(c, i, &map) || item->owner != NO_ITEM ||
+			if (!case_mmap(c, i, &map) || item->parent != NO_ITEM ||
 			    !starts_with(map.path, "/") || starts_with(map.path, "//") ||
 			    (bool)(map.prot & MMAP_PROT_EXEC) == is_data)
 				continue;
@@ -37,8 +37,8 @@ static void tie_data_to_code(struct reduce_case *c)
 
 			if (!is_data && !file->item)
 				file->item = i + 1;
-			item->is_spared = is_data && file->item;
-			item->owner = item->is_spared ? file->item - 1 : NO_ITEM;
+			item->is_pinned = is_data && file->item;
+			item->parent = item->is_pinned ? file->item - 1 : NO_ITEM;
 		}
 	}
 	table_free(&files);
@@ -47,15 +47,15 @@ static void tie_data_to_code(struct reduce_case *c)
 void case_spare_unwinding(struct reduce_case *c)
 {
 	c->spares_unwinding = true;
-	c->items.items[c->first_feature + FEATURE_ARCH].is_spared = true;
-	c->items.items[c->first_feature + FEATURE_E_MACHINE].is_spared = true;
+	c->items.items[c->first_feature + FEATURE_ARCH].is_pinned = true;
+	c->items.items[c->first_feature + FEATURE_E_MACHINE].is_pinned = true;
 	tie_data_to_code(c);
 	vector_each(listing, &c->listings) {
 		for (size_t i = (*listing)->item + 1; i < (*listing)->end; i++) {
 			struct item *item = &c->items.items[i];
 
-			item->is_spared = item->kind == ITEM_JIT_RECORD && !item->is_damage &&
-					  item->owner != (*listing)->item &&
+			item->is_pinned = item->kind == ITEM_JIT_RECORD && !item->is_damage &&
+					  item->parent != (*listing)->item &&
 					  jit_record_at((*listing)->jit, item->bytes).id ==
 						  JIT_UNWINDING_INFO;
 		}
@@ -68,7 +68,7 @@ static void spare_register(struct reduce_case *c, const struct perf_regs *regs, 
 		regs->values.data + size_of_words(regs->mask & ((UINT64_C(1) << number) - 1));
 
 	vector_each(item, &c->items)
-		item->is_spared |= regs->mask >> number & 1 && item->kind == SECRET_PIECE &&
+		item->is_pinned |= regs->mask >> number & 1 && item->kind == SECRET_PIECE &&
 				   item->bytes == word;
 }
 

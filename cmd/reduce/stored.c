@@ -55,8 +55,8 @@ static struct cursor find_records(struct reduce_case *c)
 		return perf_plan_bytes(plan, plan->data);
 
 	/*
-	 * The plan does not follow the header, whose offset of the records is therefore unusable.
-	 * With an empty table of features right behind the events, all the rest becomes leftover.
+	 * The plan has rejected the header's data offset, so no records are read. An empty table of
+	 * features is put right behind the events, and all that follows becomes ITEM_LEFTOVER.
 	 */
 	stored->records_start = stored->has_early_events
 					? span_end(plan->events)
@@ -76,12 +76,12 @@ struct cursor stored_take_records(struct reduce_case *c, record_taker *take, voi
 }
 
 /* The damage is usually in the first bytes, so the pieces begin small and double. */
-static struct item_range add_leftover(struct reduce_case *c, struct cursor bytes, size_t owner)
+static struct item_range add_leftover(struct reduce_case *c, struct cursor bytes, size_t parent)
 {
 	size_t first = c->items.count;
 
 	for (size_t size = RECORD_HEADER_SIZE, done = 0; bytes.left; done += size, size = done)
-		case_add_item(c, ITEM_LEFTOVER, owner, c->file->inputs.items[0],
+		case_add_item(c, ITEM_LEFTOVER, parent, c->file->inputs.items[0],
 			      cursor_take(&bytes, min_u64(size, bytes.left)));
 	return (struct item_range){ first, c->items.count };
 }
@@ -105,15 +105,15 @@ struct cursor stored_feature(const struct reduce_case *c, size_t index)
 
 static void add_build_ids(struct reduce_case *c, struct cursor section)
 {
-	size_t owner = c->first_feature + FEATURE_BUILD_ID;
+	size_t parent = c->first_feature + FEATURE_BUILD_ID;
 	struct perf_record entry;
 
 	c->stored.build_ids.first = c->items.count;
 	while (record_frame(&section, &entry) == FRAMING_OK)
-		case_add_item(c, ITEM_BUILD_ID, owner, c->file->inputs.items[0],
+		case_add_item(c, ITEM_BUILD_ID, parent, c->file->inputs.items[0],
 			      cursor_over(entry.bytes, entry.size, false));
 	c->stored.build_ids.end = c->items.count;
-	c->stored.after_build_ids = add_leftover(c, section, owner);
+	c->stored.after_build_ids = add_leftover(c, section, parent);
 }
 
 void stored_add_sections(struct reduce_case *c, struct cursor leftover)
@@ -142,7 +142,7 @@ void stored_add_sections(struct reduce_case *c, struct cursor leftover)
 		c->stored.after_features = add_leftover(c, cursor_from(plan->whole, end), NO_ITEM);
 }
 
-bool forget_all_but_bytes(struct perf_file *file)
+bool reset_to_raw_bytes(struct perf_file *file)
 {
 	struct error ignored;
 

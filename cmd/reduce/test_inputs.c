@@ -105,7 +105,7 @@ static void put_text(struct test_writer *w, const struct explained *field)
 	}
 	begin_line(w);
 	buffer_printf(w->b, "text %zu ", field->bytes.left);
-	mail_put_quoted(w->b, text);
+	mail_put_double_quoted(w->b, text);
 	end_line(w, field->comment);
 }
 
@@ -222,7 +222,7 @@ static void put_map_lines(struct test_writer *w, struct cursor file)
 			continue;
 		}
 		buffer_text(w->b, "\tprintf '%s\\n' ");
-		mail_put_quoted(w->b, text);
+		mail_put_double_quoted(w->b, text);
 		buffer_u8(w->b, '\n');
 	}
 }
@@ -248,7 +248,7 @@ static bool put_file(struct test_writer *w, const char *directory, const char *n
 	else
 		put_fields(w, name, input_cursor(&file, false));
 	buffer_text(w->b, "} >");
-	mail_put_quoted(w->b, name);
+	mail_put_double_quoted(w->b, name);
 	buffer_u8(w->b, '\n');
 	return true;
 }

@@ -256,7 +256,7 @@ static void write_build_id(struct candidate *k, struct build_id_entry entry)
 	perf_writer_build_id(&k->writer, &entry);
 }
 
-static bool write_sound(struct candidate *k, const char *path, struct error *err)
+static bool write_normalized(struct candidate *k, const char *path, struct error *err)
 {
 	struct reduce_case *c = k->c;
 
@@ -286,7 +286,7 @@ static bool write_recording(struct candidate *k, struct error *err)
 
 	k->copy.swap = k->c->file->swap;
 	if (!k->c->is_as_stored)
-		return write_sound(k, path, err);
+		return write_normalized(k, path, err);
 	if (!output_open(&k->out, path, MODE_PRIVATE, err))
 		return false;
 	candidate_write_stored(k);

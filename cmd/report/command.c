@@ -350,7 +350,7 @@ static enum exit_status print_report(void)
 
 	/* When the weight is a time, `state` means the state of a wait, not a field. */
 	if (sort && !weight_is_time(choices.weight))
-		loading.settle_keys = prefer_fields;
+		loading.choose_keys = prefer_fields;
 
 	struct profile *profile =
 		open_results(&out, "-", &err) ? load_inputs(&loading, &err) : NULL;
@@ -393,7 +393,7 @@ static const char *find_conflict(void)
 }
 
 /* Alone, --inverted turns the tree over. With a call graph it is perf's -G. */
-static void settle_graph(void)
+static void resolve_graph_options(void)
 {
 	callers_first |=
 		options.is_inverted && !options.tree && (options.callchain || options.graph.style);
@@ -410,7 +410,7 @@ static enum exit_status run(void)
 {
 	struct error err;
 
-	settle_graph();
+	resolve_graph_options();
 
 	const char *conflict = find_conflict();
 

@@ -11,46 +11,46 @@
 #include "util/analysis/import/import.h"
 
 /* The header that is being written, as text or as JSON. */
-struct page {
+struct writer {
 	struct jsonw *json; /* NULL for text */
 	struct buffer *b;
 };
 
-static void put_fact(const struct page *page, const char *name, const char *value)
+static void put_fact(const struct writer *writer, const char *name, const char *value)
 {
 	if (!value || !*value)
 		return;
-	if (page->json) {
-		jsonw_text(page->json, name, value);
+	if (writer->json) {
+		jsonw_text(writer->json, name, value);
 		return;
 	}
-	buffer_printf(page->b, "# %-9s: ", name);
-	buffer_visible(page->b, value);
-	buffer_u8(page->b, '\n');
+	buffer_printf(writer->b, "# %-9s: ", name);
+	buffer_visible(writer->b, value);
+	buffer_u8(writer->b, '\n');
 }
 
-static void put_command(const struct page *page, const struct perf_file *file)
+static void put_command(const struct writer *writer, const struct perf_file *file)
 {
 	SCOPED(strings) words = perf_feature_command_line(file);
 	SCOPED(buffer) line = { 0 };
 
 	buffer_shell_words(&line, &words);
-	put_fact(page, "command", buffer_terminated(&line));
+	put_fact(writer, "command", buffer_terminated(&line));
 }
 
-static void put_event(const struct page *page, const struct perf_event *event)
+static void put_event(const struct writer *writer, const struct perf_event *event)
 {
 	bool is_frequency = perf_event_has(event, ATTR_FREQ);
 	const char *stacks = event->sample_type & SAMPLE_STACK_USER  ? "dwarf"
 			     : event->sample_type & SAMPLE_CALLCHAIN ? "fp"
 								     : NULL;
 
-	if (page->json) {
-		jsonw_object(page->json, NULL);
-		jsonw_text(page->json, "event", event->name);
-		jsonw_number(page->json, is_frequency ? "frequency" : "period", event->period);
-		jsonw_text(page->json, "stacks", stacks);
-		jsonw_end_object(page->json);
+	if (writer->json) {
+		jsonw_object(writer->json, NULL);
+		jsonw_text(writer->json, "event", event->name);
+		jsonw_number(writer->json, is_frequency ? "frequency" : "period", event->period);
+		jsonw_text(writer->json, "stacks", stacks);
+		jsonw_end_object(writer->json);
 		return;
 	}
 
@@ -58,11 +58,12 @@ static void put_event(const struct page *page, const struct perf_event *event)
 					     is_frequency ? "at" : "period", event->period,
 					     is_frequency ? " Hz" : "", stacks ?: "no");
 
-	put_fact(page, "event", text);
+	put_fact(writer, "event", text);
 }
 
 /* `wall_time` is that of the start, in nanoseconds since 1970, or 0. */
-static void put_span(const struct page *page, uint64_t start, uint64_t duration, uint64_t wall_time)
+static void put_span(const struct writer *writer, uint64_t start, uint64_t duration,
+		     uint64_t wall_time)
 {
 	SCOPED(buffer) text = { 0 };
 	struct tm parts;
@@ -70,72 +71,72 @@ static void put_span(const struct page *page, uint64_t start, uint64_t duration,
 
 	if (wall_time && gmtime_r(&(time_t){ (time_t)(wall_time / NS_PER_SECOND) }, &parts) &&
 	    strftime(date, sizeof(date), "%FT%TZ", &parts))
-		put_fact(page, "date", date);
-	if (page->json) {
+		put_fact(writer, "date", date);
+	if (writer->json) {
 		if (start)
-			jsonw_number(page->json, "start", start);
-		jsonw_number(page->json, "duration", duration);
+			jsonw_number(writer->json, "start", start);
+		jsonw_number(writer->json, "duration", duration);
 		return;
 	}
 	buffer_printf(&text, "%.6f s", (double)duration / NS_PER_SECOND);
 	if (start)
 		buffer_printf(&text, ", from %.6f", (double)start / NS_PER_SECOND);
-	put_fact(page, "duration", buffer_terminated(&text));
+	put_fact(writer, "duration", buffer_terminated(&text));
 }
 
-static void put_times(const struct page *page, const struct perf_file *file)
+static void put_times(const struct writer *writer, const struct perf_file *file)
 {
 	const struct perf_event *event = file->events.items[0];
 	uint64_t start = file->first_sample_time, offset;
 
-	put_fact(page, "clock",
+	put_fact(writer, "clock",
 		 perf_event_has(event, ATTR_USE_CLOCKID) ? perf_clock_name(event->clockid)
 							 : "perf");
 	if (start)
-		put_span(page, start, file->last_sample_time - start,
+		put_span(writer, start, file->last_sample_time - start,
 			 perf_feature_wall_clock_offset(file, &offset) ? start + offset : 0);
 }
 
 void report_put_header(const struct perf_file *file, bool as_json, struct buffer *b)
 {
 	struct jsonw w = { .out = b };
-	struct page page = { as_json ? &w : NULL, b };
+	struct writer writer = { as_json ? &w : NULL, b };
 
 	if (as_json)
 		jsonw_object(&w, NULL);
-	put_fact(&page, "input", file->name);
-	put_fact(&page, "host", perf_feature_string(file, FEATURE_HOSTNAME));
-	put_fact(&page, "kernel", perf_feature_string(file, FEATURE_OSRELEASE));
-	put_fact(&page, "arch", perf_feature_string(file, FEATURE_ARCH));
-	put_fact(&page, "cpu", perf_feature_string(file, FEATURE_CPUDESC));
-	put_fact(&page, "perf", perf_feature_string(file, FEATURE_VERSION));
-	put_command(&page, file);
+	put_fact(&writer, "input", file->name);
+	put_fact(&writer, "host", perf_feature_string(file, FEATURE_HOSTNAME));
+	put_fact(&writer, "kernel", perf_feature_string(file, FEATURE_OSRELEASE));
+	put_fact(&writer, "arch", perf_feature_string(file, FEATURE_ARCH));
+	put_fact(&writer, "cpu", perf_feature_string(file, FEATURE_CPUDESC));
+	put_fact(&writer, "perf", perf_feature_string(file, FEATURE_VERSION));
+	put_command(&writer, file);
 	if (as_json)
 		jsonw_list(&w, "events");
 	vector_each(event, &file->events) {
 		if (!perf_event_is_dummy(*event))
-			put_event(&page, *event);
+			put_event(&writer, *event);
 	}
 	if (as_json)
 		jsonw_end_list(&w);
-	put_times(&page, file);
+	put_times(&writer, file);
 	if (as_json)
 		jsonw_end_object(&w);
 }
 
-static void put_columns(const struct page *page, const struct profile *profile)
+static void put_columns(const struct writer *writer, const struct profile *profile)
 {
-	if (page->json)
-		jsonw_list(page->json, "events");
+	if (writer->json)
+		jsonw_list(writer->json, "events");
 	for (uint32_t i = 0; i < profile_column_count(profile); i++) {
-		if (page->json)
-			jsonw_object(page->json, NULL);
-		put_fact(page, "event", profile_column(profile, i)->name);
-		if (page->json)
-			jsonw_end_object(page->json);
+		if (writer->json)
+			jsonw_object(writer->json, NULL);
+		put_fact(writer, "event", profile_column(profile, i)->name);
+		if (writer->json)
+			jsonw_end_object(writer->json);
 	}
-	if (page->json)
-		jsonw_end_list(page->json);
+	if (writer->json)
+		jsonw_end_list(writer->json);
 }
 
 bool report_put_profile_header(const struct input *pprof, bool as_json, struct buffer *b,
@@ -143,7 +144,7 @@ bool report_put_profile_header(const struct input *pprof, bool as_json, struct b
 {
 	struct importer *importer = importer_new(pprof, (struct import_options){ 0 }, err);
 	struct jsonw w = { .out = b };
-	struct page page = { as_json ? &w : NULL, b };
+	struct writer writer = { as_json ? &w : NULL, b };
 
 	if (!importer)
 		return false;
@@ -154,11 +155,11 @@ bool report_put_profile_header(const struct input *pprof, bool as_json, struct b
 
 	if (as_json)
 		jsonw_object(&w, NULL);
-	put_fact(&page, "input", pprof->name);
-	put_fact(&page, "host", is_of_one ? origin.host : NULL);
-	put_columns(&page, importer_profile(importer));
+	put_fact(&writer, "input", pprof->name);
+	put_fact(&writer, "host", is_of_one ? origin.host : NULL);
+	put_columns(&writer, importer_profile(importer));
 	if (is_of_one && origin.last_time > origin.first_time)
-		put_span(&page, 0, origin.last_time - origin.first_time,
+		put_span(&writer, 0, origin.last_time - origin.first_time,
 			 origin.wall_clock_offset ? origin.first_time + origin.wall_clock_offset
 						  : 0);
 	if (as_json)

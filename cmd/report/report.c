@@ -76,7 +76,7 @@ static void plan_tree(struct report_table *table, uint32_t column)
 	struct call_tree_options shape = {
 		.is_inverted = options->is_inverted,
 		.keeps_recursion = options->paths.exact,
-		.parts_cut_stacks = !options->json && table->account.whole,
+		.separates_cut_stacks = !options->json && table->account.whole,
 		.least =
 			(uint64_t)((double)table->whole *
 				   (options->percent_limit > 0 ? options->percent_limit : 0) / 100),

@@ -246,7 +246,7 @@ static const char *remedy_for(const struct shortfall_key *key, const struct runt
 		key->dso && (is_system_library(key->dso) || starts_with(key->dso, "/usr/") ||
 			     strstr(key->dso, ".so.") || runtime_role_of_native(NULL, key->dso));
 
-	if (advice && advice->for_names && key->reason == &name_gaps[GAP_GENERATED])
+	if (advice && advice->for_names && key->reason == &unnamed_reasons[UNNAMED_GENERATED])
 		return advice->for_names;
 	if (advice && advice->for_frames && is_of_frames)
 		return advice->for_frames;

@@ -106,7 +106,7 @@ static bool print_samples(struct session *session, struct error *err)
 	options.criteria = &choices.criteria;
 	options.weigher = filter_weigher();
 	return (only_header ||
-		(filters_settle_own(session, err) &&
+		(filters_choose_own(session, err) &&
 		 script_print(session, filter_tools(), filter_stages(), &options, &out, err))) &&
 	       output_commit(&out, err);
 }

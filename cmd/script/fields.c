@@ -173,7 +173,10 @@ struct event_layout fields_layout(const struct field_choices *choices,
 		usual |= ACCESS_FIELDS | PAGE_FIELDS;
 
 	uint32_t fields = edited(choice, usual) & recorded_fields(event);
-	/* Without `ip`, `sym` and `dso` are meant for any other addresses that were asked for. */
+	/*
+	 * If -F asks for addr or a branch field but not for ip, then sym and dso describe those
+	 * addresses, and no frames are printed.
+	 */
 	uint32_t for_frames =
 		fields & choice->added & (FIELD_ADDR | BRANCH_FIELDS) ? FIELD_IP : FRAME_FIELDS;
 

@@ -57,7 +57,7 @@ static bool run_begin_keeping(struct run *run, const uint8_t *data, size_t size,
 		.diagnostics = DIAGNOSTICS_INIT,
 		.options = { .search = { .symfs = "box/",
 					 .recording = parts[0],
-					 .is_sealed = true },
+					 .is_archive_only = true },
 			     .line_bias = -1,
 			     .threads = 1,
 			     .keeps_records = keeps_records },
@@ -325,7 +325,7 @@ void fuzz_reduce(const uint8_t *data, size_t size)
 
 	if (!run_begin_keeping(&run, data, size, true) &&
 	    (perf_file_open(&unreadable, parts[0], NULL, &run.err) ||
-	     !forget_all_but_bytes(&unreadable)))
+	     !reset_to_raw_bytes(&unreadable)))
 		return;
 
 	struct perf_file *file = run.session ? session_file(run.session) : &unreadable;
@@ -384,7 +384,8 @@ void fuzz_unpack(const uint8_t *data, size_t size)
 	struct error err = { 0 };
 
 	input_from_bytes(&packed, "archive", bytes, ZSTD_compress(bytes, room, data, size, 1));
-	promise(bundle_unpack(&bundle, &packed, &search, &err) ? search.is_sealed : *err.text);
+	promise(bundle_unpack(&bundle, &packed, &search, &err) ? search.is_archive_only
+							       : *err.text);
 }
 
 void fuzz_packed(const uint8_t *data, size_t size)

@@ -50,7 +50,7 @@ void fuzz_go_table(const uint8_t *data, size_t size)
 
 	if (!go_table_read(&names_edit_files(&names)->go, bytes))
 		return;
-	names_edit_files(&names)->go.extras = bytes;
+	names_edit_files(&names)->go.funcdata = bytes;
 	go_table_add_symbols(&names_edit_files(&names)->go, &names.table);
 	names_finish(&names);
 	look_up(&names);

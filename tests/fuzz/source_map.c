@@ -32,7 +32,7 @@ static void ask_everywhere(const struct mapped_script *script)
 void fuzz_source_map(const uint8_t *data, size_t size)
 {
 	const uint8_t *end = size ? memchr(data, 0, size) : NULL;
-	struct search search = { .symfs = ".", .recording = "perf.data", .is_sealed = true };
+	struct search search = { .symfs = ".", .recording = "perf.data", .is_archive_only = true };
 	struct locator *locator = locator_new(&search, NULL);
 	SCOPED(diagnostics) diagnostics = DIAGNOSTICS_INIT;
 	SCOPED(mapped_script) script = { 0 };

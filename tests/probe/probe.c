@@ -42,7 +42,9 @@ static void answer(struct source_maps *maps, char *question)
 static bool probe_maps(const char *root)
 {
 	SCOPED_FREE char *recording = must_format("%s/perf.data", root ?: ".");
-	struct search search = { .symfs = root ?: "", .recording = recording, .is_sealed = root };
+	struct search search = { .symfs = root ?: "",
+				 .recording = recording,
+				 .is_archive_only = root };
 	struct locator *locator = locator_new(&search, NULL);
 	SCOPED(diagnostics) diagnostics = DIAGNOSTICS_INIT;
 	struct source_maps *maps = source_maps_new(locator, &diagnostics);

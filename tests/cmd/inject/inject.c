@@ -28,7 +28,7 @@ static struct buffer samples_of(const char *path)
 Test(inject, every_sample_is_kept_byte_for_byte)
 {
 	const struct session_options input = {
-		.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true }
+		.search = { .symfs = ".", .recording = "perf.data", .is_archive_only = true }
 	};
 
 	for (uint64_t seed = 0; seed < 16; seed++) {

@@ -26,11 +26,11 @@ Test(sampling, gives_up_only_what_perf_complains_of)
 {
 	struct sampling sampling = sampling_for(2, UINT64_MAX);
 
-	cr_assert(sampling_give_way(&sampling, "Permission error mapping pages."));
+	cr_assert(sampling_fall_back(&sampling, "Permission error mapping pages."));
 	cr_assert_eq(sampling.buffer_size, 4 * MIB);
-	cr_assert(sampling_give_way(&sampling, "Error: unknown switch `z'"));
+	cr_assert(sampling_fall_back(&sampling, "Error: unknown switch `z'"));
 	cr_assert_not(sampling.is_compressed);
-	cr_assert_not(sampling_give_way(&sampling, "Error: unknown switch `z'"));
+	cr_assert_not(sampling_fall_back(&sampling, "Error: unknown switch `z'"));
 }
 
 Test(recipe, adds_to_the_users_variables)

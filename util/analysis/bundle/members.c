@@ -8,7 +8,10 @@
 #include "format/io/path.h"
 #include "format/io/temporary.h"
 
-/* Zeros become holes, which only cost time. This lets through all that zstd can make of them. */
+/*
+ * Zeros become holes, which cost only time. So this many of them count as one byte against the
+ * limit on expansion, and zeros at zstd's best ratio still pass.
+ */
 #define ZEROS_PER_BYTE 16
 
 void unpacker_free(struct unpacker *u)

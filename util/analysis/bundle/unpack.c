@@ -110,7 +110,7 @@ static const char *member_if_there(struct unpacked_bundle *archive, const char *
 
 static void seal(struct unpacked_bundle *archive, struct search *search)
 {
-	search->is_sealed = true;
+	search->is_archive_only = true;
 	search->archive = search->recording;
 	search->recording = member_path(archive, MEMBER_RECORDING);
 	/* With the slash, as not every recorded path has one. */

@@ -45,7 +45,7 @@ bool dlfilter_start(struct dlfilter *plugin, struct session *session, struct err
 	if (!plugin->handle)
 		return fail(err, "cannot load the plugin: %s", cause.text);
 
-	struct plugin_services *services = dlsym(plugin->handle, "perf_dlfilter_fns");
+	struct dlfilter_services *services = dlsym(plugin->handle, "perf_dlfilter_fns");
 	plugin_start *start = dlsym(plugin->handle, "start");
 
 	plugin->stop = dlsym(plugin->handle, "stop");
@@ -86,15 +86,15 @@ static void join_chain(struct dlfilter *plugin, const struct perf_sample *fields
 	}
 }
 
-static struct plugin_sample describe(struct dlfilter *plugin, const struct sample *sample)
+static struct dlfilter_sample describe(struct dlfilter *plugin, const struct sample *sample)
 {
 	const struct perf_sample *fields = &sample->fields;
 	uint64_t type = sample->event->sample_type;
 	struct perf_weights weights = perf_sample_weights(sample->event, fields);
 
 	join_chain(plugin, fields);
-	return (struct plugin_sample){
-		.size = sizeof(struct plugin_sample),
+	return (struct dlfilter_sample){
+		.size = sizeof(struct dlfilter_sample),
 		.instruction_latency = weights.instruction_latency,
 		.pipeline_cycles = weights.retire_latency,
 		.ip = fields->ip,
@@ -130,7 +130,7 @@ static struct plugin_sample describe(struct dlfilter *plugin, const struct sampl
 }
 
 /* Returns 0 to keep the sample, 1 to drop it, or a negative number if the plugin fails. */
-static int ask(struct dlfilter *plugin, struct plugin_sample *described,
+static int ask(struct dlfilter *plugin, struct dlfilter_sample *described,
 	       const struct sample_count *count)
 {
 	struct cursor counters = plugin->sample->fields.counters;
@@ -157,7 +157,7 @@ static int ask(struct dlfilter *plugin, struct plugin_sample *described,
 
 bool dlfilter_choose(struct dlfilter *plugin, struct sample *sample, bool *keep, struct error *err)
 {
-	struct plugin_sample described = describe(plugin, sample);
+	struct dlfilter_sample described = describe(plugin, sample);
 	size_t kept = 0;
 	int verdict = 0;
 

@@ -27,7 +27,7 @@ struct dlfilter {
 	const char *last_called;
 	uint8_t instruction[15]; /* the longest on x86 */
 	bool passes_built_in;
-	struct plugin_location at_ip, at_addr;
+	struct dlfilter_location at_ip, at_addr;
 	struct buffer callchain, branches, attr; /* aligned, and in this machine's byte order */
 };
 
@@ -40,4 +40,4 @@ MUST_CHECK bool dlfilter_stop(struct dlfilter *plugin, struct error *err);
 void dlfilter_free(struct dlfilter *plugin);
 
 /* What a plugin may call; their context is the struct dlfilter. */
-extern const struct plugin_services dlfilter_services;
+extern const struct dlfilter_services dlfilter_services;

@@ -7,7 +7,7 @@
 
 #include "format/base/compiler.h"
 
-struct plugin_sample {
+struct dlfilter_sample {
 	uint32_t size;
 	uint16_t instruction_latency, pipeline_cycles;
 	uint64_t ip;
@@ -29,7 +29,7 @@ struct plugin_sample {
 	int32_t machine_pid, vcpu; /* since version 1 */
 };
 
-struct plugin_location {
+struct dlfilter_location {
 	uint32_t size;
 	uint32_t symbol_offset;
 	const char *symbol;
@@ -43,23 +43,24 @@ struct plugin_location {
 	void *private_data; /* since version 2 */
 };
 
-struct plugin_services {
-	const struct plugin_location *(*resolve_ip)(void *context);
-	const struct plugin_location *(*resolve_addr)(void *context);
+struct dlfilter_services {
+	const struct dlfilter_location *(*resolve_ip)(void *context);
+	const struct dlfilter_location *(*resolve_addr)(void *context);
 	char **(*args)(void *context, int *count);
-	int32_t (*resolve_address)(void *context, uint64_t addr, struct plugin_location *location);
+	int32_t (*resolve_address)(void *context, uint64_t addr,
+				   struct dlfilter_location *location);
 	const uint8_t *(*insn)(void *context, uint32_t *length);
 	const char *(*srcline)(void *context, uint32_t *line);
 	void *(*attr)(void *context);
 	int32_t (*object_code)(void *context, uint64_t addr, void *bytes, uint32_t size);
-	void (*al_cleanup)(void *context, struct plugin_location *location); /* since version 2 */
+	void (*al_cleanup)(void *context, struct dlfilter_location *location); /* since version 2 */
 	void *reserved[119];
 };
 
 typedef int plugin_start(void **data, void *context);
 typedef int plugin_stop(void *data, void *context);
-typedef int plugin_filter(void *data, const struct plugin_sample *sample, void *context);
+typedef int plugin_filter(void *data, const struct dlfilter_sample *sample, void *context);
 
-_Static_assert(sizeof(void *) != 8 || sizeof(struct plugin_sample) == 208, "perf's layout");
-_Static_assert(sizeof(void *) != 8 || sizeof(struct plugin_location) == 88, "perf's layout");
-_Static_assert(sizeof(struct plugin_services) == 128 * sizeof(void *), "perf's layout");
+_Static_assert(sizeof(void *) != 8 || sizeof(struct dlfilter_sample) == 208, "perf's layout");
+_Static_assert(sizeof(void *) != 8 || sizeof(struct dlfilter_location) == 88, "perf's layout");
+_Static_assert(sizeof(struct dlfilter_services) == 128 * sizeof(void *), "perf's layout");

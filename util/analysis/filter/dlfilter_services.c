@@ -25,7 +25,7 @@ static const struct arch *arch_of_sample(const struct dlfilter *plugin)
 			    plugin->sample->fields.regs_user.abi);
 }
 
-static void add_object(struct plugin_location *location, const struct frame *frame)
+static void add_object(struct dlfilter_location *location, const struct frame *frame)
 {
 	const struct object_traits *traits = object_traits(frame->object);
 	struct object_symbol symbol;
@@ -46,7 +46,7 @@ static void add_object(struct plugin_location *location, const struct frame *fra
 }
 
 /* Frames know only code. A page fault's address is more often that of a variable. */
-static void add_data(struct dlfilter *plugin, struct plugin_location *location, uint64_t addr)
+static void add_data(struct dlfilter *plugin, struct dlfilter_location *location, uint64_t addr)
 {
 	struct snapshot snapshot =
 		machine_snapshot(session_machine(plugin->session), plugin->sample->thread->process,
@@ -72,7 +72,7 @@ static void add_data(struct dlfilter *plugin, struct plugin_location *location, 
 	location->binding = symbol.binding;
 }
 
-static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
+static struct dlfilter_location locate(struct dlfilter *plugin, uint64_t addr)
 {
 	struct session *session = plugin->session;
 	uint32_t number = frame_for(plugin, addr);
@@ -80,7 +80,7 @@ static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
 	const struct function_key *function = &code_function_at(session_code(session), named)->key;
 	const struct frame *frame = frame_at(session_frames(session), number);
 	const struct arch *arch = arch_of_sample(plugin);
-	struct plugin_location location = {
+	struct dlfilter_location location = {
 		.size = sizeof(location),
 		.symbol = function->name,
 		.symbol_offset = code_location(session_code(session), named)->offset,
@@ -102,7 +102,7 @@ static struct plugin_location locate(struct dlfilter *plugin, uint64_t addr)
 	return location;
 }
 
-static const struct plugin_location *resolve_ip(void *context)
+static const struct dlfilter_location *resolve_ip(void *context)
 {
 	struct dlfilter *plugin = context;
 
@@ -114,7 +114,7 @@ static const struct plugin_location *resolve_ip(void *context)
 	return &plugin->at_ip;
 }
 
-static const struct plugin_location *resolve_addr(void *context)
+static const struct dlfilter_location *resolve_addr(void *context)
 {
 	struct dlfilter *plugin = context;
 
@@ -134,14 +134,14 @@ static char **args(void *context, int *count)
 	return plugin->arguments.items;
 }
 
-static int32_t resolve_address(void *context, uint64_t addr, struct plugin_location *wanted)
+static int32_t resolve_address(void *context, uint64_t addr, struct dlfilter_location *wanted)
 {
 	struct dlfilter *plugin = context;
 
 	if (!plugin->sample || !wanted)
 		return -1;
 
-	struct plugin_location location = locate(plugin, addr);
+	struct dlfilter_location location = locate(plugin, addr);
 
 	location.size = wanted->size;
 	memcpy(wanted, &location, min_u64(wanted->size, sizeof(location)));
@@ -229,12 +229,12 @@ static const uint8_t *insn(void *context, uint32_t *length)
 }
 
 /* A location holds nothing that needs releasing. */
-static void al_cleanup(void *context, struct plugin_location *location)
+static void al_cleanup(void *context, struct dlfilter_location *location)
 {
 	(void)context, (void)location;
 }
 
-const struct plugin_services dlfilter_services = {
+const struct dlfilter_services dlfilter_services = {
 	resolve_ip, resolve_addr, args,	       resolve_address,		 insn,
 	srcline,    attr,	  object_code, .al_cleanup = al_cleanup,
 };

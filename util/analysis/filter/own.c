@@ -16,7 +16,7 @@ static uint32_t judge(struct own_filter *filter, uint32_t location)
 	struct sources sources = code_sources(code, location);
 
 	/* What is unknown may be the user's, and must not be charged to its caller. */
-	if (function_is_missing_caller(holder) || holder->key.gap == GAP_GENERATED)
+	if (function_is_missing_caller(holder) || holder->key.why_unnamed == UNNAMED_GENERATED)
 		return location;
 	if (!sources.count)
 		return source_owner(code, holder, &bare) <= filter->widest ? location : HIDDEN;
@@ -54,10 +54,12 @@ static uint32_t filter_location(struct own_filter *filter, uint32_t location, bo
 
 	if (!*verdict)
 		*verdict = 1 + judge(filter, location);
-	/* What a hidden native function has called directly is of the same library, and hidden too.
+	/*
+	 * A missing native caller is hidden if its own caller is, as the two are most likely in one
+	 * library.
 	 */
 	if (!is_caller_kept && code_location_flags(filter->code)[location].fills_gap &&
-	    code_function_at(filter->code, location)->key.gap == GAP_NATIVE_CALLER)
+	    code_function_at(filter->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER)
 		return HIDDEN;
 	return *verdict - 1;
 }
@@ -93,7 +95,7 @@ void own_filter_free(struct own_filter *filter)
 	vector_free(&filter->kept);
 }
 
-struct mapping {
+struct rewrite {
 	struct own_filter filter;
 	struct stack_tree tree;
 };
@@ -101,12 +103,12 @@ struct mapping {
 /* A node's `state` tells whether its frame was kept. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
-	struct mapping *mapping = context;
-	uint32_t kept = filter_location(&mapping->filter, location, at.state);
+	struct rewrite *rewrite = context;
+	uint32_t kept = filter_location(&rewrite->filter, location, at.state);
 
 	if (kept == HIDDEN)
 		return (struct mapped_node){ at.node, false };
-	return (struct mapped_node){ stack_tree_child(&mapping->tree, at.node, kept), true };
+	return (struct mapped_node){ stack_tree_child(&rewrite->tree, at.node, kept), true };
 }
 
 /* Returns the percentage of all samples that have a known function in these stacks of `tree`. */
@@ -124,7 +126,7 @@ static double known_share(const struct profile *profile, const struct stack_tree
 				profile_code(profile), tree->nodes.items[node].frame);
 
 			if (!function_is_missing_caller(function) &&
-			    function->key.gap != GAP_GENERATED)
+			    function->key.why_unnamed != UNNAMED_GENERATED)
 				break;
 			node = tree->nodes.items[node].parent;
 		}
@@ -137,21 +139,21 @@ static double known_share(const struct profile *profile, const struct stack_tree
 /* Filters the profile, unless that would leave less than `least` percent of it. */
 static bool try_owner(struct profile *profile, enum owner widest, double least)
 {
-	struct mapping mapping = { .filter = own_filter_for(widest) };
-	SCOPED(tree_mapper) mapper = { profile_tree(profile), descend, .context = &mapping };
+	struct rewrite rewrite = { .filter = own_filter_for(widest) };
+	SCOPED(tree_mapper) mapper = { profile_tree(profile), descend, .context = &rewrite };
 	struct entries entries = profile_entries(profile);
 	SCOPED_FREE uint32_t *stacks = must_calloc(entries.count + 1, sizeof(*stacks));
 
-	mapping.filter.code = profile_edit_code(profile);
+	rewrite.filter.code = profile_edit_code(profile);
 	for (size_t i = 0; i < entries.count; i++)
 		stacks[i] = tree_mapper_map(&mapper, EMPTY_STACK, entries.items[i].key.stack).node;
 
-	bool is_enough = known_share(profile, &mapping.tree, stacks) >= least;
+	bool is_enough = known_share(profile, &rewrite.tree, stacks) >= least;
 
 	if (is_enough)
-		profile_replace_stacks(profile, &mapping.tree, stacks);
-	stack_tree_free(&mapping.tree);
-	own_filter_free(&mapping.filter);
+		profile_replace_stacks(profile, &rewrite.tree, stacks);
+	stack_tree_free(&rewrite.tree);
+	own_filter_free(&rewrite.filter);
 	return is_enough;
 }
 

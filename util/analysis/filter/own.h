@@ -19,8 +19,9 @@ struct own_filter own_filter_for(enum owner widest);
 void own_filter_free(struct own_filter *filter);
 
 /*
- * Hides all but the user's own code in a profile that has its lines. If that would leave next to
- * nothing, it keeps packages too, or else all. Returns the last owner that it has kept.
+ * Hides all but the user's own code in a profile that has its lines, and returns OWNER_USER. If
+ * that would leave next to nothing, it keeps packages too and returns OWNER_PACKAGE, or else hides
+ * nothing and returns OWNER_PLATFORM.
  */
 enum owner own_filter_profile(struct profile *profile);
 /* Says why more than the user's own code is shown. */

@@ -269,14 +269,14 @@ static void read_weights(struct importer *im, const int64_t *values, struct name
 }
 
 /* What pjit's labels say of a sample, beyond what goes straight into it. */
-struct told {
+struct label_facts {
 	bool has_category, has_stop, has_tid;
 	uint64_t joined_frames;
 };
 
 /* False for a label that is none of those which pjit writes, or has a value that it never would. */
 static bool take_label(struct importer *im, const struct pprof_label *label,
-		       struct named_sample *sample, struct told *told)
+		       struct named_sample *sample, struct label_facts *label_facts)
 {
 	const char *key = label->key, *text = label->text;
 	bool is_number = !*text && label->number > 0 && label->number <= INT32_MAX;
@@ -288,15 +288,15 @@ static bool take_label(struct importer *im, const struct pprof_label *label,
 		sample->pid = (int32_t)label->number;
 	} else if (!strcmp(key, "tid") && is_number) {
 		sample->tid = (int32_t)label->number;
-		told->has_tid = true;
+		label_facts->has_tid = true;
 	} else if (!strcmp(key, "cut") &&
 		   import_reason(text, stop_reasons, STOP_COUNT) < STOP_COUNT) {
 		stack->stop = import_reason(text, stop_reasons, STOP_COUNT);
-		told->has_stop = true;
+		label_facts->has_stop = true;
 	} else if (!strcmp(key, "category") &&
 		   import_word(text, category_names, CATEGORY_COUNT) < CATEGORY_COUNT) {
 		stack->category = import_word(text, category_names, CATEGORY_COUNT);
-		told->has_category = true;
+		label_facts->has_category = true;
 	} else if (!strcmp(key, "tier") && import_tier(text) != TIER_UNKNOWN) {
 		stack->tier = import_tier(text);
 	} else if (!strcmp(key, "joined") && !strcmp(text, "true")) {
@@ -304,7 +304,7 @@ static bool take_label(struct importer *im, const struct pprof_label *label,
 	} else if (im->file.has_notes && (!strcmp(key, "inferred") || !strcmp(key, "uncertain"))) {
 		return true; /* the locations' notes tell more */
 	} else if (!strcmp(key, "joined_frames") && is_number) {
-		told->joined_frames = im->file.has_notes ? 0 : label->number;
+		label_facts->joined_frames = im->file.has_notes ? 0 : label->number;
 	} else {
 		return false;
 	}
@@ -324,31 +324,31 @@ static void keep_label(struct importer *im, const struct pprof_label *label, str
 	buffer_u8(labels, 0);
 }
 
-static struct told read_labels(struct importer *im, const struct pprof_sample *from,
-			       struct named_sample *sample)
+static struct label_facts read_labels(struct importer *im, const struct pprof_sample *from,
+				      struct named_sample *sample)
 {
 	struct pprof_note note = import_note(im, from->note);
 	const char *stop = import_noted_text(im, &note, NOTE_STOP);
 	size_t count = from->labels.count;
-	struct told told = { 0 };
+	struct label_facts label_facts = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		if (count - i <= note.fields[NOTE_OWN_LABELS] ||
-		    !take_label(im, &from->labels.items[i], sample, &told)) {
+		    !take_label(im, &from->labels.items[i], sample, &label_facts)) {
 			keep_label(im, &from->labels.items[i], &sample->labels);
 			/* A reason of a later release still says that the stack is not whole. */
-			told.has_stop |= !strcmp(from->labels.items[i].key, "cut");
+			label_facts.has_stop |= !strcmp(from->labels.items[i].key, "cut");
 		}
 	}
 	if (stop)
 		sample->stack.stop =
 			min_u64(import_reason(stop, stop_reasons, STOP_COUNT), STOP_UNSTATED);
-	told.has_stop |= stop != NULL;
+	label_facts.has_stop |= stop != NULL;
 	sample->stack.blamed = import_noted_text(im, &note, NOTE_BLAMED);
 	sample->comm = sample->comm ?: import_noted_text(im, &note, NOTE_COMM);
 	sample->pid = sample->pid ?: (int32_t)note.fields[NOTE_PID];
 	sample->tid = sample->tid ?: (int32_t)note.fields[NOTE_TID];
-	return told;
+	return label_facts;
 }
 
 static void read_frames(struct importer *im, const struct pprof_sample *from, uint64_t joined,
@@ -421,17 +421,18 @@ static void read_sample(struct importer *im, const struct pprof_sample *from, en
 	if (!sample->weights.count)
 		return;
 
-	struct told told = read_labels(im, from, sample);
+	struct label_facts label_facts = read_labels(im, from, sample);
 
-	if (told.has_category)
+	if (label_facts.has_category)
 		count_runs(im, &sample->labels);
-	read_frames(im, from, told.joined_frames, sample);
-	if (!told.has_stop && (told.has_category || (sample->comm && told.has_tid)))
+	read_frames(im, from, label_facts.joined_frames, sample);
+	if (!label_facts.has_stop &&
+	    (label_facts.has_category || (sample->comm && label_facts.has_tid)))
 		stack->stop = if_uncut;
-	if (!told.has_category ||
+	if (!label_facts.has_category ||
 	    (im->options.merge_tiers && stack->frames.count &&
 	     code_function_at(im->code, stack->frames.items[0])->role == ROLE_PROGRAM))
-		stack_judge(stack, im->code);
+		stack_set_category(stack, im->code);
 }
 
 static const char *event_name(struct sample_supplier *supplier, const struct named_sample *sample)

@@ -93,7 +93,8 @@ static uint32_t noted_holder(struct importer *im, uint64_t id)
 	const struct pprof_function *from = function_at(im, im->is_sound ? id - 1 : PPROF_NONE);
 	struct pprof_note note = import_note(im, from->note);
 	struct source source = noted_source(im, &note);
-	size_t gap = import_reason(import_noted_text(im, &note, NOTE_GAP), name_gaps, GAP_COUNT);
+	size_t why = import_reason(import_noted_text(im, &note, NOTE_GAP), unnamed_reasons,
+				   UNNAMED_COUNT);
 	struct function function = {
 		.key = { .name = source.name,
 			 .raw_name = import_string(im, from->system_name),
@@ -101,15 +102,15 @@ static uint32_t noted_holder(struct importer *im, uint64_t id)
 			 .build_id = import_noted_text(im, &note, NOTE_BUILD_ID),
 			 .start = note.fields[NOTE_START],
 			 .kind = noted_word(im, &note, NOTE_KIND, code_kind_names),
-			 .gap = gap < GAP_COUNT ? gap
-				: source.name	? 0
-						: GAP_UNSTATED },
+			 .why_unnamed = why < UNNAMED_COUNT ? why
+					: source.name	    ? 0
+							    : UNNAMED_UNSTATED },
 		.definition = source.definition,
 		.versions = min_u64(note.fields[NOTE_VERSIONS], UINT16_MAX),
 		.tier = import_tier(import_noted_text(im, &note, NOTE_TIER)),
 		.role = noted_word(im, &note, NOTE_ROLE, role_names),
 		.is_root = note.fields[NOTE_IS_ROOT],
-		.serves_all = note.fields[NOTE_SERVES_ALL],
+		.works_for_caller = note.fields[NOTE_SERVES_ALL],
 	};
 
 	*known = 1 + add_function(im, function);
@@ -201,7 +202,7 @@ static uint32_t plain_holder(struct importer *im, const struct pprof_location *l
 	struct function function = {
 		.key = { source.name, source.name ? import_string(im, from->system_name) : NULL,
 			 dso_of(im, module), module->build_id, .kind = module->kind,
-			 .gap = source.name ? 0 : GAP_UNSTATED },
+			 .why_unnamed = source.name ? 0 : UNNAMED_UNSTATED },
 		.definition = source.definition,
 	};
 	struct jit_description named;
@@ -212,7 +213,7 @@ static uint32_t plain_holder(struct importer *im, const struct pprof_location *l
 		function.role = named.role;
 	} else if (module->kind == CODE_NATIVE && function.key.dso) {
 		function.role = runtime_role_of_native(source.name, function.key.dso);
-		function.serves_all = is_system_library(function.key.dso);
+		function.works_for_caller = is_system_library(function.key.dso);
 	}
 	return add_function(im, function);
 }

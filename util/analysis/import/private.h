@@ -21,8 +21,12 @@ struct importer {
 	struct pprof_note about; /* the note on the whole profile */
 	VECTOR(struct column_source) columns;
 
-	struct numbers locations; /* plus 1; by twice the file's index, plus 1 for a joined one */
-	struct numbers holders;	  /* plus 1; by the file's index, plus 1 */
+	/*
+	 * Item 2 * i + is_joined is 1 + the number of the file's location i, or 0 until that is
+	 * imported.
+	 */
+	struct numbers locations;
+	struct numbers holders; /* plus 1; by the file's index, plus 1 */
 	TABLE(struct known_definition {
 		struct definition key;
 		uint32_t number;

@@ -85,7 +85,7 @@ struct profile *load_recording(struct session *session, const struct load_reques
 	};
 
 	if (loader.chosen.weigher)
-		weigher_join(loader.chosen.weigher, &options);
+		weigher_set_options(loader.chosen.weigher, &options);
 
 	struct profile *profile = collect_profile(session, &options, err);
 
@@ -174,7 +174,8 @@ bool load_merge(struct profile *merged, const struct profile *one,
 	return true;
 }
 
-bool load_settle_labels(const struct profile *profile, struct sort_keys *keys, struct error *err)
+bool load_resolve_label_keys(const struct profile *profile, struct sort_keys *keys,
+			     struct error *err)
 {
 	for (size_t i = 0; keys && i < keys->count; i++) {
 		if (keys->items[i].type != &sort_by_field)

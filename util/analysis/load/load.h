@@ -29,8 +29,8 @@ struct profile *load_profile(const struct input *input, const struct session_opt
 			     struct error *err);
 
 /* Treats each unknown sort key as a label, and fails if no sample of any input has that label. */
-MUST_CHECK bool load_settle_labels(const struct profile *profile, struct sort_keys *keys,
-				   struct error *err);
+MUST_CHECK bool load_resolve_label_keys(const struct profile *profile, struct sort_keys *keys,
+					struct error *err);
 
 /* Adds `input` and `host` if they are wanted, unless an earlier merge has done so. */
 void load_add_origin(const struct load_request *request, const struct provenance *origin,

@@ -48,7 +48,7 @@ static uint32_t ask_for_name(struct plugin_stage *self, uint32_t location, int32
 	struct code *code = self->visit.code;
 	const struct pjit_frame *frames = visit_frames_at(&self->visit, location);
 	struct sources sources = code_sources(code, location);
-	bool is_generated = code_function_at(code, location)->key.gap == GAP_GENERATED;
+	bool is_generated = code_function_at(code, location)->key.why_unnamed == UNNAMED_GENERATED;
 
 	/* DWARF may know what no symbol does. */
 	if (vector_last(&sources)->name)
@@ -85,7 +85,7 @@ static void name_addresses(struct plugin_stage *self, struct named_sample *sampl
 		*frame = given->named - 1;
 	}
 	if (has_changed)
-		stack_judge(&sample->stack, code);
+		stack_set_category(&sample->stack, code);
 }
 
 static struct pjit_sample describe(const struct named_sample *sample, bool is_stack_only)

@@ -15,7 +15,7 @@ static int compare_shortfalls(const void *left, const void *right)
 static bool has_unnamed_jit_code(const struct code *code)
 {
 	for (size_t i = 0; i < code_function_count(code); i++) {
-		if (code_function(code, i)->key.gap == GAP_GENERATED)
+		if (code_function(code, i)->key.why_unnamed == UNNAMED_GENERATED)
 			return true;
 	}
 	return false;
@@ -47,16 +47,16 @@ static void count_name(struct account *account, const struct profile *profile,
 	const struct function *function =
 		location != NO_LEAF ? code_function_at(profile_code(profile), location) : NULL;
 
-	if (checks_callers && function && function->key.name && !function->key.gap)
+	if (checks_callers && function && function->key.name && !function->key.why_unnamed)
 		function = unnamed_caller(profile, entry->key.stack) ?: function;
 	/* A stack that has a category and no frames had them until they were hidden. */
-	if (function ? function->key.name && !function->key.gap
+	if (function ? function->key.name && !function->key.why_unnamed
 		     : entry->key.category != CATEGORY_UNKNOWN)
 		account->named += entry->total.samples;
 	else if (function)
-		table_get(
-			&account->unnamed,
-			(struct shortfall_key){ function->key.dso, &name_gaps[function->key.gap] })
+		table_get(&account->unnamed,
+			  (struct shortfall_key){ function->key.dso,
+						  &unnamed_reasons[function->key.why_unnamed] })
 			->samples += entry->total.samples;
 }
 

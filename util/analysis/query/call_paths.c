@@ -253,7 +253,8 @@ static uint32_t hottest_own_frame(const struct finder *finder, const struct bran
 }
 
 /* Adds the branch's remaining candidates to `path`, and marks them as taken. */
-static void settle(struct finder *finder, struct call_path *path, const struct branch *branch)
+static void take_candidates(struct finder *finder, struct call_path *path,
+			    const struct branch *branch)
 {
 	const struct entry *heaviest = NULL;
 	struct candidate *example = NULL;
@@ -308,7 +309,7 @@ static struct call_path take_heaviest_path(struct finder *finder, struct branch 
 			break;
 		vector_push(&path.frames, frame);
 	}
-	settle(finder, &path, branch);
+	take_candidates(finder, &path, branch);
 	prune(finder);
 	return path;
 }

@@ -21,7 +21,7 @@ struct call_path {
 struct call_path_options {
 	uint32_t count;
 	uint32_t depth;
-	bool hide_light; /* for the text form */
+	bool hide_light; /* the text leaves out paths with a small share */
 	bool exact;	 /* no folding, and each path runs to its end */
 };
 

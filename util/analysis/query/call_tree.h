@@ -12,10 +12,10 @@ struct call_tree_options {
 	bool is_inverted;
 	/* Without it "a b a b a" becomes "a b a", which changes no function's share. */
 	bool keeps_recursion;
-	bool parts_cut_stacks; /* those that lack their root go under a node of their own */
-	bool is_by_address;    /* each place in a function is a node of its own */
-	bool goes_inwards;     /* a row's stacks are taken from its node to the sampled address */
-	uint64_t least;	       /* a lighter node is only summed in its parent */
+	bool separates_cut_stacks; /* stacks that lack their root go under a node of their own */
+	bool is_by_address;	   /* each place in a function is a node of its own */
+	bool goes_inwards; /* a row's stacks are taken from its node to the sampled address */
+	uint64_t least;	   /* a lighter node is only summed in its parent */
 };
 
 /* The `frame` of the node that has the cut stacks. */

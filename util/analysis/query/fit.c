@@ -7,7 +7,7 @@
 #include "format/base/escape.h"
 #include "format/base/strings.h"
 
-#define GAP "..."
+#define ELLIPSIS "..."
 #define NARROWEST 8
 #define DEEPEST_KEPT 3
 #define MOST_NAMESPACES 32
@@ -60,7 +60,7 @@ static bool drop_arguments(struct buffer *b, const char *text, size_t kept)
 		if (depth <= kept)
 			buffer_u8(b, *at);
 		if (opens_arguments(text, at) && depth++ == kept)
-			buffer_text(b, GAP);
+			buffer_text(b, ELLIPSIS);
 	}
 	return !depth;
 }
@@ -83,7 +83,7 @@ static const char *pass(const char *text, size_t *width)
 
 static void cut_middle(struct buffer *b, const char *text, size_t width)
 {
-	size_t kept = width > strlen(GAP) ? width - strlen(GAP) : 0;
+	size_t kept = width > strlen(ELLIPSIS) ? width - strlen(ELLIPSIS) : 0;
 	/* A path says most at its end. */
 	size_t head = strchr(text, '/') && !strchr(text, ' ') ? kept / 4 : kept / 2, unused = head;
 	size_t before_tail = visible_width(text) - (kept - head);
@@ -93,7 +93,7 @@ static void cut_middle(struct buffer *b, const char *text, size_t width)
 	if (before_tail)
 		tail = pass(tail, &(size_t){ 2 });
 	buffer_bytes(b, text, pass(text, &unused) - text);
-	buffer_text(b, GAP);
+	buffer_text(b, ELLIPSIS);
 	buffer_text(b, tail);
 }
 
@@ -138,8 +138,8 @@ static void drop_parameters(struct buffer *b, const char *text)
 			continue;
 		for (size_t depth = 1; depth && *++end;)
 			depth += (*end == '(') - (*end == ')');
-		if (*end && (size_t)(end - at - 1) > strlen(GAP)) {
-			buffer_text(b, GAP);
+		if (*end && (size_t)(end - at - 1) > strlen(ELLIPSIS)) {
+			buffer_text(b, ELLIPSIS);
 			at = end - 1;
 		}
 	}
@@ -204,14 +204,14 @@ static void shorten(struct buffer *text, size_t width)
 	const char *whole = buffer_terminated(text), *rest = whole;
 
 	for (size_t i = 0;
-	     i < MOST_NAMESPACES && visible_width(rest) + (i ? strlen(GAP) : 0) > width &&
+	     i < MOST_NAMESPACES && visible_width(rest) + (i ? strlen(ELLIPSIS) : 0) > width &&
 	     after_namespace(rest);
 	     i++)
 		rest = after_namespace(rest);
-	if (rest <= whole + strlen(GAP))
+	if (rest <= whole + strlen(ELLIPSIS))
 		return;
 	shorter.size = 0;
-	buffer_printf(&shorter, GAP "%s", rest);
+	buffer_printf(&shorter, ELLIPSIS "%s", rest);
 	replace(text, &shorter);
 }
 

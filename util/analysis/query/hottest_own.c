@@ -22,7 +22,8 @@ static uint32_t *judge_locations(const struct code *code, enum owner widest, boo
 
 			owners[number] = 1 + source_owner(code, function, &holder);
 		}
-		if (function->key.gap == GAP_CALLER || function->key.gap == GAP_GENERATED)
+		if (function->key.why_unnamed == UNNAMED_CALLER ||
+		    function->key.why_unnamed == UNNAMED_GENERATED)
 			verdicts[location] = UNKNOWN_FUNCTION;
 		else if (owners[number] - 1U <= widest)
 			verdicts[location] = function->key.name ? number + 1 : UNKNOWN_FUNCTION;

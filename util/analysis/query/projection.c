@@ -6,7 +6,7 @@
 #include "format/base/table.h"
 #include "util/symbols/naming/names.h"
 
-struct run {
+struct frame_range {
 	uint32_t start, count;
 };
 
@@ -29,8 +29,8 @@ struct projection {
 	TABLE(struct { struct projected key; }) others;
 	/* By function: 1 + the frame of its locations that is_only_function() accepts. */
 	struct numbers by_function;
-	VECTOR(struct run) runs; /* by location */
-	struct numbers all_runs;
+	VECTOR(struct frame_range) frame_ranges; /* by location */
+	struct numbers all_frames;
 	TABLE(struct named_function) by_name; /* filled at the first inlined function */
 };
 
@@ -75,8 +75,8 @@ void projection_free(struct projection *projection)
 	pool_free(&projection->texts);
 	table_free(&projection->others);
 	vector_free(&projection->by_function);
-	vector_free(&projection->runs);
-	vector_free(&projection->all_runs);
+	vector_free(&projection->frame_ranges);
+	vector_free(&projection->all_frames);
 	table_free(&projection->by_name);
 	free(projection);
 }
@@ -199,19 +199,22 @@ uint32_t projection_of_leaf(struct projection *projection, uint32_t number)
 
 struct frame_list projection_of_location(struct projection *projection, uint32_t number)
 {
-	struct run *run = vector_slot(&projection->runs, number);
+	struct frame_range *frame_range = vector_slot(&projection->frame_ranges, number);
 
-	if (unlikely(!run->count)) {
+	if (unlikely(!frame_range->count)) {
 		const struct location *location = code_location(projection->code, number);
 
-		*run = (struct run){ projection->all_runs.count, location->source_count ?: 1 };
+		*frame_range = (struct frame_range){ projection->all_frames.count,
+						     location->source_count ?: 1 };
 		if (!location->source_count)
-			vector_push(&projection->all_runs, projection_of_leaf(projection, number));
+			vector_push(&projection->all_frames,
+				    projection_of_leaf(projection, number));
 		for (size_t i = 0; i < location->source_count; i++)
-			vector_push(&projection->all_runs,
+			vector_push(&projection->all_frames,
 				    project_source(projection, location, &location->sources[i]));
 	}
-	return (struct frame_list){ projection->all_runs.items + run->start, run->count };
+	return (struct frame_list){ projection->all_frames.items + frame_range->start,
+				    frame_range->count };
 }
 
 struct projected projection_get(const struct projection *projection, uint32_t number)

@@ -30,7 +30,7 @@ struct reader {
 	struct waits *waits;
 	struct perf_file *file;
 	struct tracing *tracing;
-	const struct perf_event *marker;
+	const struct perf_event *switch_event;
 	TABLE(struct thread_state) threads;
 	TABLE(struct kernel_pid) kernel_pids;
 	bool is_in_namespace;
@@ -99,13 +99,15 @@ static void take_sample(struct reader *reader, const struct perf_event *event,
 {
 	int64_t state, other;
 
-	/* A thread that is sampled is running, so a switch to it has gone unrecorded. */
-	if (event == reader->marker)
+	/*
+	 * After a second switch-out, the switch-in is lost, and the earlier wait has no known end.
+	 */
+	if (event == reader->switch_event)
 		end_wait(reader, sample->tid, 0);
 	if (starts_with(event->name, "sched:sched_wak") &&
 	    tracing_number(reader->tracing, event, sample, "pid", &other))
 		make_runnable(reader, tid_of(reader, other), sample);
-	if (event != reader->marker)
+	if (event != reader->switch_event)
 		return;
 
 	bool has_state = tracing_number(reader->tracing, event, sample, "prev_state", &state);
@@ -113,7 +115,7 @@ static void take_sample(struct reader *reader, const struct perf_event *event,
 	/* Only a recording of whole CPUs has the idle task, and then it has every switch. */
 	if (has_state && !sample->tid &&
 	    tracing_number(reader->tracing, event, sample, "prev_pid", &other) && !other)
-		reader->waits->knows_returns = true;
+		reader->waits->has_switch_ins = true;
 	if (!reader->file->record_counts[RECORD_SWITCH] &&
 	    !reader->file->record_counts[RECORD_SWITCH_CPU_WIDE] &&
 	    tracing_number(reader->tracing, event, sample, "next_pid", &other))
@@ -144,7 +146,7 @@ static void take_switch(struct reader *reader, const struct perf_event *event,
 					     record->body.left - trailer + sizeof(uint32_t));
 	struct wait *wait = wait_of(reader, tid);
 
-	reader->waits->knows_returns = true;
+	reader->waits->has_switch_ins = true;
 	if (!(record->misc & MISC_SWITCH_OUT))
 		end_wait(reader, tid, reader->now);
 	else if (wait && record->misc & MISC_SWITCH_PREEMPT)
@@ -182,9 +184,9 @@ static void take_record(struct reader *reader, const struct perf_record *record)
 }
 
 void waits_read(struct waits *waits, struct perf_file *file, struct tracing *tracing,
-		const struct perf_event *marker)
+		const struct perf_event *switch_event)
 {
-	struct reader reader = { waits, file, tracing, .marker = marker };
+	struct reader reader = { waits, file, tracing, .switch_event = switch_event };
 	SCOPED(perf_order) order;
 	struct perf_record record;
 

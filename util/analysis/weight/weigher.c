@@ -15,7 +15,7 @@
 struct weigher {
 	struct tool tool;
 	const char *weight;
-	const struct perf_event *marker;  /* whose samples stand for waits, or NULL */
+	const struct perf_event *switch_event; /* whose samples stand for waits, or NULL */
 	const struct perf_event *running; /* whose samples stand for time on the CPU, or NULL */
 	VECTOR(bool) counts_running; /* by event: it is `running`, on one kind of core or another */
 	struct waits waits;
@@ -71,17 +71,18 @@ static bool begin_waits(struct tool *tool, struct error *err)
 	vector_each(event, &file->events) {
 		if (perf_event_is_off_cpu(*event) ||
 		    (event_marks_switches(*event) &&
-		     (!weigher->marker || ((*event)->type == EVENT_TRACEPOINT &&
-					   !perf_event_is_off_cpu(weigher->marker)))))
-			weigher->marker = *event;
+		     (!weigher->switch_event || ((*event)->type == EVENT_TRACEPOINT &&
+						 !perf_event_is_off_cpu(weigher->switch_event)))))
+			weigher->switch_event = *event;
 	}
 	if (is_wall)
 		choose_clock(weigher, file);
-	if (weigher->marker && !perf_event_is_off_cpu(weigher->marker))
-		waits_read(&weigher->waits, file, session_tracing(tool->session), weigher->marker);
-	if (!weigher->marker)
+	if (weigher->switch_event && !perf_event_is_off_cpu(weigher->switch_event))
+		waits_read(&weigher->waits, file, session_tracing(tool->session),
+			   weigher->switch_event);
+	if (!weigher->switch_event)
 		lack = "has no sample for each switch";
-	else if (!perf_event_is_off_cpu(weigher->marker) && !weigher->waits.knows_returns)
+	else if (!perf_event_is_off_cpu(weigher->switch_event) && !weigher->waits.has_switch_ins)
 		lack = "does not tell when a thread runs again";
 	else if (is_wall && !weigher->running)
 		lack = "has no samples of the time on the CPU";
@@ -121,10 +122,11 @@ static bool weigh_wait(struct weigher *weigher, struct sample *sample, struct er
 		wait->runnable ? min_u64(max_u64(wait->runnable, start), wait->end) : wait->end;
 
 	weigher->wait = wait;
-	if (!hand_on(weigher, sample, weigher->marker, runnable - start, "blocked", err))
+	if (!hand_on(weigher, sample, weigher->switch_event, runnable - start, "blocked", err))
 		return false;
 	sample->fields.time = runnable;
-	return hand_on(weigher, sample, weigher->marker, wait->end - runnable, "runnable", err);
+	return hand_on(weigher, sample, weigher->switch_event, wait->end - runnable, "runnable",
+		       err);
 }
 
 static bool weigh_time(struct tool *tool, struct sample *sample, struct error *err)
@@ -133,10 +135,10 @@ static bool weigh_time(struct tool *tool, struct sample *sample, struct error *e
 
 	weigher->wait = NULL;
 	/* perf's --off-cpu records only sleeping, not the time after a preemption. */
-	if (sample->event == weigher->marker && perf_event_is_off_cpu(sample->event))
+	if (sample->event == weigher->switch_event && perf_event_is_off_cpu(sample->event))
 		return hand_on(weigher, sample, sample->event, sample->fields.period, "blocked",
 			       err);
-	if (sample->event == weigher->marker)
+	if (sample->event == weigher->switch_event)
 		return weigh_wait(weigher, sample, err);
 	vector_each(count, &sample->counts) {
 		const struct perf_event *event = count->event;
@@ -279,7 +281,7 @@ struct tool *weigher_tool(struct weigher *weigher)
 	return &weigher->tool;
 }
 
-void weigher_join(struct weigher *weigher, struct collect_options *options)
+void weigher_set_options(struct weigher *weigher, struct collect_options *options)
 {
 	options->weigher = &weigher->tool;
 	options->weight = weigher->weight;

@@ -9,16 +9,18 @@ struct weigher;
 /* A weight as in `perf report --mem-mode`: the sample's own, but at least 1. */
 #define WEIGHT_OF_ACCESS "access cost"
 
-/* Takes "samples", "off-cpu", "wall", "syscall", "weight" or a tracepoint's field. It refers to the
- * name. */
+/*
+ * `weight` is "samples", "off-cpu", "wall", "syscall", "weight" or a tracepoint's field. It must
+ * outlive the weigher.
+ */
 struct weigher *weigher_new(const char *weight);
 void weigher_free(struct weigher *weigher); /* accepts NULL */
 
 /* It fails to begin if the recording lacks what is needed, and says how to record that. */
 struct tool *weigher_tool(struct weigher *weigher);
 
-/* Sets the options that tell of the tool and its columns. */
-void weigher_join(struct weigher *weigher, struct collect_options *options);
+/* Sets `weigher`, `weight` and `weighs_time` in `options`. */
+void weigher_set_options(struct weigher *weigher, struct collect_options *options);
 
 /* Of the sample that the tool is handing on: "running", "blocked", "runnable", or NULL. */
 const char *weigher_state(const struct weigher *weigher);

@@ -8,8 +8,10 @@ struct code {
 	struct pool strings;
 	TABLE(struct { struct module key; }) modules;
 	VECTOR(struct definition) definitions;
-	/* By definition. It is no part of one, as an edit moves a function without making it
-	 * another. */
+	/*
+	 * The first lines, by definition. They are kept outside struct definition, so that a
+	 * function which an edit of its file has moved still compares equal.
+	 */
 	struct numbers first_lines;
 	struct pool positions;
 	TABLE(struct function) functions;
@@ -135,11 +137,15 @@ struct location_flags function_flags(const struct function *function)
 {
 	const struct function_key *key = &function->key;
 
-	return (struct location_flags){
-		key->kind,	   function->tier,	 function->role,
-		key->name != NULL, key->dso != NULL,	 key->gap == GAP_GENERATED,
-		function->is_root, function->serves_all, .lacks_file = function_lacks_file(key)
-	};
+	return (struct location_flags){ key->kind,
+					function->tier,
+					function->role,
+					key->name != NULL,
+					key->dso != NULL,
+					key->why_unnamed == UNNAMED_GENERATED,
+					function->is_root,
+					function->works_for_caller,
+					.lacks_file = function_lacks_file(key) };
 }
 
 void marks_put(unsigned marks, const char *brackets, struct buffer *b)

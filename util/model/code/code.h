@@ -66,9 +66,10 @@ struct function {
 		uint64_t start;
 		uint32_t kind; /* an enum code_kind */
 		/*
-		 * An enum name_gap, if it has no name or stands for a missing caller. Otherwise 0.
+		 * An enum why_unnamed. It counts only if the function has no name or stands for a
+		 * missing caller. For any other function it is 0.
 		 */
-		uint32_t gap;
+		uint32_t why_unnamed;
 	} key;
 	/* This is 0 until the function is described, which also sets the members below. */
 	uint32_t definition;
@@ -77,7 +78,7 @@ struct function {
 	uint8_t role : 4;  /* an enum role */
 	bool is_root : 1;  /* a thread starts in it */
 	/* The function is in the C library or the like, and so works for whoever calls it. */
-	bool serves_all : 1;
+	bool works_for_caller : 1;
 };
 
 /*
@@ -86,25 +87,26 @@ struct function {
  */
 static inline bool function_can_recurse(const struct function *function)
 {
-	return function->key.name && !function->key.gap &&
+	return function->key.name && !function->key.why_unnamed &&
 	       !(function->key.kind == CODE_JIT && function->role == ROLE_INTERPRETER);
 }
 
 /* Whether it is one of a JIT's program's own functions, or is unknown and could be. */
 static inline bool function_may_be_program(const struct function *function)
 {
-	return function->role == ROLE_PROGRAM || function->key.gap == GAP_GENERATED ||
-	       function->key.gap == GAP_CALLER;
+	return function->role == ROLE_PROGRAM || function->key.why_unnamed == UNNAMED_GENERATED ||
+	       function->key.why_unnamed == UNNAMED_CALLER;
 }
 
 static inline bool function_is_missing_caller(const struct function *function)
 {
-	return function->key.gap == GAP_CALLER || function->key.gap == GAP_NATIVE_CALLER;
+	return function->key.why_unnamed == UNNAMED_CALLER ||
+	       function->key.why_unnamed == UNNAMED_NATIVE_CALLER;
 }
 
 static inline bool function_lacks_file(const struct function_key *key)
 {
-	return key->gap == GAP_NO_OBJECT || key->gap == GAP_UNREADABLE;
+	return key->why_unnamed == UNNAMED_NO_OBJECT || key->why_unnamed == UNNAMED_UNREADABLE;
 }
 
 /* How much is known of a location. Each step costs much more than the one before. */
@@ -157,12 +159,12 @@ struct location {
 };
 
 /*
- * What stack_judge() and stack_settle_ending() need to know about a location, in a form small
+ * What stack_set_category() and stack_set_stop() need to know about a location, in a form small
  * enough to stay in the processor's cache.
  */
 struct location_flags {
 	uint16_t kind : 2, tier : 3, role : 3; /* of its function, as is the rest */
-	uint16_t has_name : 1, has_dso : 1, is_generated : 1, is_root : 1, serves_all : 1;
+	uint16_t has_name : 1, has_dso : 1, is_generated : 1, is_root : 1, works_for_caller : 1;
 	uint16_t lacks_file : 1;
 	uint16_t is_joined : 1, fills_gap : 1; /* of the location itself */
 };

@@ -3,8 +3,8 @@
 
 static uint32_t function_for(struct code *code, struct function like, const struct source *source)
 {
-	bool is_generated =
-		!like.key.name && (like.key.gap == GAP_GENERATED || like.key.gap == GAP_UNMAPPED);
+	bool is_generated = !like.key.name && (like.key.why_unnamed == UNNAMED_GENERATED ||
+					       like.key.why_unnamed == UNNAMED_UNMAPPED);
 	uint32_t number;
 
 	like.key = (struct function_key){ source->name,
@@ -13,7 +13,7 @@ static uint32_t function_for(struct code *code, struct function like, const stru
 					  like.key.build_id,
 					  0,
 					  like.key.kind,
-					  source->name ? 0 : GAP_NO_SYMBOL };
+					  source->name ? 0 : UNNAMED_NO_SYMBOL };
 	like.definition = source->definition;
 	like.versions = 0;
 	/* Code that no file holds, and that has a name after all, is some runtime's. */

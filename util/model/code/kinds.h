@@ -45,19 +45,20 @@ const char *tier_name(enum tier tier);
 extern const char *const code_kind_names[CODE_JIT + 1];
 extern const char *const role_names[ROLE_COMPILER + 1];
 
-enum name_gap {
-	GAP_UNMAPPED,
-	GAP_GENERATED,
-	GAP_KERNEL,
-	GAP_NO_OBJECT,
-	GAP_UNREADABLE,
-	GAP_STRIPPED,
-	GAP_NO_SYMBOL,
-	GAP_NOT_ELF,
-	GAP_UNSTATED,
-	GAP_CALLER,
-	GAP_NATIVE_CALLER,
-	GAP_COUNT,
+/* Why a function has no name of its own. */
+enum why_unnamed {
+	UNNAMED_UNMAPPED,
+	UNNAMED_GENERATED, /* it is JIT code that no dump or perf map lists */
+	UNNAMED_KERNEL,
+	UNNAMED_NO_OBJECT,
+	UNNAMED_UNREADABLE,
+	UNNAMED_STRIPPED,
+	UNNAMED_NO_SYMBOL,
+	UNNAMED_NOT_ELF,
+	UNNAMED_UNSTATED,      /* an imported profile gives neither a name nor a reason */
+	UNNAMED_CALLER,	       /* it stands for a caller that the call chain has skipped */
+	UNNAMED_NATIVE_CALLER, /* the same, and that caller is no JIT code */
+	UNNAMED_COUNT,
 };
 
 /* Why something is missing from a result, in the words that the user gets. */
@@ -67,4 +68,4 @@ struct reason {
 	const char *remedy;
 };
 
-extern const struct reason name_gaps[GAP_COUNT];
+extern const struct reason unnamed_reasons[UNNAMED_COUNT];

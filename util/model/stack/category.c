@@ -31,7 +31,7 @@ enum category category_of_function(const struct function *function)
 	return category_of(function_flags(function));
 }
 
-void stack_judge(struct stack *stack, const struct code *code)
+void stack_set_category(struct stack *stack, const struct code *code)
 {
 	const struct location_flags *flags = code_location_flags(code);
 	const struct location_flags *leaf =
@@ -42,7 +42,8 @@ void stack_judge(struct stack *stack, const struct code *code)
 	if (!leaf || stack->category == CATEGORY_KERNEL || leaf->role == ROLE_PROGRAM)
 		return;
 
-	bool is_borrowed = leaf->serves_all; /* so far there is only memcpy() or the like */
+	bool has_only_helpers =
+		leaf->works_for_caller; /* so far there is only memcpy() or the like */
 
 	for (size_t i = 1; i < stack->frames.count; i++) {
 		const struct location_flags *caller = &flags[stack->frames.items[i]];
@@ -50,8 +51,8 @@ void stack_judge(struct stack *stack, const struct code *code)
 		if (caller->role == ROLE_PROGRAM)
 			break;
 		if (caller->role == ROLE_GC || caller->role == ROLE_COMPILER ||
-		    (is_borrowed && caller->role != ROLE_NONE))
+		    (has_only_helpers && caller->role != ROLE_NONE))
 			stack->category = category_of(*caller);
-		is_borrowed &= caller->serves_all;
+		has_only_helpers &= caller->works_for_caller;
 	}
 }

@@ -13,4 +13,4 @@ enum category category_of_function(const struct function *function);
  * Sets the category and the tier from the frames between the sampled address and the nearest of
  * the program's own functions. The collector and the compiler get all that they call.
  */
-void stack_judge(struct stack *stack, const struct code *code);
+void stack_set_category(struct stack *stack, const struct code *code);

@@ -15,8 +15,10 @@ static bool reaches_root(const struct stack *stack, size_t count, const struct c
 			continue;
 		if (function.is_root)
 			return true;
-		/* A root has no named caller, so the search ends at the first name. The kernel's
-		 * kthread is the exception, with two. */
+		/*
+		 * A root has no named caller, so the search ends at the first name. But the
+		 * kernel's kthread has two named callers, so kernel names do not end it.
+		 */
 		if (function.has_name && function.kind != CODE_KERNEL)
 			break;
 		past += function.has_dso;
@@ -65,7 +67,7 @@ static size_t count_to_missing_file(const struct stack *stack, const struct code
 	return 0;
 }
 
-void stack_settle_ending(struct stack *stack, uint32_t gap, const struct code *code)
+void stack_set_stop(struct stack *stack, uint32_t gap, const struct code *code)
 {
 	size_t count = stack->frames.count;
 	enum stop if_skipped = stack->stop == STOP_OFF_CPU ? STOP_OFF_CPU : STOP_CALLER_SKIPPED;

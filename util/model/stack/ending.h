@@ -6,6 +6,7 @@
 
 /*
  * A stack is whole if it reaches a thread's first function and skips no caller. For any other
- * stack, this sets `blamed` to the object at fault. `gap` is as in struct raw_stack.
+ * stack, this sets `blamed` to the object at fault. `gap` counts the frames before the first
+ * missing caller, and is 0 if none is missing.
  */
-void stack_settle_ending(struct stack *stack, uint32_t gap, const struct code *code);
+void stack_set_stop(struct stack *stack, uint32_t gap, const struct code *code);

@@ -28,14 +28,18 @@ struct stack {
 	struct numbers frames; /* locations, innermost first */
 	uint32_t kernel_count; /* how many of them are the kernel's */
 	enum stop stop;
-	const char *blamed; /* the dso that is the reason why it is cut, or NULL */
+	/* The dso at fault if the stack is cut or may skip a caller; else NULL. */
+	const char *blamed;
 	enum category category;
 	enum tier tier; /* with CATEGORY_JIT */
 	bool is_joined; /* it was completed from other samples */
-	bool has_gaps;	/* some of its locations stand for missing callers */
+	bool has_gaps;	/* some locations stand for missing callers; only a stream sets this */
 };
 
-/* What a sample adds to one of a profile's columns. */
+/*
+ * What a sample adds to one of a profile's columns. In a stream, `column` is the index of a
+ * recorded event, until collect.c replaces it.
+ */
 struct weight {
 	uint32_t column;
 	uint64_t samples, period;

@@ -49,6 +49,9 @@ static inline bool stop_is_cut(enum stop stop)
 	       stop != STOP_UNSTATED;
 }
 
-/* A converted chain ends in a number of markers that stands for its stop. 0 stands for none. */
+/*
+ * When `inject` converts a stack copy to a call chain, it appends some PERF_CONTEXT_USER markers.
+ * Their number encodes why the stack ends. A stop that has no such number gets 0.
+ */
 unsigned stop_marker_count(enum stop stop);
 enum stop stop_of_markers(unsigned count);

@@ -41,11 +41,11 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 	feed->clock = jit_clock_choose(machine->file, &log->listing, machine->now);
 	feed->sequence = machine->feeds.count;
 	feed->owner = process;
-	if (!machine->is_hushed)
+	if (!machine->mutes_findings)
 		jit_clock_diagnose(machine->file, &log->listing, feed->clock);
 	if (feed->clock == JIT_CLOCK_NONE) {
 		jit_log_coverage(log);
-		log->is_timeless = true;
+		log->lacks_load_times = true;
 	}
 	vector_push(&machine->feeds, feed);
 	vector_push(&process->feeds, feed);
@@ -54,7 +54,7 @@ void jit_feed_attach(struct machine *machine, struct process *process, struct ji
 	space->layout = space->version = changes_new_version(&machine->changes);
 	process->has_had_dump = true;
 	/* The dump may tell under which pid the map was written. */
-	machine_renew_map(machine, space, log, space->map->inherited);
+	machine_reset_perf_map(machine, space, log, space->map->inherited);
 	if (look_ahead(machine, feed))
 		heap_push(&machine->waiting, compare_feeds, feed);
 }
@@ -171,7 +171,7 @@ static void prefetch_codes(const struct jit_feed *feed)
 void machine_advance(struct machine *machine, uint64_t time)
 {
 	while (machine->waiting.count && machine->waiting.items[0]->next_time <= time &&
-	       !machine_is_overworked(machine)) {
+	       !machine_is_over_limit(machine)) {
 		struct jit_feed *feed = machine->waiting.items[0];
 		const struct jit_code *code = &feed->log->listing.codes.items[feed->next++];
 
@@ -184,6 +184,6 @@ void machine_advance(struct machine *machine, uint64_t time)
 		if (machine->waiting.count)
 			prefetch_codes(machine->waiting.items[0]);
 	}
-	machine_bury_dead(machine, time);
+	machine_free_exited(machine, time);
 	machine->now = time;
 }

@@ -122,7 +122,8 @@ const struct jit_log *frame_uncertain_log(const struct frame *frame)
 	const struct jit_listing *listing = frame->object ? object_listing(frame->object) : NULL;
 	const struct jit_log *log = listing ? jit_log_of_listing(listing) : NULL;
 
-	return log && log->is_timeless && object_jit_code(frame->object, frame->offset)->is_reused
+	return log && log->lacks_load_times &&
+			       object_jit_code(frame->object, frame->offset)->is_reused
 		       ? log
 		       : NULL;
 }

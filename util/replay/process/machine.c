@@ -32,9 +32,9 @@ void machine_listen(struct machine *machine, jit_listener *listener, void *conte
 	machine->context = context;
 }
 
-void machine_hush(struct machine *machine)
+void machine_mute_findings(struct machine *machine)
 {
-	machine->is_hushed = true;
+	machine->mutes_findings = true;
 }
 
 uint64_t machine_now(const struct machine *machine)
@@ -42,12 +42,12 @@ uint64_t machine_now(const struct machine *machine)
 	return machine->now;
 }
 
-void machine_spend(struct machine *machine, uint64_t effort)
+void machine_add_effort(struct machine *machine, uint64_t effort)
 {
 	machine->effort += effort;
 }
 
-bool machine_is_overworked(struct machine *machine)
+bool machine_is_over_limit(struct machine *machine)
 {
 	uint64_t input_size = machine->file->record_bytes;
 	const struct jit_log *log;
@@ -61,10 +61,10 @@ bool machine_is_overworked(struct machine *machine)
 	return machine->effort > machine->most_effort;
 }
 
-void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
-		       struct map_layer *inherited)
+void machine_reset_perf_map(struct machine *machine, struct space *space,
+			    const struct jit_log *dump, struct perf_map_layer *inherited)
 {
-	struct map_layer layer = { { space->pid, machine->now, .dump = dump }, inherited };
+	struct perf_map_layer layer = { { space->pid, machine->now, .dump = dump }, inherited };
 
 	space->map = arena_copy(&machine->arena, &layer, sizeof(layer));
 }
@@ -73,7 +73,7 @@ static void clear_memory(struct machine *machine, struct process *process)
 {
 	space_free(&process->space);
 	jit_feeds_leave(machine, process);
-	machine_renew_map(machine, &process->space, NULL, NULL);
+	machine_reset_perf_map(machine, &process->space, NULL, NULL);
 	process->space.layout = process->space.version = changes_new_version(&machine->changes);
 }
 
@@ -112,7 +112,7 @@ static struct process *new_process(struct machine *machine, int32_t pid,
 	process->pid = process->space.pid = pid;
 	process->number = machine->processes.count;
 	process->space.layout = process->space.version = changes_new_version(&machine->changes);
-	machine_renew_map(machine, &process->space, NULL, process->space.map);
+	machine_reset_perf_map(machine, &process->space, NULL, process->space.map);
 	vector_push(&machine->processes, process);
 	return process;
 }
@@ -229,7 +229,7 @@ static void end_thread(struct machine *machine, struct thread *thread)
 		vector_push(&machine->deaths, (struct death){ process, machine->now });
 }
 
-void machine_bury_dead(struct machine *machine, uint64_t time)
+void machine_free_exited(struct machine *machine, uint64_t time)
 {
 	for (; machine->buried < machine->deaths.count; machine->buried++) {
 		const struct death *death = &machine->deaths.items[machine->buried];

@@ -45,23 +45,29 @@ void machine_free(struct machine *machine); /* accepts NULL */
 void machine_listen(struct machine *machine, jit_listener *listener, void *context);
 
 /* Stops the machine from raising findings, for a pass whose findings another pass will raise. */
-void machine_hush(struct machine *machine);
+void machine_mute_findings(struct machine *machine);
 
 /* Moves on to `time`, with every load up to it. */
 void machine_advance(struct machine *machine, uint64_t time);
 uint64_t machine_now(const struct machine *machine);
 
-/* Ignores records that describe no task. False if the record is too short. */
+/*
+ * Applies an MMAP, MMAP2, KSYMBOL, COMM, FORK or EXIT record, and ignores any other. Returns false
+ * if the record is too short.
+ */
 MUST_CHECK bool machine_apply(struct machine *machine, const struct perf_record *record);
 
 /* What a JIT mapping costs: about the size of its MMAP2 record. */
 #define MAPPING_EFFORT 128
 
-/* Counts work that the input has multiplied; see limit_effort(). */
-void machine_spend(struct machine *machine, uint64_t effort);
+/*
+ * Adds to the work, in bytes, that forks and JIT mappings cause. limit_effort() caps the sum by the
+ * size of the input.
+ */
+void machine_add_effort(struct machine *machine, uint64_t effort);
 
 /* Whether forks and JIT mappings have cost more than an input of this size may. */
-bool machine_is_overworked(struct machine *machine);
+bool machine_is_over_limit(struct machine *machine);
 
 /* Returns NULL if no record has mentioned the thread. */
 const struct thread *machine_find_thread(const struct machine *machine, int32_t tid);

@@ -158,7 +158,7 @@ bool machine_apply_mmap(struct machine *machine, const struct perf_record *recor
 	struct object *object = objects_for_mapping(machine->objects, &map);
 	const struct object_traits *traits = object ? object_traits(object) : NULL;
 
-	if (!traits || traits->is_everywhere)
+	if (!traits || traits->is_main_kernel)
 		return true;
 
 	struct process *process =

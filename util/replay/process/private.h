@@ -45,7 +45,7 @@ struct machine {
 	void *context;
 
 	uint64_t now;
-	bool is_hushed;
+	bool mutes_findings;
 	TABLE(struct thread_slot) threads;
 	TABLE(struct process_slot) by_pid;
 	VECTOR(struct process *) processes;
@@ -64,11 +64,11 @@ struct machine {
 };
 
 /* machine.c. Gives the space a new search for its perf map. */
-void machine_renew_map(struct machine *machine, struct space *space, const struct jit_log *dump,
-		       struct map_layer *inherited);
+void machine_reset_perf_map(struct machine *machine, struct space *space,
+			    const struct jit_log *dump, struct perf_map_layer *inherited);
 
 /* Frees the memory of processes that ended well before `time`. */
-void machine_bury_dead(struct machine *machine, uint64_t time);
+void machine_free_exited(struct machine *machine, uint64_t time);
 
 /* mapping.c */
 MUST_CHECK bool machine_apply_mmap(struct machine *machine, const struct perf_record *record);

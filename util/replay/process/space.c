@@ -74,7 +74,7 @@ static void find_late_load(const struct snapshot *snapshot, uint64_t addr, struc
 
 static const struct jit_code *find_in_maps(const struct snapshot *snapshot, uint64_t addr)
 {
-	struct map_layer *map = snapshot->space->map;
+	struct perf_map_layer *map = snapshot->space->map;
 	const struct jit_code *code = NULL;
 
 	for (int i = 0; !code && map && i <= MOST_ANCESTORS; i++, map = map->inherited) {

@@ -34,15 +34,16 @@ struct dump_layer {
 };
 
 /* Where to look for a perf map. The search is made once, at the first need. */
-struct map_layer {
+struct perf_map_layer {
 	struct map_search search;
-	struct map_layer *inherited; /* of the process that it was forked from, or NULL */
+	struct perf_map_layer *inherited; /* of the process that it was forked from, or NULL */
 };
 
 struct space {
 	int32_t pid;
-	uint32_t version;	      /* see changes.h */
-	uint32_t layout;	      /* changes whenever `regions` does */
+	uint32_t version; /* see changes.h */
+	/* Changes with `regions` and with the use of a dump; `inject` keys a cache on it. */
+	uint32_t layout;
 	const struct object *program; /* the executable, which is never unloaded; may be NULL */
 	struct range_map regions;
 	/*
@@ -51,7 +52,7 @@ struct space {
 	 */
 	struct range_map loaded;
 	VECTOR(struct dump_layer) dumps;
-	struct map_layer *map;		/* NULL for the kernel */
+	struct perf_map_layer *map;	/* NULL for the kernel */
 	const struct region *elsewhere; /* what has the addresses that no region has, or NULL */
 };
 

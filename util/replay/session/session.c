@@ -95,7 +95,7 @@ struct session *session_open(const struct session_options *options, struct diagn
 	if (options->prefetch == PREFETCH_DEBUG_INFO || options->writes_images)
 		jit_catalog_expect_inlining(session->catalog);
 	file->lends_records = !options->keeps_records;
-	file->on_mmap = jit_catalog_foresee;
+	file->on_mmap = jit_catalog_prefetch_dump;
 	file->context = session->catalog;
 
 	file->prefetcher = prefetcher_new(&session->workers);
@@ -361,7 +361,7 @@ static bool advance(struct session *session, uint64_t time, struct error *err)
 	machine_advance(session->machine, time);
 	if (session->has_failed)
 		return false;
-	return !machine_is_overworked(session->machine) ||
+	return !machine_is_over_limit(session->machine) ||
 	       fail_at(err, FINDING_LIMIT, whole_file(session->file.name),
 		       "forks and JIT mappings multiply the recording over %d times",
 		       LIMIT_EFFORT_RATIO);
@@ -407,7 +407,7 @@ static bool make_pass(struct session *session, struct tool *tools, struct diagno
 	session->findings = findings;
 	session->err = err;
 	if (!findings)
-		machine_hush(session->machine);
+		machine_mute_findings(session->machine);
 	if (!begin_tools(session, tools, err))
 		return false;
 	perf_order_init(&session->order, &session->file);

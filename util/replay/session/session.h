@@ -37,7 +37,9 @@ void session_close(struct session *session);
 /* Makes one pass, for a chain of tools. Afterwards no work is left in the background. */
 MUST_CHECK bool session_run(struct session *session, struct tool *tools, struct error *err);
 
-/* A further pass, which repeats no finding of the first, and calls no tool's `finish`. */
+/*
+ * A further pass, which repeats no finding of the first, and calls no tool's `drain` or `finish`.
+ */
 MUST_CHECK bool session_replay(struct session *session, struct tool *tools, struct error *err);
 
 const struct session_options *session_options_of(const struct session *session);

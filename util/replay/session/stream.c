@@ -121,10 +121,10 @@ static void name_stack(struct stream *stream, const struct queued_sample *queued
 	numbers_append(&stack->frames, last->items, last->count);
 	stack->kernel_count = queued->kernel_count;
 	stack->stop = queued->stop;
-	stack_settle_ending(stack, queued->gap, code);
+	stack_set_stop(stack, queued->gap, code);
 	stack->is_joined = last->count && code_location_flags(code)[*vector_last(last)].is_joined;
 	stack->has_gaps = queued->gap;
-	stack_judge(stack, code);
+	stack_set_category(stack, code);
 }
 
 static bool deliver(struct stream *stream, const struct queued_sample *queued, struct cursor note,

@@ -151,7 +151,7 @@ static void describe_native(struct symbolizer *symbolizer, struct function *func
 		buffer_symbol_name(&symbolizer->text, key->raw_name, true);
 	function->role = runtime_role_of_native(
 		key->raw_name ? buffer_terminated(&symbolizer->text) : NULL, key->dso);
-	function->serves_all = is_system_library(key->dso);
+	function->works_for_caller = is_system_library(key->dso);
 	symbolizer->text.size = 0;
 }
 
@@ -160,7 +160,8 @@ static uint32_t add_native_function(struct symbolizer *symbolizer, struct object
 				    const struct object_symbol *symbol)
 {
 	struct code *code = symbolizer->code;
-	struct function_key key = { .gap = GAP_UNMAPPED, .start = symbol ? symbol->start : 0 };
+	struct function_key key = { .why_unnamed = UNNAMED_UNMAPPED,
+				    .start = symbol ? symbol->start : 0 };
 	bool is_named = symbol && symbol->name;
 	uint32_t number;
 
@@ -168,7 +169,7 @@ static uint32_t add_native_function(struct symbolizer *symbolizer, struct object
 		key.kind = object_traits(object)->code;
 		key.dso = code_string(code, object_dso(object));
 		key.build_id = code_module(code, symbolizer_module(symbolizer, object))->build_id;
-		key.gap = is_named ? 0 : object_why_unnamed(object);
+		key.why_unnamed = is_named ? 0 : object_why_unnamed(object);
 	}
 	if (is_named) {
 		object_put_name(object, symbol, !symbolizer->options.no_demangle,
@@ -229,7 +230,7 @@ uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *
 }
 
 static uint32_t add_missing_function(struct symbolizer *symbolizer, uint32_t caller,
-				     enum name_gap gap)
+				     enum why_unnamed why)
 {
 	struct code *code = symbolizer->code;
 	const char *func = code_definition(code, code_function(code, caller)->definition)->func;
@@ -238,11 +239,11 @@ static uint32_t add_missing_function(struct symbolizer *symbolizer, uint32_t cal
 	buffer_printf(&symbolizer->text, "[unknown, called by %s]", func ?: UNKNOWN_NAME);
 
 	const char *name = take_text(symbolizer);
-	struct function *function =
-		code_add_function(code, &(struct function_key){ name, .gap = gap }, &number);
+	struct function *function = code_add_function(
+		code, &(struct function_key){ name, .why_unnamed = why }, &number);
 
 	/* Like memcpy(), it leaves the sample's category to the callers that are known. */
-	function->serves_all = true;
+	function->works_for_caller = true;
 	if (!function->definition)
 		function->definition =
 			code_add_definition(code, &(struct definition){ .func = name });
@@ -250,12 +251,12 @@ static uint32_t add_missing_function(struct symbolizer *symbolizer, uint32_t cal
 }
 
 uint32_t symbolizer_missing_function(struct symbolizer *symbolizer, uint32_t caller,
-				     enum name_gap gap)
+				     enum why_unnamed why)
 {
 	struct missing_function *known =
-		table_get(&symbolizer->missing_functions, (struct missing_key){ caller, gap });
+		table_get(&symbolizer->missing_functions, (struct missing_key){ caller, why });
 
-	known->function = known->function ?: 1 + add_missing_function(symbolizer, caller, gap);
+	known->function = known->function ?: 1 + add_missing_function(symbolizer, caller, why);
 	return known->function - 1;
 }
 

@@ -28,7 +28,7 @@ struct known_source {
 
 struct missing_function {
 	struct missing_key {
-		uint32_t caller, gap;
+		uint32_t caller, why;
 	} key;
 	uint32_t function; /* plus 1 */
 };
@@ -92,7 +92,7 @@ uint32_t symbolizer_function(struct symbolizer *symbolizer, const struct frame *
 
 /* The function that stands for an unknown one, which the function `caller` has called. */
 uint32_t symbolizer_missing_function(struct symbolizer *symbolizer, uint32_t caller,
-				     enum name_gap gap);
+				     enum why_unnamed why);
 
 /* The name and definition of a function at a location in `holder`. */
 struct source symbolizer_source(struct symbolizer *symbolizer, struct object *object,

@@ -170,12 +170,12 @@ static uint32_t add_location(struct symbolizer *symbolizer, const struct frame *
 		bool is_native =
 			frame->origin == FRAME_MISSING_NATIVE ||
 			(!object_listing(object) && (role == ROLE_GC || role == ROLE_COMPILER));
-		enum name_gap gap = is_native ? GAP_NATIVE_CALLER : GAP_CALLER;
+		enum why_unnamed why = is_native ? UNNAMED_NATIVE_CALLER : UNNAMED_CALLER;
 
 		location = (struct location){ .module = NO_MODULE,
 					      .marks = MARK_MISSING,
 					      .function = symbolizer_missing_function(
-						      symbolizer, location.function, gap) };
+						      symbolizer, location.function, why) };
 	} else if (is_uncertain(symbolizer, frame, location.function)) {
 		location.marks |= MARK_UNCERTAIN;
 	}

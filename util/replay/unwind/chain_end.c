@@ -63,8 +63,8 @@ static bool is_root(const struct stack_draft *draft, uint32_t number)
 	struct rule_cache *rules = draft->rules;
 	return cached_answer(&rule_cache_facts(rules, number)->is_root,
 			     rule_at(draft, number)->is_root ||
-				     clue_is_unnamed_root(&rules->clues, draft->arch,
-							  frame_at(rules->frames, number)));
+				     inspect_is_unnamed_root(&rules->inspector, draft->arch,
+							     frame_at(rules->frames, number)));
 }
 
 /*
@@ -74,7 +74,7 @@ static bool is_root(const struct stack_draft *draft, uint32_t number)
 static bool switches_stacks(const struct stack_draft *draft, uint32_t number)
 {
 	return cached_answer(&rule_cache_facts(draft->rules, number)->switches_stacks,
-			     clue_to_go_role(frame_at(draft->rules->frames, number)) == GO_SWITCH &&
+			     inspect_go_role(frame_at(draft->rules->frames, number)) == GO_SWITCH &&
 				     rule_at(draft, number)->switches_stacks);
 }
 
@@ -116,17 +116,17 @@ static enum stop refined_stop(const struct stack_draft *draft, uint32_t last)
 static bool goes_past_root(const struct stack_draft *draft, size_t end)
 {
 	if (draft->stop != STOP_FRAME_POINTER || end < draft->kernel_count + 2 ||
-	    !draft->arch->marks ||
+	    !draft->arch->idioms ||
 	    rule_cache_may_follow_call(draft->rules, draft->arch, draft->list.items[end - 1]))
 		return false;
 
 	return cached_answer(
 		&rule_cache_facts(draft->rules, draft->list.items[end - 2])->ends_thread,
-		clue_ends_thread(&draft->rules->clues, draft->arch, draft_frame(draft, end - 2)));
+		inspect_ends_thread(&draft->rules->inspector, draft->arch,
+				    draft_frame(draft, end - 2)));
 }
 
-void chain_examine(struct gap_memory *memory, const struct perf_file *file,
-		   struct stack_draft *draft)
+void chain_examine(struct gap_cache *cache, const struct perf_file *file, struct stack_draft *draft)
 {
 	size_t count = draft->list.count, end = count;
 
@@ -148,7 +148,7 @@ void chain_examine(struct gap_memory *memory, const struct perf_file *file,
 
 	uint32_t last = draft->list.items[end - 1];
 
-	gaps_fill(memory, draft, end);
+	gaps_fill(cache, draft, end);
 	if (!ends_in_jit_code)
 		draft->stop = refined_stop(draft, last);
 }

@@ -5,5 +5,5 @@
 #include "util/replay/unwind/gaps.h"
 
 /* Settles the draft's `stop`, and fills its gaps. */
-void chain_examine(struct gap_memory *memory, const struct perf_file *file,
+void chain_examine(struct gap_cache *cache, const struct perf_file *file,
 		   struct stack_draft *draft);

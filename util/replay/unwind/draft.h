@@ -11,7 +11,7 @@ struct stack_draft {
 	struct snapshot user; /* the task's address space */
 	struct numbers list;
 	uint32_t kernel_count;
-	uint32_t gap; /* see struct raw_stack */
+	uint32_t gap; /* how many frames come before the first missing caller; else 0 */
 	enum stop stop;
 	uint32_t chained; /* how many of the outermost frames are as frame pointers gave them */
 	uint32_t depth;	  /* what counted against the limit on the chain's length */

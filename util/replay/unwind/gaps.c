@@ -11,48 +11,48 @@ static const struct frame *frame_of(const struct stack_draft *draft, uint32_t nu
 /*
  * Lists the direct calls in the function that begins at `target`, once. Returns whether it has any.
  */
-static bool learn_callees(struct gap_memory *memory, const struct stack_draft *draft,
-			  uint32_t target)
+static bool learn_callees(struct gap_cache *cache, const struct stack_draft *draft, uint32_t target)
 {
 	const struct known_callee *all =
-		table_find(&memory->callees, (struct call_key){ .target = target });
+		table_find(&cache->callees, (struct call_key){ .target = target });
 
 	if (all)
 		return all->count;
-	clue_to_calls(&draft->rules->clues, draft->arch, frame_of(draft, target), &memory->found);
-	vector_each(call, &memory->found) {
+	inspect_direct_calls(&draft->rules->inspector, draft->arch, frame_of(draft, target),
+			     &cache->found);
+	vector_each(call, &cache->found) {
 		if (!call->callee)
 			continue;
 
 		struct known_callee *callee =
-			table_get(&memory->callees, (struct call_key){ target, call->callee });
+			table_get(&cache->callees, (struct call_key){ target, call->callee });
 
 		callee->return_addr = call->return_addr;
 		callee->count++;
 	}
-	table_get(&memory->callees, (struct call_key){ .target = target })->count =
-		memory->found.count;
-	return memory->found.count;
+	table_get(&cache->callees, (struct call_key){ .target = target })->count =
+		cache->found.count;
+	return cache->found.count;
 }
 
-static const struct known_call *call_before(struct gap_memory *memory,
+static const struct known_call *call_before(struct gap_cache *cache,
 					    const struct stack_draft *draft, uint32_t caller)
 {
-	struct known_call *call = vector_slot(&memory->calls, caller);
+	struct known_call *call = vector_slot(&cache->calls, caller);
 	struct frames *frames = draft->rules->frames;
 
 	if (call->stand_in)
 		return call;
 
-	uint64_t addr = clue_to_callee(draft->arch, frame_of(draft, caller));
+	uint64_t addr = inspect_call_target(draft->arch, frame_of(draft, caller));
 	uint32_t number = addr ? frames_resolve(frames, &draft->user, addr, false) : 0;
 	const struct frame *target = frame_of(draft, number);
 
 	if (addr && target->object) {
 		call->target = number + 1;
 		call->is_native = object_traits(target->object)->is_program_file &&
-				  !clue_may_jump_to_jit_code(target);
-		call->target_has_calls = learn_callees(memory, draft, number);
+				  !inspect_may_jump_to_jit_code(target);
+		call->target_has_calls = learn_callees(cache, draft, number);
 	}
 	call->stand_in =
 		1 + frames_with_origin(frames, caller,
@@ -61,7 +61,7 @@ static const struct known_call *call_before(struct gap_memory *memory,
 }
 
 /* Returns the frame that belongs between the two, or NO_GAP. */
-static uint32_t find_filler(struct gap_memory *memory, const struct stack_draft *draft,
+static uint32_t find_filler(struct gap_cache *cache, const struct stack_draft *draft,
 			    const struct frame *callee, uint32_t caller)
 {
 	struct frames *frames = draft->rules->frames;
@@ -70,22 +70,25 @@ static uint32_t find_filler(struct gap_memory *memory, const struct stack_draft 
 	if (frame_memory(frames, caller) == MEMORY_WITHOUT_CODE)
 		return NO_GAP;
 
-	const struct known_call *call = call_before(memory, draft, caller);
-	uint64_t start = call->is_native || call->target_has_calls ? clue_to_function(callee) : 0;
+	const struct known_call *call = call_before(cache, draft, caller);
+	uint64_t start =
+		call->is_native || call->target_has_calls ? inspect_function_start(callee) : 0;
 
 	/*
-	 * A chain that another tool has unwound has the caller. A function that sets up a frame
-	 * elsewhere could have called itself in between.
+	 * If the call goes straight to `callee`, no caller is missing, as in a chain that another
+	 * tool has unwound. That is certain only if `callee` never sets the frame pointer, as
+	 * otherwise it may have called itself in between.
 	 */
 	if (call->is_native && frame_of(draft, call->target - 1)->addr == start &&
-	    clue_to_frameless_function(&draft->rules->clues, draft->arch, callee) == start)
+	    inspect_frameless_function_start(&draft->rules->inspector, draft->arch, callee) ==
+		    start)
 		return NO_GAP;
 
 	/*
 	 * The call's target is the missing caller only if it also has a direct call of the callee.
 	 */
 	struct known_callee *known =
-		start ? table_find(&memory->callees, (struct call_key){ call->target - 1, start })
+		start ? table_find(&cache->callees, (struct call_key){ call->target - 1, start })
 		      : NULL;
 
 	if (known && !known->inferred)
@@ -98,7 +101,7 @@ static uint32_t find_filler(struct gap_memory *memory, const struct stack_draft 
 }
 
 /* Returns how many frames it has added after the one at `index`. */
-static size_t fill(struct gap_memory *memory, struct stack_draft *draft, size_t index)
+static size_t fill(struct gap_cache *cache, struct stack_draft *draft, size_t index)
 {
 	struct numbers *list = &draft->list;
 
@@ -109,7 +112,7 @@ static size_t fill(struct gap_memory *memory, struct stack_draft *draft, size_t 
 						    draft_frame(draft, index)->addr, false);
 
 	uint32_t filler =
-		find_filler(memory, draft, draft_frame(draft, index), list->items[index + 1]);
+		find_filler(cache, draft, draft_frame(draft, index), list->items[index + 1]);
 
 	if (filler == NO_GAP)
 		return 0;
@@ -121,7 +124,7 @@ static size_t fill(struct gap_memory *memory, struct stack_draft *draft, size_t 
 static bool skips_caller(const struct stack_draft *draft, uint32_t frame)
 {
 	return rule_cache_lacks_frame(draft->rules, draft->arch, frame) &&
-	       !clue_is_root(&draft->rules->clues, draft->arch, frame_of(draft, frame));
+	       !inspect_is_root(&draft->rules->inspector, draft->arch, frame_of(draft, frame));
 }
 
 /* Returns the first index from `at` on whose frame may skip its caller, or else `end`. */
@@ -138,25 +141,25 @@ static size_t next_suspect(const uint8_t *answers, const uint32_t *frames, size_
 	return at;
 }
 
-void gaps_fill(struct gap_memory *memory, struct stack_draft *draft, size_t end)
+void gaps_fill(struct gap_cache *cache, struct stack_draft *draft, size_t end)
 {
 	size_t chained = draft->list.count - draft->chained, i = chained;
 
 	/* The unwinder, or the undoing of skid, has found this one. */
 	if (draft->gap && draft->gap < end) {
-		size_t index = draft->gap - 1, added = fill(memory, draft, index);
+		size_t index = draft->gap - 1, added = fill(cache, draft, index);
 
 		i = max_u64(chained, index + 1) + added;
 		end += added;
 	}
 
-	uint8_t *answers = vector_cover(&memory->skips_caller, frames_count(draft->rules->frames));
+	uint8_t *answers = vector_cover(&cache->skips_caller, frames_count(draft->rules->frames));
 
 	for (; (i = next_suspect(answers, draft->list.items, i, end)) + 1 < end; i++) {
 		uint32_t frame = draft->list.items[i];
 
 		if (cached_answer(&answers[frame], skips_caller(draft, frame))) {
-			size_t added = fill(memory, draft, i);
+			size_t added = fill(cache, draft, i);
 
 			i += added;
 			end += added;
@@ -164,10 +167,10 @@ void gaps_fill(struct gap_memory *memory, struct stack_draft *draft, size_t end)
 	}
 }
 
-void gap_memory_free(struct gap_memory *memory)
+void gap_cache_free(struct gap_cache *cache)
 {
-	vector_free(&memory->skips_caller);
-	table_free(&memory->callees);
-	vector_free(&memory->found);
-	vector_free(&memory->calls);
+	vector_free(&cache->skips_caller);
+	table_free(&cache->callees);
+	vector_free(&cache->found);
+	vector_free(&cache->calls);
 }

@@ -32,17 +32,17 @@ struct known_callee {
 };
 
 /* Starts zeroed. */
-struct gap_memory {
+struct gap_cache {
 	VECTOR(uint8_t) skips_caller;	 /* by frame: an enum answer */
 	VECTOR(struct known_call) calls; /* by the frame of the return address */
 	TABLE(struct known_callee) callees;
 	struct direct_calls found;
 };
 
-void gap_memory_free(struct gap_memory *memory);
+void gap_cache_free(struct gap_cache *cache);
 
 /*
  * Fills the gaps between the draft's frames before `end`, and sets `gap` to the first. The frame
  * is the missing caller's if the code proves who that is, and else stands for an unknown one.
  */
-void gaps_fill(struct gap_memory *memory, struct stack_draft *draft, size_t end);
+void gaps_fill(struct gap_cache *cache, struct stack_draft *draft, size_t end);

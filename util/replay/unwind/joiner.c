@@ -5,35 +5,35 @@
 
 #define MATCHED_FRAMES 6
 
-/* A spot is a frame together with its stack pointer, in one thread. */
-struct spot {
-	struct spot_key {
+/* An activation of a function: a frame together with its stack pointer, in one thread. */
+struct activation {
+	struct activation_key {
 		uint64_t sp;
 		uint32_t frame, process, execs;
 		int32_t tid;
 	} key;
-	uint32_t caller; /* the first spot that was seen to call this one, plus 1 */
+	uint32_t caller; /* the first activation that was seen to call this one, plus 1 */
 	bool has_other_callers;
 };
 
-/* A run of consecutive spots, innermost first, and what samples showed to be its caller. */
-struct sequel {
-	struct run {
-		uint32_t spots[MATCHED_FRAMES];
+/* Consecutive activations, innermost first, and what samples showed to be their caller. */
+struct known_caller {
+	struct callees {
+		uint32_t activations[MATCHED_FRAMES];
 	} key;
-	enum sequel_kind {
-		SEQUEL_UNSEEN,
-		SEQUEL_SPOT,
-		SEQUEL_STOP,
-		SEQUEL_AMBIGUOUS,
+	enum caller_kind {
+		CALLER_UNSEEN,
+		CALLER_ACTIVATION,
+		CALLER_NONE,
+		CALLER_AMBIGUOUS,
 	} kind;
-	uint32_t value; /* a spot's number, or an enum stop */
+	uint32_t value; /* an activation's number, or with CALLER_NONE an enum stop */
 	uint64_t first_time, last_time;
 };
 
 struct joiner {
-	TABLE(struct spot) spots;
-	TABLE(struct sequel) sequels;
+	TABLE(struct activation) activations;
+	TABLE(struct known_caller) known_callers;
 };
 
 struct joiner *joiner_new(void)
@@ -45,75 +45,82 @@ void joiner_free(struct joiner *joiner)
 {
 	if (!joiner)
 		return;
-	table_free(&joiner->spots);
-	table_free(&joiner->sequels);
+	table_free(&joiner->activations);
+	table_free(&joiner->known_callers);
 	free(joiner);
 }
 
-static struct spot_key spot_at(const struct placed_stack *stack, size_t index)
+static struct activation_key activation_at(const struct unwound_stack *stack, size_t index)
 {
-	return (struct spot_key){ stack->sps[index], stack->frames[index], stack->task->process,
-				  stack->task->execs, stack->tid };
+	return (struct activation_key){ stack->sps[index], stack->frames[index],
+					stack->task->process, stack->task->execs, stack->tid };
 }
 
-static void advance(struct run *run, uint32_t spot)
+static void advance(struct callees *callees, uint32_t activation)
 {
-	memmove(run->spots, run->spots + 1, sizeof(run->spots) - sizeof(spot));
-	run->spots[MATCHED_FRAMES - 1] = spot;
+	memmove(callees->activations, callees->activations + 1,
+		sizeof(callees->activations) - sizeof(activation));
+	callees->activations[MATCHED_FRAMES - 1] = activation;
 }
 
-static struct spot *outermost(const struct joiner *joiner, struct run run)
+static struct activation *outermost(const struct joiner *joiner, struct callees callees)
 {
-	return &joiner->spots.items[run.spots[MATCHED_FRAMES - 1]];
+	return &joiner->activations.items[callees.activations[MATCHED_FRAMES - 1]];
 }
 
-static void note_caller(struct spot *spot, uint32_t caller)
+static void note_caller(struct activation *activation, uint32_t caller)
 {
-	spot->caller = spot->caller ?: caller + 1;
-	spot->has_other_callers |= spot->caller != caller + 1;
+	activation->caller = activation->caller ?: caller + 1;
+	activation->has_other_callers |= activation->caller != caller + 1;
 }
 
-static void note(struct joiner *joiner, struct run run, enum sequel_kind kind, uint32_t value,
-		 uint64_t time)
+static void note(struct joiner *joiner, struct callees callees, enum caller_kind kind,
+		 uint32_t value, uint64_t time)
 {
-	struct sequel *sequel = table_get(&joiner->sequels, run);
-	bool agrees = !sequel->kind || (sequel->kind == kind && sequel->value == value);
+	struct known_caller *known_caller = table_get(&joiner->known_callers, callees);
+	bool agrees =
+		!known_caller->kind || (known_caller->kind == kind && known_caller->value == value);
 
-	if (!sequel->kind)
-		sequel->first_time = time;
-	sequel->last_time = time;
-	sequel->kind = agrees ? kind : SEQUEL_AMBIGUOUS;
-	sequel->value = value;
+	if (!known_caller->kind)
+		known_caller->first_time = time;
+	known_caller->last_time = time;
+	known_caller->kind = agrees ? kind : CALLER_AMBIGUOUS;
+	known_caller->value = value;
 }
 
 /* The sampled address is left out, here and below: it is no return address. */
-void joiner_learn(struct joiner *joiner, const struct placed_stack *stack)
+void joiner_learn(struct joiner *joiner, const struct unwound_stack *stack)
 {
-	struct run run = { 0 };
+	struct callees callees = { 0 };
 
 	for (size_t i = 1; i < stack->count; i++) {
-		uint32_t spot = table_number(&joiner->spots, spot_at(stack, i));
+		uint32_t activation = table_number(&joiner->activations, activation_at(stack, i));
 
 		if (i > 1)
-			note_caller(outermost(joiner, run), spot);
+			note_caller(outermost(joiner, callees), activation);
 		if (i > MATCHED_FRAMES)
-			note(joiner, run, SEQUEL_SPOT, spot, stack->task->user.time);
-		advance(&run, spot);
+			note(joiner, callees, CALLER_ACTIVATION, activation,
+			     stack->task->user.time);
+		advance(&callees, activation);
 	}
 	if (stack->count > MATCHED_FRAMES && !stop_may_be_joined(stack->stop))
-		note(joiner, run, SEQUEL_STOP, stack->stop, stack->task->user.time);
+		note(joiner, callees, CALLER_NONE, stack->stop, stack->task->user.time);
 }
 
-/* A spot that has had several callers could have yet another, before or after the known times. */
-static bool is_credible(const struct joiner *joiner, const struct sequel *sequel, uint64_t time)
+/*
+ * An activation that has had several callers could have yet another, before or after the known
+ * times.
+ */
+static bool is_credible(const struct joiner *joiner, const struct known_caller *known_caller,
+			uint64_t time)
 {
-	return sequel->kind != SEQUEL_AMBIGUOUS &&
-	       (!outermost(joiner, sequel->key)->has_other_callers ||
-		(sequel->first_time <= time && time <= sequel->last_time));
+	return known_caller->kind != CALLER_AMBIGUOUS &&
+	       (!outermost(joiner, known_caller->key)->has_other_callers ||
+		(known_caller->first_time <= time && time <= known_caller->last_time));
 }
 
 /* Code that is not there at this moment cannot be on the stack. */
-static bool is_present(const struct placed_stack *stack, uint32_t number)
+static bool is_present(const struct unwound_stack *stack, uint32_t number)
 {
 	const struct frame *frame = frame_at(stack->table, number);
 
@@ -121,39 +128,41 @@ static bool is_present(const struct placed_stack *stack, uint32_t number)
 	       number;
 }
 
-enum stop joiner_complete(const struct joiner *joiner, const struct placed_stack *stack,
+enum stop joiner_complete(const struct joiner *joiner, const struct unwound_stack *stack,
 			  struct numbers *out)
 {
 	size_t own_count = out->count;
-	struct run run = { 0 };
+	struct callees callees = { 0 };
 
 	if (!stop_may_be_joined(stack->stop) || stack->count <= MATCHED_FRAMES)
 		return stack->stop;
 	for (size_t i = stack->count - MATCHED_FRAMES; i < stack->count; i++) {
-		const struct spot *spot = table_find(&joiner->spots, spot_at(stack, i));
+		const struct activation *activation =
+			table_find(&joiner->activations, activation_at(stack, i));
 
-		if (!spot)
+		if (!activation)
 			return stack->stop;
-		advance(&run, spot - joiner->spots.items);
+		advance(&callees, activation - joiner->activations.items);
 	}
 	while (out->count < LIMIT_STACK_DEPTH) {
-		const struct sequel *sequel = table_find(&joiner->sequels, run);
+		const struct known_caller *known_caller =
+			table_find(&joiner->known_callers, callees);
 
-		if (!sequel || !is_credible(joiner, sequel, stack->task->user.time))
+		if (!known_caller || !is_credible(joiner, known_caller, stack->task->user.time))
 			break;
-		if (sequel->kind == SEQUEL_STOP) {
+		if (known_caller->kind == CALLER_NONE) {
 			for (size_t i = own_count; i < out->count; i++)
 				out->items[i] = frames_with_origin(stack->table, out->items[i],
 								   FRAME_JOINED);
-			return sequel->value;
+			return known_caller->value;
 		}
 
-		uint32_t frame = joiner->spots.items[sequel->value].key.frame;
+		uint32_t frame = joiner->activations.items[known_caller->value].key.frame;
 
 		if (!is_present(stack, frame))
 			break;
 		vector_push(out, frame);
-		advance(&run, sequel->value);
+		advance(&callees, known_caller->value);
 	}
 	out->count = own_count;
 	return stack->stop;

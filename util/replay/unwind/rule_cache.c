@@ -91,7 +91,7 @@ static bool counts_from_sp(const struct unwind_rule *rule)
 			 : rule->cfa_register == rule->arch->sp;
 }
 
-/* Code that realigns its stack counts from a scratch register, even just after it sets fp. */
+/* Code that realigns its stack bases the CFA on a scratch register, even after it has set fp. */
 static bool is_realigning(const struct unwind_rule *rule)
 {
 	const struct arch *arch = rule->arch;
@@ -107,7 +107,7 @@ static bool is_realigning(const struct unwind_rule *rule)
 	return true;
 }
 
-/* On x86, compilers count from the frame pointer as soon as it is set; only Go's does not. */
+/* On x86, the CFA is based on the frame pointer as soon as that is set, except in Go. */
 static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule,
 			const struct frame *frame)
 {
@@ -119,12 +119,13 @@ static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule
 		return is_realigning(rule);
 	if (!counts_from_sp(rule))
 		return !frame->is_return &&
-		       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
+		       inspect_frame_setup(&rules->inspector, arch, frame) >= SETUP_NOT_DONE;
 	return !rule->is_from_debug_frame || rule->cfa_offset == arch->address_size ||
-	       clue_to_frame(&rules->clues, arch, frame) >= CLUE_NO_FRAME;
+	       inspect_frame_setup(&rules->inspector, arch, frame) >= SETUP_NOT_DONE;
 }
 
-static void add_clues(struct rule_cache *rules, struct unwind_rule *rule, const struct frame *frame)
+static void add_inspected(struct rule_cache *rules, struct unwind_rule *rule,
+			  const struct frame *frame)
 {
 	const struct arch *arch = rule->arch;
 	/*
@@ -132,23 +133,24 @@ static void add_clues(struct rule_cache *rules, struct unwind_rule *rule, const 
 	 * symbols.
 	 */
 	enum go_role role = rule_is_guess(rule) || rule->is_from_debug_frame
-				    ? clue_to_go_role(frame)
+				    ? inspect_go_role(frame)
 				    : GO_ORDINARY;
 
 	rule->is_root |= role == GO_ROOT;
 	rule->switches_stacks = role == GO_SWITCH;
 	rule->caller_is_in_link_register |= is_in_prologue(arch, frame);
 	rule->lacks_frame = lacks_frame(rules, rule, frame);
-	rule->tries_stack_top = rule->lacks_frame && rule->cfa_register == arch->fp &&
-				clue_to_frame(&rules->clues, arch, frame) == CLUE_NO_STACK_USE;
+	rule->tries_stack_top =
+		rule->lacks_frame && rule->cfa_register == arch->fp &&
+		inspect_frame_setup(&rules->inspector, arch, frame) == SETUP_NO_STACK_USE;
 	if (rule_is_guess(rule) && frame->is_return)
-		rule->is_root |= clue_returns_to_thread_exit(arch, frame);
+		rule->is_root |= inspect_returns_to_thread_exit(arch, frame);
 
 	int32_t distance;
 
 	/* What the code does next outweighs how its function begins. */
 	if (rule_is_guess(rule) && rule->cfa_register == arch->fp &&
-	    clue_is_frameless(arch, frame, &distance)) {
+	    inspect_is_frameless(arch, frame, &distance)) {
 		rule->lacks_frame = true;
 		rule->tries_stack_top = distance >= 0 && distance / arch->address_size <= UINT8_MAX;
 		rule->words_above_sp = rule->tries_stack_top ? distance / arch->address_size : 0;
@@ -185,18 +187,18 @@ bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, u
 	    object_traits(frame->object)->is_injected) {
 		if (frame->is_return)
 			return false;
-		enum frame_clue clue = clue_to_frame(&rules->clues, arch, frame);
+		enum frame_setup setup = inspect_frame_setup(&rules->inspector, arch, frame);
 		const struct jit_code *code = object_jit_code(frame->object, frame->offset);
 
-		if (clue == CLUE_NO_FRAME || clue == CLUE_NO_STACK_USE)
+		if (setup == SETUP_NOT_DONE || setup == SETUP_NO_STACK_USE)
 			return true;
-		if (clue == CLUE_FRAME || (arch->marks && code && !code->unwinding_record))
+		if (setup == SETUP_DONE || (arch->idioms && code && !code->unwinding_record))
 			return pattern_at(arch, frame)->state != FRAME_SET_UP ||
-			       clue_is_frameless(arch, frame, &(int32_t){ 0 });
+			       inspect_is_frameless(arch, frame, &(int32_t){ 0 });
 	}
 
-	struct range_map *stretches = vector_slot(&rules->stretches, object_number(frame->object));
-	const bool *known = range_map_get(stretches, frame->offset);
+	struct range_map *cfi_rows = vector_slot(&rules->cfi_rows, object_number(frame->object));
+	const bool *known = range_map_get(cfi_rows, frame->offset);
 
 	if (known)
 		return *known;
@@ -210,7 +212,7 @@ bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, u
 			  : rule_cache_is_signal_return(rules, arch, number);
 
 	if (rule && !rule->is_from_debug_frame && !arch_has_link_register(arch) && rule->reach)
-		range_map_set(stretches, frame->offset, saturating_add(frame->offset, rule->reach),
+		range_map_set(cfi_rows, frame->offset, saturating_add(frame->offset, rule->reach),
 			      &answers[lacks]);
 	return lacks;
 }
@@ -226,7 +228,7 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 	/* aarch64's vDSO describes its signal return as a plain frame, which loses the pc. */
 	if (!rule || (rule->is_signal_frame && pattern_at(arch, frame)->state == FRAME_SIGRETURN))
 		rule = guessed_rule(&request, frame);
-	add_clues(rules, rule, frame);
+	add_inspected(rules, rule, frame);
 	rule->reach = 0; /* so that equal rules are kept once */
 
 	uint32_t kept = pool_intern(&rules->distinct, rule, rule_size(rule));
@@ -237,18 +239,18 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arch, uint32_t number)
 {
 	return cached_answer(&rule_cache_facts(rules, number)->follows_call,
-			     clue_may_follow_call(arch, frame_at(rules->frames, number)));
+			     inspect_may_follow_call(arch, frame_at(rules->frames, number)));
 }
 
 void rule_cache_free(struct rule_cache *rules)
 {
 	vector_free(&rules->by_frame);
 	vector_free(&rules->facts);
-	vector_each(stretches, &rules->stretches)
-		range_map_free(stretches);
-	vector_free(&rules->stretches);
+	vector_each(cfi_rows, &rules->cfi_rows)
+		range_map_free(cfi_rows);
+	vector_free(&rules->cfi_rows);
 
 	pool_free(&rules->distinct);
 	arena_free(&rules->arena);
-	clues_free(&rules->clues);
+	inspector_free(&rules->inspector);
 }

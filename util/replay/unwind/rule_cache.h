@@ -4,7 +4,7 @@
 
 #include "format/base/pool.h"
 #include "format/base/range_map.h"
-#include "util/replay/unwind/clues.h"
+#include "util/replay/unwind/inspect.h"
 
 enum answer {
 	NOT_ASKED,
@@ -33,9 +33,9 @@ struct rule_cache {
 	/* A few hundred rules serve all frames, and those stay in the processor's cache. */
 	struct pool distinct;
 	struct arena arena;
-	struct clues clues;
+	struct inspector inspector;
 	/* By object: whether the code of each row of CFI lacks a frame, as a pointer to a bool. */
-	VECTOR(struct range_map) stretches;
+	VECTOR(struct range_map) cfi_rows;
 };
 
 static inline struct frame_facts *rule_cache_facts(struct rule_cache *rules, uint32_t frame)
@@ -54,14 +54,17 @@ static inline const struct unwind_rule *rule_cache_get(struct rule_cache *rules,
 	return likely(rule && rule->arch == arch) ? rule : rule_cache_find(rules, arch, frame);
 }
 
-/* The rule's `lacks_frame`, without the cost of a guess for each caller in a chain. */
+/*
+ * Whether the function has not set its frame pointer at this frame. This is cheaper than
+ * rule_cache_get(), as it guesses no rule for a return address.
+ */
 bool rule_cache_lacks_frame(struct rule_cache *rules, const struct arch *arch, uint32_t number);
 
 /* Whether the frame is at the trampoline that signal handlers return to without a call. */
 bool rule_cache_is_signal_return(struct rule_cache *rules, const struct arch *arch,
 				 uint32_t number);
 
-/* clue_may_follow_call(), worked out once. */
+/* inspect_may_follow_call(), worked out once. */
 bool rule_cache_may_follow_call(struct rule_cache *rules, const struct arch *arch, uint32_t number);
 
 void rule_cache_free(struct rule_cache *rules);

@@ -5,34 +5,33 @@
 /* Without symbols, addresses this near are taken to be in one function. */
 #define NEAR 256
 
-static uint64_t function_of(struct skid_memory *memory, const struct frames *frames,
-			    uint32_t number)
+static uint64_t function_of(struct skid_cache *cache, const struct frames *frames, uint32_t number)
 {
-	uint64_t *known = vector_slot(&memory->functions, number);
+	uint64_t *known = vector_slot(&cache->functions, number);
 
-	*known = *known ?: clue_to_function(frame_at(frames, number)) + 1;
+	*known = *known ?: inspect_function_start(frame_at(frames, number)) + 1;
 	return *known - 1;
 }
 
-static bool share_function(struct skid_memory *memory, const struct frames *frames,
-			   uint32_t sampled, uint32_t other)
+static bool share_function(struct skid_cache *cache, const struct frames *frames, uint32_t sampled,
+			   uint32_t other)
 {
 	const struct frame *a = frame_at(frames, sampled), *b = frame_at(frames, other);
-	uint64_t function = function_of(memory, frames, sampled);
+	uint64_t function = function_of(cache, frames, sampled);
 
-	return a->object == b->object && function == function_of(memory, frames, other) &&
+	return a->object == b->object && function == function_of(cache, frames, other) &&
 	       (function || a->addr - b->addr + NEAR < 2 * NEAR);
 }
 
-static uint64_t recent_call(struct skid_memory *memory, const struct stack_draft *draft,
-			    size_t index, uint64_t callee)
+static uint64_t recent_call(struct skid_cache *cache, const struct stack_draft *draft, size_t index,
+			    uint64_t callee)
 {
 	struct recent_call *call = table_get(
-		&memory->calls, (struct recent_call_key){ draft->list.items[index], callee });
+		&cache->calls, (struct recent_call_key){ draft->list.items[index], callee });
 
 	if (!call->is_known)
 		call->return_addr =
-			clue_to_recent_call(draft->arch, draft_frame(draft, index), callee);
+			inspect_recent_call(draft->arch, draft_frame(draft, index), callee);
 	call->is_known = true;
 	return call->return_addr;
 }
@@ -59,8 +58,8 @@ static void keep_gap(struct stack_draft *draft, size_t index)
 		draft->gap = index + 1;
 }
 
-void skid_undo(struct skid_memory *memory, struct stack_draft *draft,
-	       const struct snapshot *snapshot, uint32_t sampled, bool is_in_kernel)
+void skid_undo(struct skid_cache *cache, struct stack_draft *draft, const struct snapshot *snapshot,
+	       uint32_t sampled, bool is_in_kernel)
 {
 	struct frames *frames = draft->rules->frames;
 	size_t first = is_in_kernel ? 0 : draft->kernel_count;
@@ -74,12 +73,12 @@ void skid_undo(struct skid_memory *memory, struct stack_draft *draft,
 		return;
 	}
 
-	uint64_t callee = function_of(memory, frames, sampled);
+	uint64_t callee = function_of(cache, frames, sampled);
 
 	for (size_t i = first; i < end && i <= first + MOST_CALLS_IN_SKID; i++) {
-		bool is_same = share_function(memory, frames, sampled, draft->list.items[i]);
+		bool is_same = share_function(cache, frames, sampled, draft->list.items[i]);
 		uint64_t return_addr =
-			!is_same && callee ? recent_call(memory, draft, i, callee) : 0;
+			!is_same && callee ? recent_call(cache, draft, i, callee) : 0;
 
 		if (!is_same && !return_addr)
 			continue;
@@ -94,8 +93,8 @@ void skid_undo(struct skid_memory *memory, struct stack_draft *draft,
 	draft->depth = 0;
 }
 
-void skid_memory_free(struct skid_memory *memory)
+void skid_cache_free(struct skid_cache *cache)
 {
-	vector_free(&memory->functions);
-	table_free(&memory->calls);
+	vector_free(&cache->functions);
+	table_free(&cache->calls);
 }

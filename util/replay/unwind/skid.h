@@ -8,8 +8,8 @@
 #include "util/replay/unwind/draft.h"
 
 /* Starts zeroed. */
-struct skid_memory {
-	VECTOR(uint64_t) functions; /* by frame: clue_to_function(), plus 1 */
+struct skid_cache {
+	VECTOR(uint64_t) functions; /* by frame: inspect_function_start(), plus 1 */
 	TABLE(struct recent_call {
 		struct recent_call_key {
 			uint64_t frame;
@@ -24,6 +24,6 @@ struct skid_memory {
  * Makes the draft the stack of `sampled`, a frame in `snapshot`. Where its callers cannot be told
  * from the chain, it gets none.
  */
-void skid_undo(struct skid_memory *memory, struct stack_draft *draft,
-	       const struct snapshot *snapshot, uint32_t sampled, bool is_in_kernel);
-void skid_memory_free(struct skid_memory *memory);
+void skid_undo(struct skid_cache *cache, struct stack_draft *draft, const struct snapshot *snapshot,
+	       uint32_t sampled, bool is_in_kernel);
+void skid_cache_free(struct skid_cache *cache);

@@ -13,8 +13,8 @@ struct stack_builder {
 	struct frames *frames;
 	bool asked_for_dwarf;
 	struct rule_cache rules;
-	struct gap_memory gaps;
-	struct skid_memory skids;
+	struct gap_cache gaps;
+	struct skid_cache skids;
 	enum joining joining;
 	struct joiner *joiner;
 	struct stack_pointers sps;
@@ -53,8 +53,8 @@ void stack_builder_free(struct stack_builder *builder)
 		return;
 	joiner_free(builder->joiner);
 	rule_cache_free(&builder->rules);
-	gap_memory_free(&builder->gaps);
-	skid_memory_free(&builder->skids);
+	gap_cache_free(&builder->gaps);
+	skid_cache_free(&builder->skids);
 	vector_free(&builder->sps);
 	vector_free(&builder->draft.list);
 	free(builder);
@@ -107,7 +107,10 @@ static void add_part(struct walk *walk)
 		list->items[i] = frames_with_origin(builder->frames, list->items[i], FRAME_JOINED);
 }
 
-/* perf's own conversion, and that of pjit 0.1, show only in the command line. */
+/*
+ * A chain that perf or pjit 0.1 has converted from a stack copy carries no flag. Its command line
+ * asks for DWARF, and yet its event has no stack copies.
+ */
 static bool is_converted(const struct stack_builder *builder, const struct perf_event *event)
 {
 	return event->max_stack == CONVERTED_MAX_STACK ||
@@ -179,10 +182,10 @@ static void join(struct walk *walk)
 {
 	struct stack_builder *builder = walk->builder;
 	struct stack_draft *draft = walk->draft;
-	struct placed_stack stack = { builder->frames,	  walk->task,
-				      walk->sample->tid,  draft->list.items + draft->kernel_count,
-				      builder->sps.items, draft->list.count - draft->kernel_count,
-				      draft->stop };
+	struct unwound_stack stack = { builder->frames,	   walk->task,
+				       walk->sample->tid,  draft->list.items + draft->kernel_count,
+				       builder->sps.items, draft->list.count - draft->kernel_count,
+				       draft->stop };
 
 	if (builder->joining == JOINING_LEARNS)
 		joiner_learn(builder->joiner, &stack);

@@ -12,7 +12,7 @@ struct raw_stack {
 	uint32_t kernel_count; /* how many of them come before the user's */
 	/* How many frames come before the first caller that is known to be missing; else 0. */
 	uint32_t gap;
-	enum stop stop; /* as far as addresses tell; see stack_settle_ending() */
+	enum stop stop; /* as far as addresses tell; see stack_set_stop() */
 };
 
 struct stack_builder;

@@ -12,7 +12,8 @@ struct stack_pointers {
 struct unwound {
 	struct numbers *frames;	    /* they are appended */
 	struct stack_pointers *sps; /* gets that of each frame; may be NULL */
-	uint32_t gap;		    /* see struct raw_stack */
+	/* How many frames come before the first missing caller; 0 if none is missing. */
+	uint32_t gap;
 };
 
 /* Returns why there are no more frames. */

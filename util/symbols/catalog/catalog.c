@@ -99,13 +99,13 @@ static struct jit_log *log_at(struct jit_catalog *catalog, const char *path, boo
 		slot->log->reading.run = read_listing;
 		slot->log->indexing.run =
 			catalog->expects_inlining && !is_map ? index_inlined : NULL;
-		slot->log->covering.run = jit_log_cover;
+		slot->log->coverage_task.run = jit_log_cover;
 		slot->log->workers = catalog->workers;
 		slot->log->line_bias = catalog->line_bias;
 		slot->log->inode = key.inode;
 		slot->log->path = must_strdup(path + (starts_with(path, "./") ? 2 : 0));
 		slot->log->listing.is_map = is_map;
-		slot->log->is_timeless = is_map;
+		slot->log->lacks_load_times = is_map;
 		slot->log->locator = catalog->locator;
 		slot->log->listing.diagnostics = catalog->file->diagnostics;
 	}
@@ -118,7 +118,7 @@ static struct jit_log *read_log(const struct jit_catalog *catalog, struct jit_lo
 	return log;
 }
 
-void jit_catalog_foresee(void *context, const struct perf_mmap *map)
+void jit_catalog_prefetch_dump(void *context, const struct perf_mmap *map)
 {
 	struct jit_catalog *catalog = context;
 
@@ -142,7 +142,7 @@ static bool explain_if_hidden(const struct jit_catalog *catalog, const char *pat
 {
 	struct error err;
 
-	if (catalog->search->is_sealed || !access(path, F_OK) || errno != EACCES)
+	if (catalog->search->is_archive_only || !access(path, F_OK) || errno != EACCES)
 		return false;
 	fail_errno(&err, path, "open");
 	diagnose_error(catalog->file->diagnostics, FINDING_FILE_DENIED, &err);
@@ -267,7 +267,7 @@ static void give_way(struct jit_catalog *catalog, struct jit_marker *marker)
 }
 
 /* Two containers can both have written jit-1.dump. Returns whether a choice changed. */
-static bool settle_claims(struct jit_catalog *catalog)
+static bool assign_dumps(struct jit_catalog *catalog)
 {
 	VECTOR(struct jit_marker *) holders = { 0 };
 	bool changed = false;
@@ -318,7 +318,7 @@ void jit_catalog_start(struct jit_catalog *catalog)
 		read_log(catalog, slot->log);
 	vector_each(marker, &catalog->markers)
 		pass_over_stale(catalog, marker);
-	while (settle_claims(catalog))
+	while (assign_dumps(catalog))
 		continue;
 	vector_each(marker, &catalog->markers) {
 		if (marker->log && !marker->log->owner_pid)
@@ -381,7 +381,7 @@ struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 	return marker && marker->log && marker->log->is_usable ? marker->log : NULL;
 }
 
-bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record)
+bool jit_catalog_has_resolved(const struct jit_catalog *catalog, const struct perf_record *record)
 {
 	const struct jit_marker *marker = table_find(&catalog->markers, record_key_of(record));
 
@@ -405,11 +405,11 @@ static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log 
 			uint64_t time)
 {
 	uint64_t life = life_at(&catalog->lives, pid, time);
-	enum claim claim = life_claim(&catalog->lives, pid, life);
+	enum authorship authorship = life_authorship(&catalog->lives, pid, life);
 
-	if (claim == CLAIM_NONE)
+	if (authorship == AUTHOR_NOT)
 		return false;
-	if (claim != CLAIM_SOLE)
+	if (authorship != AUTHOR_SOLE)
 		diagnose(catalog->file->diagnostics, FINDING_JIT_PID_REUSED, whole_file(log->path),
 			 "several programs had pid %d, and the map is taken for the last one's",
 			 pid);
@@ -417,7 +417,7 @@ static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log 
 		diagnose(catalog->file->diagnostics, FINDING_JIT_PID_REUSED, whole_file(log->path),
 			 "it was written before process %d began, so its names may be another's",
 			 pid);
-	return claim != CLAIM_LOST;
+	return authorship != AUTHOR_OVERWRITTEN;
 }
 
 static struct jit_log *find_map(struct jit_catalog *catalog, int32_t pid, uint64_t time,

@@ -33,7 +33,7 @@ void jit_catalog_free(struct jit_catalog *catalog); /* accepts NULL */
 void jit_catalog_expect_inlining(struct jit_catalog *catalog);
 
 /* For a file's `on_mmap`: begins to read the dump that a mapping announces. */
-void jit_catalog_foresee(void *context, const struct perf_mmap *map);
+void jit_catalog_prefetch_dump(void *context, const struct perf_mmap *map);
 
 /* Reads every dump, and decides which process wrote it. Call it once the recording is open. */
 void jit_catalog_start(struct jit_catalog *catalog);
@@ -52,7 +52,7 @@ struct jit_log *jit_catalog_dump_for(const struct jit_catalog *catalog,
 				     const struct perf_record *record);
 
 /* Whether the record is a marker whose dump can be used, or was found to be another process's. */
-bool jit_catalog_has_settled(const struct jit_catalog *catalog, const struct perf_record *record);
+bool jit_catalog_has_resolved(const struct jit_catalog *catalog, const struct perf_record *record);
 
 /* A search for the perf map of the process that had `pid` at `time`. */
 struct map_search {

@@ -89,13 +89,13 @@ uint64_t life_at(const struct lives *lives, int32_t pid, uint64_t time)
 	return known ? find_life(known, time)->start : 0;
 }
 
-enum claim life_claim(const struct lives *lives, int32_t pid, uint64_t start)
+enum authorship life_authorship(const struct lives *lives, int32_t pid, uint64_t start)
 {
 	const struct pid_lives *known = table_find(&lives->pids, pid);
 
 	if (!known || !known->writers)
-		return CLAIM_SOLE;
+		return AUTHOR_SOLE;
 	if (start < known->last_writer)
-		return find_life(known, start)->is_writer ? CLAIM_LOST : CLAIM_NONE;
-	return known->writers > 1 || start > known->last_writer ? CLAIM_LAST : CLAIM_SOLE;
+		return find_life(known, start)->is_writer ? AUTHOR_OVERWRITTEN : AUTHOR_NOT;
+	return known->writers > 1 || start > known->last_writer ? AUTHOR_LAST : AUTHOR_SOLE;
 }

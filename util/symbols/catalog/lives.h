@@ -31,12 +31,12 @@ void lives_free(struct lives *lives);
 /* The start of the life that the pid had at that time. */
 uint64_t life_at(const struct lives *lives, int32_t pid, uint64_t time);
 
-enum claim {
-	CLAIM_SOLE,
-	CLAIM_LAST, /* an earlier life may have written the file too */
-	CLAIM_LOST, /* a later life has most likely overwritten the file */
-	CLAIM_NONE, /* this life had no JIT code, and a later life did */
+enum authorship {
+	AUTHOR_SOLE,
+	AUTHOR_LAST,	    /* an earlier life may have written the file too */
+	AUTHOR_OVERWRITTEN, /* a later life has most likely overwritten the file */
+	AUTHOR_NOT,	    /* this life had no JIT code, and a later life did */
 };
 
 /* Says how likely the life that began at `start` is to have written the file named for `pid`. */
-enum claim life_claim(const struct lives *lives, int32_t pid, uint64_t start);
+enum authorship life_authorship(const struct lives *lives, int32_t pid, uint64_t start);

@@ -5,7 +5,7 @@
 
 void jit_log_cover(struct task *task)
 {
-	struct jit_log *log = container_of(task, struct jit_log, covering);
+	struct jit_log *log = container_of(task, struct jit_log, coverage_task);
 
 	vector_each(code, &log->listing.codes) {
 		range_map_each(range, &log->coverage, code->addr, jit_code_end(code)) {
@@ -21,6 +21,6 @@ void jit_log_cover(struct task *task)
 
 const struct range_map *jit_log_coverage(struct jit_log *log)
 {
-	task_wait(log->workers, &log->covering);
+	task_wait(log->workers, &log->coverage_task);
 	return &log->coverage;
 }

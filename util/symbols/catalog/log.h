@@ -19,11 +19,11 @@ struct jit_log {
 	struct task reading;
 	bool is_usable;
 	struct task indexing; /* runs after `reading`, if its `run` is set */
-	struct task covering;
+	struct task coverage_task;
 	struct workers *workers;
 	struct range_map coverage;
 	/* Times do not say which of the functions at a reused address ran. */
-	atomic_bool is_timeless;
+	atomic_bool lacks_load_times;
 	/*
 	 * The log lists only the code of one moment, so any address may have had other code before.
 	 */
@@ -43,7 +43,7 @@ static inline struct jit_log *jit_log_of(const struct jit_code *code)
 /* Whether `code` may be the wrong function, because its address was reused at an unknown time. */
 static inline bool jit_code_is_uncertain(const struct jit_code *code)
 {
-	return code->is_reused && jit_log_of(code)->is_timeless;
+	return code->is_reused && jit_log_of(code)->lacks_load_times;
 }
 
 /*
@@ -51,5 +51,5 @@ static inline bool jit_code_is_uncertain(const struct jit_code *code)
  * each code's `is_reused`.
  */
 const struct range_map *jit_log_coverage(struct jit_log *log);
-/* The function of the `covering` task, which builds `coverage`. */
+/* The function of the `coverage_task` task, which builds `coverage`. */
 void jit_log_cover(struct task *task);

@@ -41,7 +41,7 @@ void jit_paths_of(const struct search *search, int32_t pid, const char *path, st
 	}
 	if (*search->symfs)
 		vector_push(paths, path_join(search->symfs, path));
-	if (!search->is_sealed) {
+	if (!search->is_archive_only) {
 		strings_add(paths, "%s", path);
 		strings_add(paths, "/proc/%d/root%s", pid, path);
 	}
@@ -76,7 +76,7 @@ static void list_container_maps(const struct search *search, int32_t pid,
 		strings_add(paths, "%s/perf-%d.map", directory, dump->listing.pid);
 	}
 
-	long inner = search->is_sealed ? pid : running_inner_pid(pid);
+	long inner = search->is_archive_only ? pid : running_inner_pid(pid);
 
 	if (inner != pid)
 		strings_add(paths, "/proc/%d/root/tmp/perf-%ld.map", pid, inner);

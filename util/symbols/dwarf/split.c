@@ -38,7 +38,7 @@ static void list_places(struct debug_info *debug, struct unit *skeleton, const c
 	SCOPED_FREE char *as_built = path_from(directory, name);
 	SCOPED_FREE char *package = must_format("%s.dwp", path_name(debug->path));
 
-	if (search->is_sealed && *name == '/')
+	if (search->is_archive_only && *name == '/')
 		strings_add(paths, "%s/%c%s", beside, SPLIT_ROOT_MARK, name + 1);
 	vector_push(paths, path_from(beside, name));
 	if (*search->symfs)

@@ -75,15 +75,16 @@ void symbols_add_dynamic(struct symbols *symbols, const struct binary *file)
 	size_t word = binary_address_size(file);
 	uint64_t count = gnu_hash.left ? count_by_gnu_hash(gnu_hash, word)
 				       : cursor_u32_at(hash, sizeof(uint32_t));
-	GElf_Phdr home;
+	GElf_Phdr segment_of_symbol;
 
 	for (; count && entries.left; count--) {
 		GElf_Sym entry = take_entry(&entries, word);
 		struct cursor name = cursor_from(strings, entry.st_name);
 
 		if (!entries.overrun && symbol_may_be_code(&entry) &&
-		    binary_segment_at(file, entry.st_value, &home) && home.p_flags & PF_X)
+		    binary_segment_at(file, entry.st_value, &segment_of_symbol) &&
+		    segment_of_symbol.p_flags & PF_X)
 			symbols_add_entry(symbols, file, &entry, cursor_string(&name),
-					  home.p_vaddr + home.p_filesz);
+					  segment_of_symbol.p_vaddr + segment_of_symbol.p_filesz);
 	}
 }

@@ -96,7 +96,7 @@ static bool read_module(struct go_table *table, struct image *image, uint64_t ad
 	if (!module)
 		return false;
 	table->text_addr = field_of(image, module, MODULE_TEXT);
-	table->extras = binary_bytes_at(image->file, field_of(image, module, extras));
+	table->funcdata = binary_bytes_at(image->file, field_of(image, module, extras));
 	return true;
 }
 

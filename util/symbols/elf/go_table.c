@@ -4,7 +4,7 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define INDEX_ENTRY_SIZE 8
-/* Which of a function's lists of values, and which of its extras, are about inlined calls. */
+/* The indexes of a function's pcdata and funcdata that describe inlined calls. */
 #define VALUES_INLINED 2
 #define EXTRA_INLINED 3
 #define NONE UINT32_MAX
@@ -13,9 +13,9 @@
 struct go_function {
 	uint32_t start, name;
 	uint32_t first_line;		/* 0 before Go 1.20 */
-	uint32_t files, lines, inlined; /* offsets of lists in `values`; 0 if there is none */
-	uint32_t first_file;		/* in `unit_files` */
-	uint32_t calls;			/* the offset of its inlined calls in `extras`, or NONE */
+	uint32_t files, lines, inlined; /* offsets of lists in `pctab`; 0 if there is none */
+	uint32_t first_file;		/* in `cutab` */
+	uint32_t calls;			/* the offset of its inlined calls in `funcdata`, or NONE */
 };
 
 bool go_table_read(struct go_table *table, struct cursor bytes)
@@ -39,9 +39,9 @@ bool go_table_read(struct go_table *table, struct cursor bytes)
 	cursor_take_array(&header, 2, word);
 	read.names_offset = cursor_uint(&header, word);
 	read.names = cursor_from(bytes, read.names_offset);
-	read.unit_files = cursor_from(bytes, cursor_uint(&header, word));
+	read.cutab = cursor_from(bytes, cursor_uint(&header, word));
 	read.files = cursor_from(bytes, cursor_uint(&header, word));
-	read.values = cursor_from(bytes, cursor_uint(&header, word));
+	read.pctab = cursor_from(bytes, cursor_uint(&header, word));
 	read.functions = cursor_from(bytes, cursor_uint(&header, word));
 	if (header.overrun || !read.names.left || !read.function_count ||
 	    read.function_count >= read.functions.left / INDEX_ENTRY_SIZE)
@@ -76,11 +76,11 @@ static bool read_function(const struct go_table *table, uint64_t number, struct 
 
 	uint8_t extra_count = cursor_u8(&c);
 	struct cursor lists = cursor_take_array(&c, list_count, sizeof(uint32_t));
-	struct cursor extras = cursor_take_array(&c, extra_count, sizeof(uint32_t));
+	struct cursor funcdata = cursor_take_array(&c, extra_count, sizeof(uint32_t));
 
 	out->inlined = cursor_u32_at(lists, VALUES_INLINED * sizeof(uint32_t));
 	out->calls = extra_count > EXTRA_INLINED
-			     ? cursor_u32_at(extras, EXTRA_INLINED * sizeof(uint32_t))
+			     ? cursor_u32_at(funcdata, EXTRA_INLINED * sizeof(uint32_t))
 			     : NONE;
 	return !c.overrun && out->start == start_of(table, number);
 }
@@ -115,7 +115,7 @@ void go_table_add_symbols(const struct go_table *table, struct symbols *symbols)
 /* A list has pairs: a change of the value, and for how many instructions it holds. */
 static uint32_t value_at(const struct go_table *table, uint32_t list, uint64_t offset)
 {
-	struct cursor c = cursor_from(table->values, list);
+	struct cursor c = cursor_from(table->pctab, list);
 	uint32_t value = NONE;
 
 	for (uint64_t end = 0; list && c.left;) {
@@ -136,8 +136,8 @@ static struct source_frame place_at(const struct go_table *table,
 {
 	uint32_t file = value_at(table, function->files, offset);
 	int32_t line = (int32_t)value_at(table, function->lines, offset);
-	struct cursor entry = cursor_from(
-		table->unit_files, ((uint64_t)function->first_file + file) * sizeof(uint32_t));
+	struct cursor entry = cursor_from(table->cutab, ((uint64_t)function->first_file + file) *
+								sizeof(uint32_t));
 	const char *name = string_at(table->files, cursor_u32(&entry));
 
 	if (file == NONE || line <= 0 || entry.overrun || !name)
@@ -152,7 +152,7 @@ static const char *read_call(const struct go_table *table, const struct go_funct
 {
 	size_t size = table->is_before_1_20 ? 20 : 16, name_at = table->is_before_1_20 ? 12 : 4;
 	struct cursor c =
-		cursor_from(table->extras, function->calls + number * (uint64_t)size + name_at);
+		cursor_from(table->funcdata, function->calls + number * (uint64_t)size + name_at);
 	const char *name = string_at(table->names, cursor_u32(&c));
 
 	*offset = cursor_u32(&c);

@@ -15,15 +15,15 @@ struct go_table {
 	uint64_t names_offset; /* from the table's start */
 	uint8_t instruction_size;
 	bool is_before_1_20;
-	struct cursor names;	  /* of functions */
-	struct cursor unit_files; /* offsets into `files`, in a run for each package */
+	struct cursor names; /* of functions */
+	struct cursor cutab; /* offsets into `files`, in a run for each package */
 	struct cursor files;
-	struct cursor values;	 /* lists that give each address of a function a number */
+	struct cursor pctab;	 /* lists that give each address of a function a number */
 	struct cursor functions; /* an index by address, then a record for each */
-	struct cursor extras;	 /* outside the table, with the inlined calls */
+	struct cursor funcdata;	 /* outside the table, with the inlined calls */
 };
 
-/* Leaves `text_addr` and `extras` to the caller. */
+/* Leaves `text_addr` and `funcdata` to the caller. */
 MUST_CHECK bool go_table_read(struct go_table *table, struct cursor bytes);
 
 void go_table_add_symbols(const struct go_table *table, struct symbols *symbols);

@@ -153,8 +153,8 @@ void names_free(struct names *names)
 	names->files = NULL;
 }
 
-void names_put_inlined(const struct names *names, const char *name, bool demangle,
-		       struct buffer *shown)
+void names_put_demangled(const struct names *names, const char *name, bool demangle,
+			 struct buffer *shown)
 {
 	if (demangle && names->files && overloads_collide(&names->files->overloads, name))
 		buffer_symbol_signature(shown, name);
@@ -166,7 +166,7 @@ void names_put_shown(const struct names *names, const struct symbol *symbol, boo
 		     struct buffer *shown)
 {
 	if (symbol->name)
-		names_put_inlined(names, symbol->name, demangle, shown);
+		names_put_demangled(names, symbol->name, demangle, shown);
 }
 
 const struct symbol *names_unfold(const struct names *names, const struct symbol *symbol,

@@ -49,10 +49,11 @@ void names_free(struct names *names);
 void names_put_shown(const struct names *names, const struct symbol *symbol, bool demangle,
 		     struct buffer *shown);
 /*
- * Like names_put_shown(), for a name from the file's DWARF. The result is valid only for this file.
+ * Appends a symbol's name, or a name from the file's DWARF, with its parameters if the file has an
+ * overload of it.
  */
-void names_put_inlined(const struct names *names, const char *name, bool demangle,
-		       struct buffer *shown);
+void names_put_demangled(const struct names *names, const char *name, bool demangle,
+			 struct buffer *shown);
 
 /*
  * For a symbol that `may_be_folded`: returns the symbol at its address that DWARF calls `function`.

@@ -47,17 +47,18 @@ void symbols_add_entry(struct symbols *symbols, const struct binary *file, const
 static void add_elf_symbol(struct symbols *symbols, const struct binary *file, size_t names,
 			   const GElf_Sym *entry)
 {
-	GElf_Shdr home;
+	GElf_Shdr section;
 
 	if (!symbol_may_be_code(entry) ||
-	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
-	    !(home.sh_flags & SHF_EXECINSTR))
+	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	/* A kernel module's sections all start at 0, and its mapping starts with .text. */
-	if (file->header.e_type == ET_REL && strcmp(binary_section_name(file, &home), ".text") != 0)
+	if (file->header.e_type == ET_REL &&
+	    strcmp(binary_section_name(file, &section), ".text") != 0)
 		return;
 	symbols_add_entry(symbols, file, entry, elf_strptr(file->elf, names, entry->st_name),
-			  home.sh_addr + home.sh_size);
+			  section.sh_addr + section.sh_size);
 }
 
 bool symbols_add_elf(struct symbols *symbols, const struct binary *file, uint32_t section_type)
@@ -121,7 +122,7 @@ static const struct symbol *enclosing(const struct symbols *symbols, size_t numb
 }
 
 /* Drops aliases and labels, ends the symbols without a size, and links those that nest. */
-static void settle_sorted(struct symbols *symbols, struct symbols *aliases)
+static void drop_aliases_and_set_ends(struct symbols *symbols, struct symbols *aliases)
 {
 	size_t kept = 0;
 
@@ -194,7 +195,7 @@ static void sort(struct symbols *symbols)
 void symbols_finish_with_aliases(struct symbols *symbols, struct symbols *aliases)
 {
 	sort(symbols);
-	settle_sorted(symbols, aliases);
+	drop_aliases_and_set_ends(symbols, aliases);
 }
 
 void symbols_finish(struct symbols *symbols)
@@ -220,7 +221,7 @@ void symbols_merge(struct symbols *symbols, struct symbols *more)
 			old_is_later ? symbols->items[--old] : more->items[--more->count];
 	}
 	vector_free(more);
-	settle_sorted(symbols, NULL);
+	drop_aliases_and_set_ends(symbols, NULL);
 }
 
 /*

@@ -4,8 +4,10 @@
 
 #include "util/model/code/code.h"
 
-/* For a function of a program or a library. A runtime's builtins and the kernel are not asked
- * about. */
+/*
+ * This does not recognize the kernel or a runtime's builtins. Use source_owner() if the function
+ * may be either.
+ */
 enum owner definition_owner(const struct definition *definition);
 
 /* For a function at a location in `holder`, inlined or not. */

@@ -177,11 +177,11 @@ bool try_mapped_inode(struct object *object, const char *path)
 
 	/* In an archive the file's name says which inode it was, so the inode is not checked. */
 	if (!binary_open(&elf, object->objects->locator, path, &err) ||
-	    (!object->objects->search->is_sealed && !has_mapped_inode(object, &elf)))
+	    (!object->objects->search->is_archive_only && !has_mapped_inode(object, &elf)))
 		return false;
 	adopt(&object->file, &elf, path);
 	object->file.is_mapped_inode = true;
-	object->file.is_replaced = !object->objects->search->is_sealed &&
+	object->file.is_replaced = !object->objects->search->is_archive_only &&
 				   is_newer_than_recording(object->objects, &elf);
 	return true;
 }
@@ -265,7 +265,7 @@ void add_paths_by_id(const struct object *object, const char *cached_as, struct 
 	add_paths_by_name(object, paths);
 }
 
-bool explain_doubt(const struct object *object)
+bool warn_if_file_may_differ(const struct object *object)
 {
 	struct diagnostics *diagnostics = object->objects->diagnostics;
 	const struct object_file *file = &object->file;
@@ -278,10 +278,10 @@ bool explain_doubt(const struct object *object)
 		diagnose(
 			diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
 			"it was replaced after it was mapped, and the recording has no build id for it");
-	else if (file->may_be_twin)
+	else if (file->has_ambiguous_id)
 		diagnose(diagnostics, FINDING_BUILD_ID_SHARED, whole_file(object->path),
 			 "another file has the same build id, and its names may be that one's");
-	return file->is_replaced || file->may_be_twin;
+	return file->is_replaced || file->has_ambiguous_id;
 }
 
 void object_file_free(struct object_file *file)

@@ -12,7 +12,7 @@ bool try_binaries(struct object *object, const struct strings *paths);
 bool try_mapped_inode(struct object *object, const char *path);
 
 /* Warns if the file that was found may be the wrong one, and returns whether it did. */
-bool explain_doubt(const struct object *object);
+bool warn_if_file_may_differ(const struct object *object);
 
 /*
  * These add paths where the object's file may be. `cached_as` is the file's name in a directory of

@@ -32,7 +32,7 @@ static void add_debug_paths(const struct object *object, const struct search *se
 		strings_add(paths, "%s/%s", *root, name);
 		strings_add(paths, "%s%s/%s", *root, directory, path_name(recorded));
 		strings_add(paths, "%s/%s", *root, path_name(recorded));
-		if (object->kind->traits.is_everywhere && release) {
+		if (object->kind->traits.is_main_kernel && release) {
 			strings_add(paths, "%s/boot/vmlinux-%s", *root, release);
 			strings_add(paths, "%s/lib/modules/%s/vmlinux", *root, release);
 		}

@@ -46,7 +46,7 @@ static bool find_by_inode(struct object *object)
 	SCOPED(strings) candidates = { 0 };
 	struct file_key key;
 
-	if (search->is_sealed) {
+	if (search->is_archive_only) {
 		SCOPED_FREE char *name = inode_name(object);
 		SCOPED_FREE char *path = path_join(search->symfs, name);
 
@@ -125,7 +125,8 @@ static void find_by_id(struct object *object)
 		if (fetched)
 			try_binary(object, fetched);
 	}
-	object->file.may_be_twin = object->file.path && object->shares_id && !fits_mapping(object);
+	object->file.has_ambiguous_id =
+		object->file.path && object->shares_id && !fits_mapping(object);
 }
 
 void find_program(struct object *object)

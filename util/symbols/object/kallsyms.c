@@ -139,7 +139,7 @@ static void forget(struct kallsyms *kallsyms)
 
 static bool is_running(const struct object *kernel)
 {
-	if (kernel->objects->search->is_sealed)
+	if (kernel->objects->search->is_archive_only)
 		return false;
 
 	struct build_id running = running_kernel_id();

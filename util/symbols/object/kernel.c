@@ -63,7 +63,7 @@ static void load_module_symbols(struct object *object)
 		return;
 	native_read_symbols(object);
 	native_finish_symbols(object);
-	object->symbols.is_unchecked = object->shares_id;
+	object->symbols.has_unverified_id = object->shares_id;
 	if (object->shares_id)
 		diagnose(
 			object->objects->diagnostics, FINDING_BUILD_ID_SHARED,
@@ -78,12 +78,12 @@ static bool is_root(struct object *object, const char *symbol)
 	return !strcmp(symbol, "kthread") || !strcmp(symbol, "cpu_startup_entry");
 }
 
-static enum name_gap why_unnamed(struct object *object)
+static enum why_unnamed why_unnamed(struct object *object)
 {
 	if (object_symbols(object)->names.table.count)
-		return GAP_NO_SYMBOL;
-	return object_is_unreadable(object) || kallsyms_is_hidden(object) ? GAP_UNREADABLE
-									  : GAP_KERNEL;
+		return UNNAMED_NO_SYMBOL;
+	return object_is_unreadable(object) || kallsyms_is_hidden(object) ? UNNAMED_UNREADABLE
+									  : UNNAMED_KERNEL;
 }
 
 static struct build_id kernel_id(struct object *object)
@@ -92,7 +92,7 @@ static struct build_id kernel_id(struct object *object)
 }
 
 const struct object_kind kernel_kind = {
-	.traits = { CODE_KERNEL, .is_everywhere = true },
+	.traits = { CODE_KERNEL, .is_main_kernel = true },
 	.dso = KERNEL_PATH,
 	.role = FILE_VMLINUX,
 	.find = find_kernel,

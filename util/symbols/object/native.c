@@ -77,7 +77,7 @@ static void load_symbols(struct object *object)
 		!file->path && !object->symbols.debug_path && read_embedded_symbols(object);
 
 	native_finish_symbols(object);
-	if (is_embedded || native_explain_missing(object) || explain_doubt(object) ||
+	if (is_embedded || native_explain_missing(object) || warn_if_file_may_differ(object) ||
 	    object->symbols.is_unreadable)
 		return;
 	if (!file->has_dwarf && !object->symbols.debug_has_dwarf &&
@@ -140,9 +140,9 @@ struct object_origin object_origin(struct object *object, uint64_t offset)
 		.path = object_file(object)->path,
 		.debug_path = symbols->debug_path,
 		.elf_addr = offset,
-		.has_rare_tables = object->kind == &vdso_kind || files->mini.elf ||
-				   (files->go.function_count && !object->file.has_dwarf) ||
-				   (files->binary.elf && !files->binary.header.e_shnum),
+		.perf_may_lack_names = object->kind == &vdso_kind || files->mini.elf ||
+				       (files->go.function_count && !object->file.has_dwarf) ||
+				       (files->binary.elf && !files->binary.header.e_shnum),
 	};
 
 	object_elf_addr(object, offset, &origin.elf_addr);
@@ -204,15 +204,15 @@ static bool is_root(struct object *object, const char *symbol)
 	       (is_one_of(symbol, in_c_library) && has_c_library(object));
 }
 
-enum name_gap native_why_unnamed(struct object *object)
+enum why_unnamed native_why_unnamed(struct object *object)
 {
 	const struct object_symbols *symbols = object_symbols(object);
 
 	if (object_is_unreadable(object) || symbols->is_unreadable)
-		return GAP_UNREADABLE;
+		return UNNAMED_UNREADABLE;
 	if (!object->file.path)
-		return object_is_pe_file(object) ? GAP_NOT_ELF : GAP_NO_OBJECT;
-	return symbols->names.is_stripped ? GAP_STRIPPED : GAP_NO_SYMBOL;
+		return object_is_pe_file(object) ? UNNAMED_NOT_ELF : UNNAMED_NO_OBJECT;
+	return symbols->names.is_stripped ? UNNAMED_STRIPPED : UNNAMED_NO_SYMBOL;
 }
 
 void native_sources(struct object *object, struct source_reader *reader, uint64_t offset,
@@ -262,7 +262,8 @@ struct build_id native_id(struct object *object)
 {
 	const struct object_file *file = object_file(object);
 
-	return file->is_replaced || file->may_be_twin ? (struct build_id){ 0 } : file->build_id;
+	return file->is_replaced || file->has_ambiguous_id ? (struct build_id){ 0 }
+							   : file->build_id;
 }
 
 const struct object_kind native_kind = {

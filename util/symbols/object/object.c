@@ -189,7 +189,7 @@ void object_put_name(struct object *object, const struct object_symbol *symbol, 
 	else if (symbol->entry)
 		names_put_shown(&object->symbols.names, symbol->entry, demangle, b);
 	else
-		names_put_inlined(&object_symbols(object)->names, symbol->name, demangle, b);
+		names_put_demangled(&object_symbols(object)->names, symbol->name, demangle, b);
 }
 
 bool object_is_root(struct object *object, const struct object_symbol *symbol)
@@ -204,9 +204,10 @@ bool object_is_root(struct object *object, const struct object_symbol *symbol)
 	return object->kind->is_root(object, buffer_terminated(&bare));
 }
 
-enum name_gap object_why_unnamed(struct object *object)
+enum why_unnamed object_why_unnamed(struct object *object)
 {
-	return object->kind->why_unnamed ? object->kind->why_unnamed(object) : object->kind->gap;
+	return object->kind->why_unnamed ? object->kind->why_unnamed(object)
+					 : object->kind->usual_reason;
 }
 
 struct source_reader *source_reader_new(void)
@@ -319,7 +320,7 @@ void object_explain_no_id(struct object *object)
 	struct diagnostics *diagnostics = object->objects->diagnostics;
 
 	if (file->is_replaced && object->shares_path)
-		explain_doubt(object);
+		warn_if_file_may_differ(object);
 	else if (file->is_replaced)
 		diagnose(diagnostics, FINDING_OBJECT_REPLACED, whole_file(file->path),
 			 "it was replaced after it was mapped, so it gets no build id");
@@ -331,9 +332,9 @@ void object_explain_no_id(struct object *object)
 bool object_may_be_another(struct object *object)
 {
 	if (object->kind->traits.code == CODE_KERNEL)
-		return object_symbols(object)->is_unchecked;
+		return object_symbols(object)->has_unverified_id;
 	return object->kind->traits.is_program_file &&
-	       (object_file(object)->is_replaced || object_file(object)->may_be_twin);
+	       (object_file(object)->is_replaced || object_file(object)->has_ambiguous_id);
 }
 
 bool object_is_replaced(struct object *object)

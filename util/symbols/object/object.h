@@ -25,7 +25,7 @@ struct object_traits {
 	bool is_anonymous;    /* memory that no file is behind */
 	bool is_program_file; /* an executable or a library */
 	bool is_injected;     /* an image from perf inject or pjit inject */
-	bool is_everywhere;   /* the kernel: it has every address that no mapping claims */
+	bool is_main_kernel;  /* the kernel: it has every address that no mapping claims */
 	/* Offsets count from the start of the mapping, whatever its pgoff is. */
 	bool is_mapped_whole;
 };
@@ -61,7 +61,7 @@ void object_put_name(struct object *object, const struct object_symbol *symbol, 
 bool object_is_root(struct object *object, const struct object_symbol *symbol);
 
 /* Says why an offset in the object has no symbol. */
-enum name_gap object_why_unnamed(struct object *object);
+enum why_unnamed object_why_unnamed(struct object *object);
 
 /* What one thread has decoded so far, for object_sources(). */
 struct source_reader;
@@ -80,7 +80,11 @@ void object_sources(struct object *object, struct source_reader *reader, uint64_
 struct object_origin {
 	const char *path, *debug_path;
 	uint64_t elf_addr;
-	bool has_rare_tables; /* some names or lines are from no symbol table and no DWARF */
+	/*
+	 * Its names come from the vDSO, .gnu_debugdata, .gopclntab or a file without section
+	 * headers, which perf may not read.
+	 */
+	bool perf_may_lack_names;
 };
 
 struct object_origin object_origin(struct object *object, uint64_t offset);

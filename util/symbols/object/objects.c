@@ -11,7 +11,7 @@
 #include "util/symbols/object/kallsyms.h"
 
 static const struct object_kind anonymous_kind = { .traits.is_anonymous = true,
-						   .gap = GAP_GENERATED };
+						   .usual_reason = UNNAMED_GENERATED };
 
 bool is_anonymous_path(const char *path)
 {

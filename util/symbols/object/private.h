@@ -21,14 +21,14 @@ struct object_kind {
 	struct object_traits traits;
 	const char *dso; /* NULL if the object's path is shown as its dso */
 	enum file_role role;
-	enum name_gap gap; /* if there is no `why_unnamed` */
+	enum why_unnamed usual_reason; /* if there is no `why_unnamed` */
 
 	void (*find)(struct object *object);
 	void (*load_symbols)(struct object *object);
 	bool has_dwarf;
 	bool (*symbol)(struct object *object, uint64_t offset, struct object_symbol *symbol);
 	bool (*is_root)(struct object *object, const char *symbol);
-	enum name_gap (*why_unnamed)(struct object *object);
+	enum why_unnamed (*why_unnamed)(struct object *object);
 	void (*sources)(struct object *object, struct source_reader *reader, uint64_t offset,
 			bool with_lines, struct source_frames *frames);
 	size_t (*read)(struct object *object, uint64_t offset, void *bytes, size_t size);
@@ -68,7 +68,7 @@ struct object_file {
 	 * The file was found by a build id that another file shares, and its layout does not fit
 	 * the mapping.
 	 */
-	bool may_be_twin;
+	bool has_ambiguous_id;
 	uint64_t entry;
 	struct segment text;
 	VECTOR(struct segment) segments;
@@ -79,7 +79,7 @@ struct object_file {
 };
 
 struct object_symbols {
-	bool is_unchecked; /* they are from a module's file that no build id vouches for */
+	bool has_unverified_id; /* they are from a module's file that no build id vouches for */
 	struct names names;
 	char *debug_path; /* a separate debug file, or NULL */
 	bool debug_has_dwarf;
@@ -171,7 +171,7 @@ void native_read_symbols(struct object *object); /* the table still needs names_
 void native_finish_symbols(struct object *object);
 bool native_explain_missing(const struct object *object); /* false if it is not missing */
 bool native_symbol(struct object *object, uint64_t offset, struct object_symbol *symbol);
-enum name_gap native_why_unnamed(struct object *object);
+enum why_unnamed native_why_unnamed(struct object *object);
 void native_sources(struct object *object, struct source_reader *reader, uint64_t offset,
 		    bool with_lines, struct source_frames *frames);
 size_t native_read(struct object *object, uint64_t offset, void *bytes, size_t size);

@@ -26,7 +26,7 @@ static void try_this_kernel(struct object *object)
 
 static void find(struct object *object)
 {
-	bool is_archive = object->objects->search->is_sealed;
+	bool is_archive = object->objects->search->is_archive_only;
 	SCOPED(strings) candidates = { 0 };
 
 	if (is_archive)

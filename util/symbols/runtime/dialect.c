@@ -41,8 +41,8 @@ void buffer_bare_name(struct buffer *b, const char *name, const struct jit_name 
 	if (parts->bare_kind)
 		buffer_text(b, parts->bare_kind);
 	else
-		buffer_bytes(b, name, parts->mark_start);
-	buffer_text(b, name + parts->mark_end);
+		buffer_bytes(b, name, parts->tier_start);
+	buffer_text(b, name + parts->tier_end);
 }
 
 enum role runtime_role_of_native(const char *demangled_name, const char *object_path)
@@ -150,8 +150,8 @@ bool split_tier_suffix(const struct tier_suffix *table, struct span *name, struc
 	if (!table->text)
 		return false;
 	parts->tier = table->tier;
-	parts->mark_start = name->length;
-	parts->mark_end = length;
+	parts->tier_start = name->length;
+	parts->tier_end = length;
 	return true;
 }
 

@@ -13,7 +13,7 @@ struct jit_name {
 	const struct runtime *runtime; /* NULL if none would write such a name */
 	enum role role;
 	enum tier tier;
-	size_t mark_start, mark_end; /* what tells the tier */
+	size_t tier_start, tier_end; /* what tells the tier */
 	size_t kind_end;	     /* of a prefix such as "JS:"; 0 if it has none */
 	/* The prefix for the name without a tier, if the tiers have different prefixes; or NULL. */
 	const char *bare_kind;

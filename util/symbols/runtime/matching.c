@@ -27,7 +27,7 @@ struct matcher {
 };
 
 struct verdict {
-	const struct claimant *owner; /* NULL if it is not certain */
+	const struct claimant *function; /* NULL if it is not certain */
 	bool may_be_own;
 	/*
 	 * If all possible owners are in the same file, this is any one of them. Otherwise it is
@@ -110,11 +110,12 @@ static bool may_be_unlisted(const struct matcher *m, const struct run *run)
 }
 
 /* Returns the only exact claimant that claims all `length` runs from `run` on, or NULL. */
-static const struct claimant *sole_of_stretch(const struct matcher *m, const struct run *run,
-					      size_t length)
+static const struct claimant *only_claimant_of_runs(const struct matcher *m, const struct run *run,
+						    size_t length)
 {
 	const struct claimant *found = NULL;
 
+	/* Runs at A, B and A again have only two positions, and so do not count as three. */
 	if (length > (size_t)(m->runs + m->run_count - run) ||
 	    (length > 2 && run[0].position == run[2].position))
 		return NULL;
@@ -139,14 +140,14 @@ static const struct claimant *sole_of_stretch(const struct matcher *m, const str
  * Returns the function that `run` proves to be in this code, or NULL. If the run may belong to
  * m->self, more consecutive runs are needed to prove that another function is there.
  */
-static const struct claimant *witnessed_at(const struct matcher *m, const struct run *run)
+static const struct claimant *function_proven_by(const struct matcher *m, const struct run *run)
 {
 	if (run->sole && (run->sole->file_id == m->self->file_id || !may_be_unlisted(m, run)))
 		return run->sole;
 	if (run + 1 < m->runs + m->run_count && m->self->is_exact &&
 	    (claim_list_has(&run[0].claims, m->self) || claim_list_has(&run[1].claims, m->self)))
 		return NULL;
-	return sole_of_stretch(m, run, may_be_unlisted(m, run) ? 3 : 2);
+	return only_claimant_of_runs(m, run, may_be_unlisted(m, run) ? 3 : 2);
 }
 
 static bool is_present(struct matcher *m, const struct claimant *who)
@@ -154,24 +155,24 @@ static bool is_present(struct matcher *m, const struct claimant *who)
 	if (!m->present.count) {
 		table_get(&m->present, m->self);
 		for (size_t i = 0; i < m->run_count; i++)
-			table_get(&m->present, witnessed_at(m, &m->runs[i]));
+			table_get(&m->present, function_proven_by(m, &m->runs[i]));
 	}
 	return table_find(&m->present, who);
 }
 
 /*
- * Whether `a` is more likely than `b` to own a position that both claim. Optimized code lists a
- * function's own positions and those of what it inlined. Within one file, the owner is the claimant
- * that starts last. Between files, it is the claimant with fewer claims.
+ * Whether `a` is more likely than `b` to contain a position that both claim. Optimized code lists a
+ * function's own positions and those of what it inlined. Within one file, the claimant that starts
+ * last contains the position. Between files, the claimant with fewer claims does.
  */
-static bool is_further_in(const struct claimant *a, const struct claimant *b)
+static bool is_likelier_function(const struct claimant *a, const struct claimant *b)
 {
 	if (a->file_id == b->file_id)
 		return a->start > b->start;
 	return a->claim_count < b->claim_count;
 }
 
-static struct verdict judge_inexact(const struct matcher *m, const struct run *run)
+static struct verdict choose_among_inexact(const struct matcher *m, const struct run *run)
 {
 	const struct claimant *best = may_be_unlisted(m, run) ? m->self : NULL;
 
@@ -181,10 +182,10 @@ static struct verdict judge_inexact(const struct matcher *m, const struct run *r
 		if (who->is_exact || who == m->self || !fits_file(m, run, who) ||
 		    (who->file_id != m->self->file_id && !support(m, run, who)))
 			continue;
-		if (!best || is_further_in(who, best))
+		if (!best || is_likelier_function(who, best))
 			best = who;
 	}
-	return (struct verdict){ .owner = best };
+	return (struct verdict){ .function = best };
 }
 
 static bool is_candidate(struct matcher *m, const struct run *run, const struct claimant *who,
@@ -197,7 +198,7 @@ static bool is_candidate(struct matcher *m, const struct run *run, const struct 
  * Chooses among exact claimants. Functions that are certainly in this code are preferred. Among
  * equals, support() from the neighbouring runs decides.
  */
-static struct verdict judge_contest(struct matcher *m, const struct run *run)
+static struct verdict choose_among_exact(struct matcher *m, const struct run *run)
 {
 	struct verdict verdict = { .may_be_own = may_be_unlisted(m, run) };
 	size_t present = 0;
@@ -208,7 +209,7 @@ static struct verdict judge_contest(struct matcher *m, const struct run *run)
 	vector_each(claim, &run->claims)
 		present += is_candidate(m, run, *claim, true);
 	if (!present && verdict.may_be_own)
-		return judge_inexact(m, run);
+		return choose_among_inexact(m, run);
 	vector_each(claim, &run->claims) {
 		const struct claimant *who = *claim;
 
@@ -225,18 +226,19 @@ static struct verdict judge_contest(struct matcher *m, const struct run *run)
 		share_file &= !verdict.file_of || verdict.file_of->file_id == who->file_id;
 		verdict.file_of = who;
 		if (own >= most)
-			verdict.owner = own > most ? who : NULL;
+			verdict.function = own > most ? who : NULL;
 		most = own > most ? own : most;
 	}
 
 	/*
-	 * If several candidates are present, a run at the edge of one function may belong to
-	 * another, so both neighbours must support the owner.
+	 * How many neighbouring runs must support the choice. If several candidates are present, a
+	 * run at the edge of one function may belong to another, so it takes both. If none is
+	 * present, or the run may be in m->self, it takes one.
 	 */
 	int needed = present > 1 ? 2 : !present || may_be_unlisted(m, run);
 
 	if (most < needed || most < rival)
-		verdict.owner = NULL;
+		verdict.function = NULL;
 	if (!share_file || most < rival)
 		verdict.file_of = NULL;
 	return verdict;
@@ -245,18 +247,19 @@ static struct verdict judge_contest(struct matcher *m, const struct run *run)
 static struct verdict judge(struct matcher *m, const struct run *run)
 {
 	if (!run->rows->line || run->position == m->self->start)
-		return (struct verdict){ .owner = m->self };
+		return (struct verdict){ .function = m->self };
 	if (run->claims.is_too_long)
 		return (struct verdict){ .may_be_own = true };
-	if (run->sole && witnessed_at(m, run) == run->sole)
-		return (struct verdict){ .owner = run->sole };
-	return run->sole || run->is_contested ? judge_contest(m, run) : judge_inexact(m, run);
+	if (run->sole && function_proven_by(m, run) == run->sole)
+		return (struct verdict){ .function = run->sole };
+	return run->sole || run->is_contested ? choose_among_exact(m, run)
+					      : choose_among_inexact(m, run);
 }
 
 static void apply(const struct matcher *m, const struct run *run, struct verdict verdict)
 {
-	const struct claimant *owner = verdict.owner, *beside = owner ?: verdict.file_of;
-	bool is_inlined = owner ? owner != m->self : !verdict.may_be_own;
+	const struct claimant *function = verdict.function, *beside = function ?: verdict.file_of;
+	bool is_inlined = function ? function != m->self : !verdict.may_be_own;
 	struct jit_file_name file = { "", 0, false };
 
 	if (beside)
@@ -264,15 +267,15 @@ static void apply(const struct matcher *m, const struct run *run, struct verdict
 	else if (run->files[0] && jit_file_name_equals(run->files[0], run->files[1]))
 		file = *run->files[0];
 
-	bool has_line = is_inlined ? owner || file.length
-				   : owner || jit_file_name_equals(&file, &m->self->file);
+	bool has_line = is_inlined ? function || file.length
+				   : function || jit_file_name_equals(&file, &m->self->file);
 
 	for (struct jit_line *row = run->rows; row < run->rows + run->count; row++) {
 		row->is_inlined = is_inlined;
 		row->may_be_inlined = !is_inlined && row->line &&
-				      (!owner || (!owner->is_exact && run->sole &&
-						  run->position != owner->start));
-		row->inlined_name = is_inlined && owner ? owner->name : NULL;
+				      (!function || (!function->is_exact && run->sole &&
+						     run->position != function->start));
+		row->inlined_name = is_inlined && function ? function->name : NULL;
 		row->file = is_inlined ? file : m->self->file;
 		if (!has_line)
 			row->line = row->column = 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What the names of JIT code and of a runtime's own functions say. Nothing outside this folder asks
- * which runtime it has. These functions keep no state, so any thread may call them.
+ * What the names of JIT code and of a runtime's own functions say. Any thread may call these
+ * functions.
  */
 #pragma once
 

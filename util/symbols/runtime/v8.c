@@ -171,12 +171,12 @@ static bool split_name(struct span name, struct jit_name *parts)
 	for (size_t i = 0; i < ARRAY_SIZE(function_kinds); i++) {
 		if (!cut_prefix(&rest, function_kinds[i]))
 			continue;
-		parts->kind_end = parts->mark_start = rest.text - name.text;
+		parts->kind_end = parts->tier_start = rest.text - name.text;
 		/* Node 18 also calls tiers of "LazyCompile:f" Function or InterpretedFunction. */
 		if (strstr(function_kinds[i], "Function:"))
 			parts->bare_kind = "LazyCompile:";
 		cut_mark(&rest, parts);
-		parts->mark_end = rest.text - name.text;
+		parts->tier_end = rest.text - name.text;
 		split_function(rest, parts);
 		return true;
 	}

@@ -121,7 +121,7 @@ static void add_deno_directories(const struct search *search, struct strings *di
 
 	if (*search->symfs)
 		strings_add(directories, PACKED_DENO_DIR);
-	if (search->is_sealed)
+	if (search->is_archive_only)
 		return;
 	if (named && *named) {
 		SCOPED_FREE char *real = *named == '/' ? NULL : realpath(named, NULL);

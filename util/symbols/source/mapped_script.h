@@ -25,8 +25,9 @@ struct mapped_script {
 		text_position key;
 		const char *name; /* NULL if it is not certain */
 	}) functions;
-	bool is_stale;	    /* it has changed since it ran, so its map is not used */
-	bool has_loader;    /* a loader has run another text under its name, which no file holds */
+	bool is_stale; /* it has changed since it ran, so its map is not used */
+	/* A loader such as tsx ran transpiled code under this path, so the file is not what ran. */
+	bool has_loader;
 	bool is_transpiled; /* the same, and there is no map of that text */
 	bool is_stripped;   /* see stripped_map.h; `input` and `text` then hold no script */
 };

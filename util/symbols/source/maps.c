@@ -12,8 +12,10 @@
 struct known_script {
 	struct mapped_script mapped;
 	struct namer namer;
-	/* Positions of functions that may be no line and column, and so prove nothing against the
-	 * script. */
+	/*
+	 * Positions that may be two offsets from Node 26, and not a line and a column. Finding no
+	 * function at one of them does not make the script stale.
+	 */
 	TABLE(struct { text_position key; }) offset_pairs;
 	VECTOR(const char *) files; /* by source; NULL until one is asked for */
 };

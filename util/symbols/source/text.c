@@ -85,7 +85,7 @@ static void add_recorded_paths(const struct search *search, const char *path, st
 
 	if (*search->symfs)
 		vector_push(paths, path_join(search->symfs, rooted));
-	if (search->is_sealed)
+	if (search->is_archive_only)
 		return;
 	strings_add(paths, "%s", path);
 	for (size_t i = 0; *path != '/' && i < ARRAY_SIZE(package_roots); i++)
@@ -158,7 +158,7 @@ static bool is_newer(const struct source_text *text, const struct search *search
 		if (text->origin == SOURCE_AS_RECORDED && !strcmp(*listed, rooted))
 			return true;
 	}
-	if (search->is_sealed || !compiled || stat(compiled, &status))
+	if (search->is_archive_only || !compiled || stat(compiled, &status))
 		return false;
 	return text->modified.tv_sec != status.st_mtim.tv_sec
 		       ? text->modified.tv_sec > status.st_mtim.tv_sec

@@ -116,7 +116,7 @@ bool transpiled_find_in_tsx_cache(struct mapped_script *script, text_position po
 	bool is_found = false;
 	glob_t entries;
 
-	if (search->is_sealed || *search->symfs || glob(pattern, GLOB_BRACE, NULL, &entries))
+	if (search->is_archive_only || *search->symfs || glob(pattern, GLOB_BRACE, NULL, &entries))
 		return false;
 	for (size_t i = entries.gl_pathc; i-- && !is_found;) {
 		struct mapped_script found = { .path = must_strdup(script->path),

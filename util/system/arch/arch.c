@@ -71,14 +71,14 @@ static bool aarch64_ends_thread(struct cursor code)
 /* pop %rbp or leave, and then a jump through a register or memory */
 static const char *const x86_tail_calls[] = { "\x5d\xff", "\x5d\x41\xff", "\xc9\xff", "\xc9\x41\xff", NULL };
 
-static const struct code_marks i386_marks = {
+static const struct code_idioms i386_idioms = {
 	/* mov %esp, %ebp in both encodings, and lea N(%esp), %ebp */
 	(const char *const[]){ "\x89\xe5", "\x8b\xec", "\x8d\x6c\x24", "\x8d\xac\x24", NULL },
 	(const char *const[]){ "\x83\xec", "\x81\xec", NULL }, /* sub $N, %esp */
 	x86_tail_calls, x86_is_plain_leaf, x86_ends_in_call, x86_call_distance, NULL,
 };
 
-static const struct code_marks x86_64_marks = {
+static const struct code_idioms x86_64_idioms = {
 	/*
 	 * The last pattern is for i386, because a chain of frame pointers does not show that its
 	 * task is 32-bit.
@@ -116,7 +116,7 @@ static const struct arch arch_i386 = {
 	.perf_numbers = { 0, 2, 3, 1, 7, 6, 4, 5, 8 },
 	.signal_offsets = { 44, 40, 36, 32, 28, 24, 20, 16, 56 },
 	.patterns = i386_patterns,
-	.marks = &i386_marks,
+	.idioms = &i386_idioms,
 };
 
 static const struct code_pattern x86_64_patterns[] = {
@@ -145,7 +145,7 @@ static const struct arch arch_x86_64 = {
 	.perf_numbers = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 },
 	.signal_offsets = { 104, 96, 112, 88, 72, 64, 80, 120, 0, 8, 16, 24, 32, 40, 48, 56, 128 },
 	.patterns = x86_64_patterns,
-	.marks = &x86_64_marks,
+	.idioms = &x86_64_idioms,
 	.ends_thread = x86_64_ends_thread,
 	.is_frameless_at = x86_64_is_frameless_at,
 	.compat = &arch_i386,

@@ -9,7 +9,7 @@
 #define MOST_REGISTERS 33
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
-/* The first byte and the size of a direct call, where there are `struct code_marks`. */
+/* The first byte and the size of a direct call, where there are `struct code_idioms`. */
 #define X86_CALL 0xe8
 #define X86_CALL_SIZE 5
 #define X86_JUMP 0xe9 /* as long as a call */
@@ -35,7 +35,7 @@ struct code_pattern {
 };
 
 /* Instructions that are looked for anywhere in a function. Each list ends with NULL. */
-struct code_marks {
+struct code_idioms {
 	const char *const *frame_setups; /* they set the frame pointer from the stack pointer */
 	const char *const *allocations;	 /* they make room on the stack */
 	const char *const *tail_calls;	 /* they restore the frame pointer, and then jump */
@@ -63,7 +63,7 @@ struct arch {
 	const struct code_pattern *patterns; /* up to one of size 0 */
 	/* With a link register: whether this code has yet to set its frame pointer. */
 	bool (*is_in_prologue)(struct cursor code);
-	const struct code_marks *marks; /* NULL where there is a link register */
+	const struct code_idioms *idioms; /* NULL where there is a link register */
 	/* Whether the function has the system call that ends one thread. May be NULL. */
 	bool (*ends_thread)(struct cursor code);
 	/* As x86_64_is_frameless_at(). May be NULL. */

@@ -157,7 +157,7 @@ static char *fetch(const struct search *search, struct diagnostics *diagnostics,
 	char *path = NULL;
 	int error = ENOSYS;
 
-	if (search->is_sealed || !*query.id)
+	if (search->is_archive_only || !*query.id)
 		return NULL;
 	pthread_mutex_lock(&library.lock);
 	if (!library.tried)

@@ -53,7 +53,7 @@ void locator_find_kept(struct locator *locator)
 
 	if (search->kept)
 		locator->kept = must_strdup(search->kept);
-	else if (!search->is_sealed && !*search->symfs)
+	else if (!search->is_archive_only && !*search->symfs)
 		locator->kept = kept_directory_find(search->recording, locator->recording);
 }
 

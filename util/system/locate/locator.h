@@ -29,7 +29,7 @@ enum file_role {
 
 struct used_file {
 	enum file_role role;
-	uint32_t owner; /* the number of its object, or the pid of its process */
+	uint32_t owner; /* its object's number, or its process's pid */
 	/*
 	 * The name by which the recording, or the file that led to this one, refers to it; or NULL.
 	 */

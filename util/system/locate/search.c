@@ -47,7 +47,7 @@ bool search_may_read(const struct search *search, const char *path)
 {
 	SCOPED(strings) roots = { 0 };
 
-	if (!search->is_sealed || (search->vmlinux && !strcmp(path, search->vmlinux)))
+	if (!search->is_archive_only || (search->vmlinux && !strcmp(path, search->vmlinux)))
 		return true;
 	search_jit_roots(search, &roots);
 	search_debug_roots(search, &roots);

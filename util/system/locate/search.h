@@ -19,7 +19,7 @@ struct search {
 	 * Set for an archive. The search then ignores this machine's files, so that the results are
 	 * the same on every machine.
 	 */
-	bool is_sealed;
+	bool is_archive_only;
 	const char *archive; /* what `recording` was unpacked from, or NULL */
 	struct strings
 		replaced; /* recorded paths whose file had been replaced when it was packed */

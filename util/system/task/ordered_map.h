@@ -2,8 +2,8 @@
 /*
  * An ordered parallel map, which is how pjit spreads a long run of work over its threads. One
  * thread fills batches and sends them. Any thread then maps a batch. Last, the batches are consumed
- * one at a time, in the order in which they were sent. The sender does these steps itself when no
- * worker is free, so the result is the same with any number of threads.
+ * one at a time, in the order in which they were sent. So the result is the same with any number of
+ * threads.
  */
 #pragma once
 
@@ -24,7 +24,10 @@ struct ordered_map_ops {
 
 struct ordered_map;
 
-/* The sender waits once `most_batches` are under way, which bounds the memory. */
+/*
+ * Once `most_batches` are under way, the sender waits for all of them, and runs tasks meanwhile.
+ * That bounds the memory.
+ */
 struct ordered_map *ordered_map_new(struct workers *workers, const struct ordered_map_ops *ops,
 				    void *context, size_t most_batches);
 /* Waits for the batches that were sent. Accepts NULL. */

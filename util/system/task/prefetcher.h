@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Mapping a file's pages and giving them back costs more than reading a header from each. This
- * prefetcher has all threads do that, ahead of the reader and behind it.
+ * The scan reads only the header of each record, so most of its time would go to mapping a file's
+ * pages and giving them back. This prefetcher has all threads do that, ahead of the reader and
+ * behind it.
  */
 #pragma once
 

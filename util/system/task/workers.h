@@ -65,7 +65,7 @@ void task_submit(struct workers *workers, struct task *task);
 /* For a task that may have run before: lets that run end, and submits it. */
 void task_submit_again(struct workers *workers, struct task *task);
 
-/* Returns once the task has run. Submits it if need be. */
+/* Returns once the task has run. If the task has not begun, this thread runs it. */
 void task_wait(struct workers *workers, struct task *task);
 
 /*

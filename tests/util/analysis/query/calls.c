@@ -166,7 +166,7 @@ Test(call_tree, a_cut_stack_does_not_pass_for_a_root)
 {
 	add("am", 2);
 	add_ending("a", 1, STOP_STACK_COPY);
-	cr_expect_str_eq(tree_with((struct call_tree_options){ .parts_cut_stacks = true }),
+	cr_expect_str_eq(tree_with((struct call_tree_options){ .separates_cut_stacks = true }),
 			 "m2(a2())?1(a1())");
 }
 

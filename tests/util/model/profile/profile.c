@@ -13,7 +13,7 @@ SCRATCH_SUITE(profile);
 static struct profile *profile_of(const char *leaf, unsigned base, unsigned count)
 {
 	const struct session_options options = {
-		.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true }
+		.search = { .symfs = ".", .recording = "perf.data", .is_archive_only = true }
 	};
 	SCOPED_FREE char *map = must_format("%x 100 main\n%x 100 %s\n", base, base + 0x100, leaf);
 	SCOPED(buffer) lines = { 0 };

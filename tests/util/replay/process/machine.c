@@ -66,7 +66,7 @@ Test(machine, frames_follow_a_naive_address_space)
 {
 	static const struct tool_ops ops = { .sample = check_sample };
 	const struct session_options options = {
-		.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true },
+		.search = { .symfs = ".", .recording = "perf.data", .is_archive_only = true },
 		.threads = 1
 	};
 

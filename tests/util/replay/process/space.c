@@ -9,7 +9,7 @@
 SCRATCH_SUITE(space);
 
 static const struct session_options options = {
-	.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true }, .threads = 1
+	.search = { .symfs = ".", .recording = "perf.data", .is_archive_only = true }, .threads = 1
 };
 
 static struct session *run(struct tool *tool)

@@ -46,10 +46,10 @@ Test(stream, lanes_name_each_sample_as_the_machine_was_at_its_time)
 
 	cr_assert_eq(history.steps.count, STEPS);
 	for (uint32_t threads = 1; threads <= 7; threads += 3) {
-		struct session_options options = {
-			.search = { .symfs = ".", .recording = "perf.data", .is_sealed = true },
-			.threads = threads
-		};
+		struct session_options options = { .search = { .symfs = ".",
+							       .recording = "perf.data",
+							       .is_archive_only = true },
+						   .threads = threads };
 		struct code *code = code_new();
 		struct witness witness = { .tool.ops = &ops, .code = code };
 		struct error err;

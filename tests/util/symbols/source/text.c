@@ -59,7 +59,7 @@ Test(source_text, a_sealed_search_reads_only_what_it_was_given)
 	SCOPED_FREE char *outside = realpath("outside.c", NULL);
 
 	expect_text(outside, "outside|");
-	fixture.search.is_sealed = true;
+	fixture.search.is_archive_only = true;
 	strings_add(&fixture.search.source_dirs, "named");
 	expect_text(outside, NOWHERE);
 	expect_text("/../outside.c", NOWHERE);

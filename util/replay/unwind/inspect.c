@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "util/replay/unwind/clues.h"
+#include "util/replay/unwind/inspect.h"
 
 #include "format/base/strings.h"
 #include "util/symbols/runtime/runtime.h"
@@ -15,10 +15,10 @@
 #define STEPS_IN_EPILOGUE 4
 #define STEPS_IN_BUILTIN 400
 
-void clues_free(struct clues *clues)
+void inspector_free(struct inspector *inspector)
 {
-	table_free(&clues->prologues);
-	buffer_free(&clues->code);
+	table_free(&inspector->prologues);
+	buffer_free(&inspector->code);
 }
 
 static bool find_function(const struct frame *frame, struct object_symbol *function)
@@ -27,10 +27,10 @@ static bool find_function(const struct frame *frame, struct object_symbol *funct
 }
 
 /* Returns the function's bytes, or none if it is longer than `longest` or cannot be read whole. */
-static struct cursor read_function(struct clues *clues, struct object *object,
+static struct cursor read_function(struct inspector *inspector, struct object *object,
 				   const struct object_symbol *function, size_t longest)
 {
-	struct buffer *code = &clues->code;
+	struct buffer *code = &inspector->code;
 	size_t size = function->size <= longest ? function->size : 0;
 
 	code->size = 0;
@@ -53,7 +53,7 @@ static uint32_t first_of(struct cursor code, const char *const *instructions)
 	return first;
 }
 
-static void read_prologue(struct clues *clues, const struct code_marks *marks,
+static void read_prologue(struct inspector *inspector, const struct code_idioms *idioms,
 			  struct object *object, const struct object_symbol *function,
 			  struct prologue *prologue)
 {
@@ -64,12 +64,12 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 	beginning.size =
 		function->size <= LONGEST_FUNCTION ? min_u64(function->size, USUAL_PROLOGUE) : 0;
 
-	struct cursor code = read_function(clues, object, &beginning, LONGEST_FUNCTION);
+	struct cursor code = read_function(inspector, object, &beginning, LONGEST_FUNCTION);
 
-	prologue->frame_setup = first_of(code, marks->frame_setups);
+	prologue->frame_setup = first_of(code, idioms->frame_setups);
 	if (code.left < function->size && prologue->frame_setup > USUAL_PROLOGUE / 2) {
-		code = read_function(clues, object, function, LONGEST_FUNCTION);
-		prologue->frame_setup = first_of(code, marks->frame_setups);
+		code = read_function(inspector, object, function, LONGEST_FUNCTION);
+		prologue->frame_setup = first_of(code, idioms->frame_setups);
 	}
 	prologue->is_read = prologue->may_borrow_frame = true;
 	if (!code.left)
@@ -78,57 +78,59 @@ static void read_prologue(struct clues *clues, const struct code_marks *marks,
 	 * lower tier, and a ".cold" part in that of its main part. */
 	if (traits->code == CODE_JIT || traits->is_injected)
 		prologue->may_borrow_frame =
-			prologue->frame_setup > LONGEST_JIT_PRELUDE && !marks->is_plain_leaf(code);
+			prologue->frame_setup > LONGEST_JIT_PRELUDE && !idioms->is_plain_leaf(code);
 	else
 		prologue->may_borrow_frame = function->name && strstr(function->name, ".cold");
 	if (!prologue->may_borrow_frame)
 		prologue->allocation =
 			first_of(cursor_slice(code, 0, min_u64(code.left, prologue->frame_setup)),
-				 marks->allocations);
+				 idioms->allocations);
 }
 
 /* NULL if the function is not known. The result is valid until the next call. */
-static const struct prologue *prologue_of(struct clues *clues, const struct arch *arch,
+static const struct prologue *prologue_of(struct inspector *inspector, const struct arch *arch,
 					  const struct frame *frame)
 {
 	struct object_symbol function;
 
-	if (!arch->marks || !find_function(frame, &function))
+	if (!arch->idioms || !find_function(frame, &function))
 		return NULL;
 
 	/* A dump may have any number of small functions, each quicker to read than to remember. */
 	if (function.size <= USUAL_PROLOGUE) {
-		clues->last_small = (struct prologue){ .key = { frame->object, function.start } };
-		read_prologue(clues, arch->marks, frame->object, &function, &clues->last_small);
-		return &clues->last_small;
+		inspector->last_small =
+			(struct prologue){ .key = { frame->object, function.start } };
+		read_prologue(inspector, arch->idioms, frame->object, &function,
+			      &inspector->last_small);
+		return &inspector->last_small;
 	}
 
 	struct prologue *prologue = table_get(
-		&clues->prologues, (struct prologue_key){ frame->object, function.start });
+		&inspector->prologues, (struct prologue_key){ frame->object, function.start });
 
 	if (!prologue->is_read)
-		read_prologue(clues, arch->marks, frame->object, &function, prologue);
+		read_prologue(inspector, arch->idioms, frame->object, &function, prologue);
 	return prologue;
 }
 
-enum frame_clue clue_to_frame(struct clues *clues, const struct arch *arch,
-			      const struct frame *frame)
+enum frame_setup inspect_frame_setup(struct inspector *inspector, const struct arch *arch,
+				     const struct frame *frame)
 {
-	const struct prologue *prologue = prologue_of(clues, arch, frame);
+	const struct prologue *prologue = prologue_of(inspector, arch, frame);
 
 	if (!prologue)
-		return CLUE_NONE;
+		return SETUP_UNKNOWN;
 
 	uint64_t offset = frame->offset - prologue->key.start;
 
 	if (offset > prologue->frame_setup)
-		return CLUE_FRAME;
+		return SETUP_DONE;
 	if (prologue->may_borrow_frame)
-		return CLUE_NONE;
-	return offset > prologue->allocation ? CLUE_NO_FRAME : CLUE_NO_STACK_USE;
+		return SETUP_UNKNOWN;
+	return offset > prologue->allocation ? SETUP_NOT_DONE : SETUP_NO_STACK_USE;
 }
 
-enum go_role clue_to_go_role(const struct frame *frame)
+enum go_role inspect_go_role(const struct frame *frame)
 {
 	static const char prefix[] = "runtime.";
 	static const struct {
@@ -164,35 +166,38 @@ enum go_role clue_to_go_role(const struct frame *frame)
 	return GO_ORDINARY;
 }
 
-bool clue_ends_thread(struct clues *clues, const struct arch *arch, const struct frame *frame)
+bool inspect_ends_thread(struct inspector *inspector, const struct arch *arch,
+			 const struct frame *frame)
 {
 	struct object_symbol function;
 
 	return arch->ends_thread && find_function(frame, &function) &&
-	       arch->ends_thread(read_function(clues, frame->object, &function, LONGEST_ROOT));
+	       arch->ends_thread(read_function(inspector, frame->object, &function, LONGEST_ROOT));
 }
 
-bool clue_is_unnamed_root(struct clues *clues, const struct arch *arch, const struct frame *frame)
+bool inspect_is_unnamed_root(struct inspector *inspector, const struct arch *arch,
+			     const struct frame *frame)
 {
 	struct object_symbol function;
 
 	return find_function(frame, &function) && !function.name &&
-	       clue_ends_thread(clues, arch, frame);
+	       inspect_ends_thread(inspector, arch, frame);
 }
 
-bool clue_is_root(struct clues *clues, const struct arch *arch, const struct frame *frame)
+bool inspect_is_root(struct inspector *inspector, const struct arch *arch,
+		     const struct frame *frame)
 {
 	struct object_symbol function;
 
 	return find_function(frame, &function) &&
 	       (function.name ? object_is_root(frame->object, &function)
-			      : clue_ends_thread(clues, arch, frame));
+			      : inspect_ends_thread(inspector, arch, frame));
 }
 
-bool clue_returns_to_thread_exit(const struct arch *arch, const struct frame *frame)
+bool inspect_returns_to_thread_exit(const struct arch *arch, const struct frame *frame)
 {
 	static const char *const names[] = { "pthread_exit", "__pthread_exit", NULL };
-	const char *move = arch->marks ? arch->marks->result_to_argument : NULL;
+	const char *move = arch->idioms ? arch->idioms->result_to_argument : NULL;
 	uint64_t offset = frame_recorded_offset(frame);
 	uint8_t bytes[LONGEST_CALL];
 	struct object_symbol callee;
@@ -201,7 +206,7 @@ bool clue_returns_to_thread_exit(const struct arch *arch, const struct frame *fr
 	return move && frame->object && object_traits(frame->object)->is_program_file &&
 	       object_read(frame->object, offset, bytes, sizeof(bytes)) == sizeof(bytes) &&
 	       !memcmp(bytes, move, strlen(move)) &&
-	       arch->marks->call_distance(cursor_over(bytes, sizeof(bytes), false), &distance) &&
+	       arch->idioms->call_distance(cursor_over(bytes, sizeof(bytes), false), &distance) &&
 	       object_symbol(frame->object, offset + sizeof(bytes) + distance, &callee) &&
 	       callee.name && is_one_of(callee.name, names);
 }
@@ -237,7 +242,7 @@ static size_t read_in_function(const struct code_reader *reader, uint64_t offset
 	return size;
 }
 
-bool clue_is_frameless(const struct arch *arch, const struct frame *frame, int32_t *distance)
+bool inspect_is_frameless(const struct arch *arch, const struct frame *frame, int32_t *distance)
 {
 	struct code_window window;
 	struct function_reader from = { { read_in_function }, frame->object, .window = &window };
@@ -256,7 +261,7 @@ bool clue_is_frameless(const struct arch *arch, const struct frame *frame, int32
 				     is_program ? STEPS_IN_EPILOGUE : STEPS_IN_BUILTIN, distance);
 }
 
-bool clue_may_jump_to_jit_code(const struct frame *frame)
+bool inspect_may_jump_to_jit_code(const struct frame *frame)
 {
 	struct object_symbol function;
 
@@ -289,22 +294,22 @@ static bool has_tail_call(const struct arch *arch, struct cursor code, const str
 		    !(other.name && strstr(other.name, ".cold")))
 			return true;
 	}
-	return first_of(code, arch->marks->tail_calls) != NOWHERE;
+	return first_of(code, arch->idioms->tail_calls) != NOWHERE;
 }
 
-void clue_to_calls(struct clues *clues, const struct arch *arch, const struct frame *start,
-		   struct direct_calls *calls)
+void inspect_direct_calls(struct inspector *inspector, const struct arch *arch,
+			  const struct frame *start, struct direct_calls *calls)
 {
-	const struct prologue *prologue = prologue_of(clues, arch, start);
+	const struct prologue *prologue = prologue_of(inspector, arch, start);
 	struct object_symbol function;
 	int64_t distance;
 
 	calls->count = 0;
 	if (!prologue || prologue->frame_setup == NOWHERE || !find_function(start, &function) ||
-	    function.start != start->offset || clue_may_jump_to_jit_code(start))
+	    function.start != start->offset || inspect_may_jump_to_jit_code(start))
 		return;
 
-	struct cursor code = read_function(clues, start->object, &function, LONGEST_FUNCTION);
+	struct cursor code = read_function(inspector, start->object, &function, LONGEST_FUNCTION);
 
 	if (has_tail_call(arch, code, start))
 		return;
@@ -313,7 +318,7 @@ void clue_to_calls(struct clues *clues, const struct arch *arch, const struct fr
 		struct cursor call = cursor_slice(code, at - code.data, X86_CALL_SIZE);
 		uint64_t return_addr = start->addr + (at - code.data) + X86_CALL_SIZE;
 
-		if (arch->marks->call_distance(call, &distance))
+		if (arch->idioms->call_distance(call, &distance))
 			vector_push(calls,
 				    (struct direct_call){ return_addr + distance, return_addr });
 	}
@@ -327,7 +332,7 @@ static struct cursor read_before(const struct frame *frame, uint8_t *bytes, size
 	return cursor_over(bytes, got == size ? size : 0, false);
 }
 
-bool clue_may_follow_call(const struct arch *arch, const struct frame *frame)
+bool inspect_may_follow_call(const struct arch *arch, const struct frame *frame)
 {
 	uint8_t bytes[LONGEST_CALL];
 
@@ -336,10 +341,10 @@ bool clue_may_follow_call(const struct arch *arch, const struct frame *frame)
 
 	struct cursor code = read_before(frame, bytes, sizeof(bytes));
 
-	return !code.left || arch->marks->ends_in_call(code);
+	return !code.left || arch->idioms->ends_in_call(code);
 }
 
-uint64_t clue_to_function(const struct frame *frame)
+uint64_t inspect_function_start(const struct frame *frame)
 {
 	struct object_symbol function;
 
@@ -348,31 +353,31 @@ uint64_t clue_to_function(const struct frame *frame)
 		       : 0;
 }
 
-uint64_t clue_to_frameless_function(struct clues *clues, const struct arch *arch,
-				    const struct frame *frame)
+uint64_t inspect_frameless_function_start(struct inspector *inspector, const struct arch *arch,
+					  const struct frame *frame)
 {
-	const struct prologue *prologue = prologue_of(clues, arch, frame);
+	const struct prologue *prologue = prologue_of(inspector, arch, frame);
 
 	return prologue && prologue->frame_setup == NOWHERE
 		       ? frame->addr - (frame_recorded_offset(frame) - prologue->key.start)
 		       : 0;
 }
 
-uint64_t clue_to_callee(const struct arch *arch, const struct frame *frame)
+uint64_t inspect_call_target(const struct arch *arch, const struct frame *frame)
 {
 	uint8_t bytes[LONGEST_CALL];
 	int64_t distance;
 
-	return frame->object && arch->marks &&
-			       arch->marks->call_distance(read_before(frame, bytes, sizeof(bytes)),
-							  &distance)
+	return frame->object && arch->idioms &&
+			       arch->idioms->call_distance(read_before(frame, bytes, sizeof(bytes)),
+							   &distance)
 		       ? frame->addr + distance
 		       : 0;
 }
 
-uint64_t clue_to_recent_call(const struct arch *arch, const struct frame *frame, uint64_t callee)
+uint64_t inspect_recent_call(const struct arch *arch, const struct frame *frame, uint64_t callee)
 {
-	uint64_t function = arch && arch->marks ? clue_to_function(frame) : 0;
+	uint64_t function = arch && arch->idioms ? inspect_function_start(frame) : 0;
 	uint64_t end = frame->addr;
 	uint8_t bytes[RECENT_CODE];
 	int64_t distance;
@@ -381,7 +386,7 @@ uint64_t clue_to_recent_call(const struct arch *arch, const struct frame *frame,
 		return 0;
 	for (struct cursor code = read_before(frame, bytes, min_u64(sizeof(bytes), end - function));
 	     code.left; code.left--, end--) {
-		if (arch->marks->call_distance(code, &distance) && end + distance == callee)
+		if (arch->idioms->call_distance(code, &distance) && end + distance == callee)
 			return end;
 	}
 	return 0;
