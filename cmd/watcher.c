@@ -65,15 +65,15 @@ static void draw_progress(void)
 	struct progress now = progress_peek();
 
 	pthread_mutex_lock(&terminal);
-	if (may_draw && (now.stage || has_drawn)) {
+	if (may_draw && (now.activity || has_drawn)) {
 		fputs(ERASE_LINE, stderr);
-		if (now.stage && now.total)
-			fprintf(stderr, "pjit: %s %.0f%%", now.stage,
+		if (now.activity && now.total)
+			fprintf(stderr, "pjit: %s %.0f%%", now.activity,
 				100.0 * (double)now.done / (double)now.total);
-		else if (now.stage)
+		else if (now.activity)
 			fprintf(stderr, now.done >= MIB ? "pjit: %s %zu MiB" : "pjit: %s",
-				now.stage, (size_t)(now.done / MIB));
-		has_drawn = now.stage;
+				now.activity, (size_t)(now.done / MIB));
+		has_drawn = now.activity;
 	}
 	pthread_mutex_unlock(&terminal);
 }

@@ -45,7 +45,7 @@ static void put_source(struct printer *printer, uint32_t frame, const struct sou
 	buffer_u8(b, ' ');
 	line_add(printer, "", name_beside_line(printer, source), PIECE_NAME);
 	if (source->at.file && (source->at.line || function->key.kind != CODE_JIT)) {
-		SCOPED_FREE char *file = path_without_detours(source->at.file);
+		SCOPED_FREE char *file = path_without_dot_dots(source->at.file);
 		SCOPED_FREE char *place =
 			source->at.line ? must_format("%s:%" PRIu32, file, source->at.line) : NULL;
 

@@ -27,7 +27,9 @@ static size_t decode(const uint8_t *text, size_t size, uint32_t *character)
 	return length;
 }
 
-/* Beyond ASCII: C1 controls, line separators, and the marks that reorder text. */
+/*
+ * Returns false for invalid bytes, control characters, line separators and bidirectional overrides.
+ */
 static bool is_plain(uint32_t c)
 {
 	if (c < 0x7f)

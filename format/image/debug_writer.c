@@ -246,7 +246,9 @@ static uint32_t origin_of(struct debug_writer *dwarf, const char *name)
 	return *offset;
 }
 
-/* A function's entry cannot hold the entries of the functions that it has inlined. */
+/*
+ * Writes the abstract origins first, so that they are children of the unit and not of the function.
+ */
 static void add_origins(struct debug_writer *dwarf, const struct jit_lines *lines)
 {
 	vector_each(call, &lines->calls)

@@ -8,6 +8,7 @@
 
 #include "format/base/memory.h"
 #include "format/io/protected.h"
+#include "format/io/retry.h"
 #include "format/io/spool.h"
 
 /* Small files are copied: a process may hold only some 65,000 mappings. */
@@ -87,7 +88,7 @@ static bool read_to_end(struct input *input, const char *name, int fd, struct er
 
 	fcntl(fd, F_SETPIPE_SZ, (int)MIB); /* fewer wake-ups; harmless if refused */
 	for (ssize_t got; (got = read(fd, chunk, MIB));) {
-		if (got < 0 && errno != EINTR)
+		if (got < 0 && !may_retry(fd, POLLIN))
 			return fail_errno(err, name, "read");
 		if (got > 0 && !spool_write(&spool, chunk, got, err))
 			return false;

@@ -9,6 +9,7 @@
 
 #include "format/io/destination.h"
 #include "format/io/protected.h"
+#include "format/io/retry.h"
 #include "format/io/temporary.h"
 
 #define SMALLEST_HOLE 0x4000
@@ -20,7 +21,7 @@ bool write_all(int fd, const void *bytes, size_t size)
 	for (const uint8_t *next = bytes; size;) {
 		ssize_t written = write(fd, next, size);
 
-		if (written < 0 && errno != EINTR)
+		if (written < 0 && !may_retry(fd, POLLOUT))
 			return false;
 		if (written > 0) {
 			next += written;

@@ -48,7 +48,7 @@ char *path_without_end_slashes(const char *path)
 	return must_strndup(path, length);
 }
 
-char *path_without_detours(const char *path)
+char *path_without_dot_dots(const char *path)
 {
 	char *result = must_strdup(path);
 	size_t size = 0, fixed = 0; /* no ".." takes back the first `fixed` bytes */

@@ -19,7 +19,7 @@ char *path_join(const char *directory, const char *name);
 char *path_without_end_slashes(const char *path); /* "/" stays */
 
 /* Without its "dir/../" parts. Only for display: dir may be a symbolic link. Allocates. */
-char *path_without_detours(const char *path);
+char *path_without_dot_dots(const char *path);
 
 /* Resolves the directory but not the last part, which need not exist. NULL with errno set. */
 char *path_absolute(const char *path);

@@ -6,11 +6,11 @@
 static const char *_Atomic current_stage;
 static _Atomic uint64_t current_done, current_total;
 
-void progress_post(const char *stage, uint64_t done, uint64_t total)
+void progress_post(const char *activity, uint64_t done, uint64_t total)
 {
 	current_done = done;
 	current_total = total;
-	current_stage = stage;
+	current_stage = activity;
 }
 
 struct progress progress_peek(void)

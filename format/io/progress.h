@@ -5,10 +5,10 @@
 #include "format/base/compiler.h"
 
 struct progress {
-	const char *stage; /* a string constant; NULL when there is nothing to show */
+	const char *activity; /* a string constant; NULL when there is nothing to show */
 	uint64_t done;
 	uint64_t total; /* 0 if unknown, and then `done` is in bytes */
 };
 
-void progress_post(const char *stage, uint64_t done, uint64_t total);
+void progress_post(const char *activity, uint64_t done, uint64_t total);
 struct progress progress_peek(void);

@@ -34,7 +34,7 @@ struct jit_object_fde {
 };
 
 /* What a higher layer has learnt from the whole listing, and shares between its threads. */
-struct jit_annex {
+struct jit_listing_cache {
 	pthread_mutex_t lock; /* unlocked when zeroed */
 	void *data;
 	void (*free)(void *data);
@@ -47,7 +47,7 @@ struct jit_listing {
 	struct buffer names; /* copies, so that naming code does not page the input in again */
 	VECTOR(struct jit_script) scripts;	   /* made when first needed; see file_names.c */
 	VECTOR(struct jit_object_fde) object_fdes; /* by record, then by address */
-	struct jit_annex annex;
+	struct jit_listing_cache cache;
 	bool has_scripts;
 	bool has_unwinding; /* for any of its code */
 	bool is_map;
@@ -87,9 +87,9 @@ static inline void jit_listing_free(struct jit_listing *listing)
 	buffer_free(&listing->names);
 	vector_free(&listing->scripts);
 	vector_free(&listing->object_fdes);
-	if (listing->annex.data)
-		listing->annex.free(listing->annex.data);
-	listing->annex.data = NULL;
+	if (listing->cache.data)
+		listing->cache.free(listing->cache.data);
+	listing->cache.data = NULL;
 }
 
 /* Whether a file has the name that runtimes give a jitdump or a perf map. */

@@ -14,9 +14,10 @@ struct jit_file_name {
 };
 
 struct jit_line {
-	int64_t offset;	 /* from the start of the code */
-	uint32_t line;	 /* 0: none */
-	uint32_t column; /* as read, the entry's discriminator, which only some writers use so */
+	int64_t offset; /* from the start of the code */
+	uint32_t line;	/* 0: none */
+	/* The entry's `discrim` field, in which only some runtimes store a column. */
+	uint32_t column;
 	struct jit_file_name file;
 	uint32_t sequence; /* the entry's number in its record */
 	uint32_t call;	   /* the inlined call that the row lies in, from 1; 0 if none is known */

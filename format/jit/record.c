@@ -30,9 +30,14 @@ static bool begins_later_record(struct cursor c, uint64_t time)
  */
 static uint32_t true_size_of_lines(struct cursor record, uint32_t stated, uint64_t time)
 {
-	const size_t entry_size = 16, most_padding = 7;
+	const size_t entry_size = 16, most_padding = 7, near_the_end = MIB / 4;
 
-	if (begins_later_record(cursor_from(record, stated), time))
+	/*
+	 * A record that goes past the end of the dump is not skipped, so the bytes that this walks
+	 * over may be walked again for the next record.
+	 */
+	if (begins_later_record(cursor_from(record, stated), time) ||
+	    (stated > record.left && record.left > near_the_end))
 		return stated;
 
 	struct cursor rest = cursor_from(record, JIT_RECORD_HEADER_SIZE + sizeof(uint64_t));
@@ -53,7 +58,7 @@ static uint32_t true_size_of_lines(struct cursor record, uint32_t stated, uint64
 	return stated;
 }
 
-bool jit_record_frame(struct cursor *c, struct jit_record *record)
+static ALWAYS_INLINE bool take_record(struct cursor *c, struct jit_record *record, bool mends_size)
 {
 	struct cursor rest = *c;
 
@@ -61,13 +66,31 @@ bool jit_record_frame(struct cursor *c, struct jit_record *record)
 	record->id = cursor_u32(&rest);
 	record->size = record->stated_size = cursor_u32(&rest);
 	record->time = cursor_u64(&rest);
-	if (record->id == JIT_DEBUG_INFO)
+	if (mends_size && record->id == JIT_DEBUG_INFO)
 		record->size = true_size_of_lines(*c, record->size, record->time);
 	record->body = cursor_take(&rest, (uint64_t)record->size - JIT_RECORD_HEADER_SIZE);
 	if (rest.overrun)
 		return false;
 	*c = rest;
 	return true;
+}
+
+bool jit_record_frame(struct cursor *c, struct jit_record *record)
+{
+	return take_record(c, record, true);
+}
+
+bool jit_record_frame_as_stated(struct cursor *c, struct jit_record *record)
+{
+	return take_record(c, record, false);
+}
+
+size_t jit_record_extent(struct cursor c)
+{
+	struct cursor rest = c;
+	struct jit_record record;
+
+	return jit_record_frame(&rest, &record) ? record.size : c.left;
 }
 
 struct jit_record jit_record_at(const struct jit_listing *listing, const uint8_t *bytes)

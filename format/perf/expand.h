@@ -11,7 +11,7 @@ static inline bool record_is_compressed(const struct perf_record *record)
 	return record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2;
 }
 
-/* What is added to the name of an input, for what it expands to. */
+/* The suffix that messages add to a file's name if an offset is in its expanded records. */
 #define EXPANDED_MARK " (expanded)"
 
 struct record_sink {

@@ -21,10 +21,11 @@ struct perf_feature {
 /* Records that lie one after another and whose times never decrease. */
 struct perf_run {
 	const struct input *input; /* NULL if they are in a block */
-	uint64_t offset, size;	   /* in either */
+	uint64_t offset, size;	   /* within `input`, or within the block */
 	uint64_t time;		   /* of the first */
 	uint32_t sequence;
-	uint32_t input_number; /* the same for all runs of an input, and small; or the block's */
+	/* The input's index in the order of the scan, or the block's index. */
+	uint32_t input_number;
 };
 
 struct timed_mmap {
@@ -59,9 +60,8 @@ struct perf_file {
 	void *context;
 	struct prefetcher *prefetcher; /* for the scan; may be NULL */
 	/*
-	 * Set by a caller that no longer needs a record once it asks for the next. Memory and
-	 * TMPDIR then need not hold all the compressed records, or all that many CPUs wrote at one
-	 * time.
+	 * If it is set, a record is valid only until the next is read. The reader may then expand
+	 * or copy a little at a time, and memory and TMPDIR need not hold all the records.
 	 */
 	bool lends_records;
 	bool swap;
@@ -81,7 +81,8 @@ struct perf_file {
 	struct pool paths; /* of the mappings */
 	struct arena kept; /* those records of the blocks that the lists below refer to */
 	VECTOR(struct build_id_entry) build_ids; /* in file order; for a path the last wins */
-	VECTOR(struct timed_mmap) mmaps;	 /* of code, and of any file */
+	/* Every executable mapping, and every mapping of a file. */
+	VECTOR(struct timed_mmap) mmaps;
 	VECTOR(struct perf_birth) births;
 	VECTOR(struct perf_deferred) deferred; /* sorted */
 	struct time_conv time_conv;

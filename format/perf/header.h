@@ -10,7 +10,10 @@
 
 void perf_read_feature_bitmap(struct cursor c, bool bits[FEATURE_COUNT]);
 
-/* For a data size of 0: whether `rest`, which lies at `offset`, is not records. */
+/*
+ * A data size of 0 means an empty recording or an unfinished one. Returns true if it is empty:
+ * `rest`, which lies at `offset`, is nothing or a table of features.
+ */
 bool perf_is_feature_table(struct cursor rest, uint64_t offset);
 
 /* Reads the first input's header, attrs and feature table, and finds its records. */

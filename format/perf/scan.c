@@ -53,8 +53,12 @@ static void rename_event(struct perf_event *event, struct cursor name)
 static void note_feature(struct perf_file *file, const struct perf_record *record, uint64_t number,
 			 struct cursor content)
 {
-	/* An empty feature record may be only the marker for the end of the features. */
-	if (number < FEATURE_COUNT && !content.overrun && (content.left || number < 32))
+	/*
+	 * In a pipe the features end with an empty record, whose number is one past the last
+	 * feature that its perf knew. The features that are only a flag all come before those
+	 * numbers.
+	 */
+	if (number < FEATURE_COUNT && !content.overrun && (content.left || number <= FEATURE_STAT))
 		file->features[number] =
 			(struct perf_feature){ true, content, record_place(record) };
 }
@@ -241,12 +245,15 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 {
 	struct perf_file *file = scan->file;
 
+	bool is_moved = !time && describes_task(record->type);
+
 	if (!time)
-		time = describes_task(record->type) ? scan->round_times[0] : scan->time;
+		time = is_moved ? scan->round_times[0] : scan->time;
 
 	bool steps_back = time < scan->time;
 
-	if (!scan->has_run || steps_back)
+	/* Within a run, a record without a time would get the time of the record before it. */
+	if (!scan->has_run || steps_back || (is_moved && time > scan->time))
 		vector_push(&file->runs,
 			    (struct perf_run){ scan->is_in_block ? NULL : record->input,
 					       record_place(record).offset - scan->origin, 0, time,

@@ -208,7 +208,8 @@ void perf_writer_build_id(struct perf_writer *writer, const struct build_id_entr
 
 /*
  * Readers look for the host name's bit to tell whether the feature bitmap has words of 32 or 64
- * bits. With swapped bytes, the bit of the feature tested here could be mistaken for that bit.
+ * bits. In a big-endian file, feature 35 has the bit that the host name has with 32-bit words. So
+ * the host name must then be written too.
  */
 static bool needs_host_name(const struct perf_writer *writer)
 {

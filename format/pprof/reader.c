@@ -161,8 +161,6 @@ static void read_header(struct resolver *r)
 	profile->period = message->period;
 	profile->time = message->time;
 	profile->duration = message->duration;
-	profile->drop_frames = string_at(r, message->drop_frames);
-	profile->keep_frames = string_at(r, message->keep_frames);
 }
 
 static void read_mappings(struct resolver *r)

@@ -85,7 +85,6 @@ struct pprof_profile {
 	int64_t period;
 	int64_t time, duration; /* in nanoseconds, the first since 1970; 0 if unknown */
 	PPROF_ARRAY(const char *) comments;
-	const char *drop_frames, *keep_frames; /* regular expressions, which are not applied here */
 	uint64_t sample_count;
 	PPROF_ARRAY(struct pprof_mapping) mappings;
 	PPROF_ARRAY(struct pprof_location) locations;

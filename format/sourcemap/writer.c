@@ -21,13 +21,15 @@ static void put_field(struct buffer *b, int64_t *previous, int64_t value)
 	*previous = value;
 }
 
-static void put_mappings(struct buffer *b, const struct source_map *map)
+static void put_mappings(struct buffer *b, const struct source_map *map, uint64_t last_line)
 {
 	int64_t column = 0, source = 0, source_line = 0, source_column = 0;
 	uint32_t line = 0;
 	bool is_first_in_line = true;
 
 	vector_each(segment, &map->segments) {
+		if (position_line(segment->generated) > last_line)
+			break;
 		/*
 		 * A line begins with no source, so a segment without a source is redundant at its
 		 * start.
@@ -66,7 +68,8 @@ static void put_source(struct jsonw *w, const struct map_source *source, const c
 	jsonw_text(w, NULL, buffer_terminated(&url));
 }
 
-void source_map_put_positions(struct jsonw *w, const struct source_map *map, const char *base)
+void source_map_put_positions(struct jsonw *w, const struct source_map *map, const char *base,
+			      uint64_t last_line)
 {
 	SCOPED(buffer) mappings = { 0 };
 
@@ -79,6 +82,6 @@ void source_map_put_positions(struct jsonw *w, const struct source_map *map, con
 			jsonw_null(w, NULL);
 	}
 	jsonw_end_list(w);
-	put_mappings(&mappings, map);
+	put_mappings(&mappings, map, last_line);
 	jsonw_text(w, "mappings", buffer_terminated(&mappings));
 }

@@ -147,7 +147,7 @@ static struct folded_form detect_form(struct cursor text)
 /* py-spy and `pjit export --lines` write "leaf (app.py:12)". */
 static void take_place(char *text, struct built_line *line)
 {
-	char *open = strrchr(text, '('), *colon = strrchr(text, ':');
+	char *open = last_parenthesized(text), *colon = strrchr(text, ':');
 	uint64_t number;
 
 	if (!open || open == text || open[-1] != ' ' || !colon || colon <= open + 1 ||

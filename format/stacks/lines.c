@@ -133,6 +133,19 @@ bool parse_digits(const char *text, size_t length, uint64_t *value)
 	return length;
 }
 
+char *last_parenthesized(char *text)
+{
+	size_t at = strlen(text), depth = 0;
+
+	if (!ends_with(text, ")"))
+		return NULL;
+	do {
+		at--;
+		depth += (text[at] == ')') - (text[at] == '(');
+	} while (at && depth);
+	return depth ? NULL : text + at;
+}
+
 bool cut_ending(char *text, const char *suffix)
 {
 	bool is_there = ends_with(text, suffix);

@@ -38,5 +38,8 @@ static inline void line_reader_free(struct line_reader *reader)
 /* Reads `length` decimal digits, and nothing else. False on overflow. */
 MUST_CHECK bool parse_digits(const char *text, size_t length, uint64_t *value);
 
+/* If `text` ends in ')', returns the '(' that matches it. Otherwise returns NULL. */
+char *last_parenthesized(char *text);
+
 /* Removes the suffix if it is there, and returns whether it was. */
 bool cut_ending(char *text, const char *suffix);

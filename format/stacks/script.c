@@ -122,12 +122,29 @@ static void end_sample(struct script_reader *r)
 	r->header = (struct script_header){ 0 };
 	r->frames.count = 0;
 	arena_free(&r->text);
-	r->text = (struct arena){ 0 };
 }
 
 static char *keep(struct script_reader *r, const char *text)
 {
 	return text ? (char *)arena_string(&r->text, text, strlen(text)) : NULL;
+}
+
+/*
+ * With `-F +addr`, the data address and its symbol come before the sampled address. That address
+ * is told from a symbol such as "add" by its width, as perf pads it to 16 columns.
+ */
+static const char *skip_data_address(const char *rest)
+{
+	const size_t width = 16;
+
+	for (const char *at = rest + strspn(rest, " "); (at = strchr(at, ' '));) {
+		size_t blanks = strspn(at, " "), digits = strspn(at + blanks, "0123456789abcdef");
+
+		if (digits && blanks + digits >= width && strchr(" ", at[blanks + digits]))
+			return at + blanks;
+		at += blanks;
+	}
+	return rest;
 }
 
 static void begin_sample(struct script_reader *r, const struct script_header *header)
@@ -144,7 +161,7 @@ static void begin_sample(struct script_reader *r, const struct script_header *he
 	r->header.event = keep(r, header->event);
 	/* perf prints an address without 0x. A number with 0x is a system call's return value. */
 	if (!starts_with(header->rest, "0x") &&
-	    script_frame_parse(keep(r, header->rest), true, &listed.frame))
+	    script_frame_parse(keep(r, skip_data_address(header->rest)), true, &listed.frame))
 		vector_push(&r->frames, listed);
 }
 

@@ -190,20 +190,14 @@ bool script_header_parse(char *line, struct script_header *header)
 /* A path may hold parentheses too, as in "(/srv/app (deleted))". */
 static const char *cut_object(char *text)
 {
-	size_t at = strlen(text), depth = 0;
+	char *open = last_parenthesized(text);
 
-	if (!ends_with(text, ")"))
-		return NULL;
-	do {
-		at--;
-		depth += (text[at] == ')') - (text[at] == '(');
-	} while (at && depth);
-	if (depth || (at && text[at - 1] != ' ') ||
-	    (!strchr("/[", text[at + 1]) && strcmp(text + at, "(unknown)") != 0))
+	if (!open || (open > text && open[-1] != ' ') ||
+	    (!strchr("/[", open[1]) && strcmp(open, "(unknown)") != 0))
 		return NULL;
 	text[strlen(text) - 1] = 0;
-	text[at ? at - 1 : 0] = 0;
-	return text + at + 1;
+	*(open > text ? open - 1 : text) = 0;
+	return open + 1;
 }
 
 bool script_frame_parse(char *line, bool has_object, struct script_frame *frame)

@@ -66,7 +66,10 @@ static bool open_target(struct builder *b, struct target *target)
 		target->stream = b->out;
 		b->out = (struct output){ 0 };
 	}
-	target->staging = temporary_directory(target->is_directory ? target->path : scratch, err);
+
+	SCOPED_FREE char *path = path_without_end_slashes(target->path);
+
+	target->staging = temporary_directory(target->is_directory ? path : scratch, err);
 	return target->staging && open_staged(b, target, "data");
 }
 

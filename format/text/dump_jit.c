@@ -34,7 +34,10 @@ static void dump_debug_info(struct printer *p, struct cursor body)
 	p->name_junk = 0;
 }
 
-/* A record that is cut short, or very long, states its size; bytes may then follow its line. */
+/*
+ * Prints one record, or returns false if no header is there. If the line does not hold as many
+ * bytes as the header states, it gives `size`, and any further bytes follow on lines of their own.
+ */
 static bool dump_record(struct printer *p, const struct input *input, struct cursor *c)
 {
 	uint32_t id = cursor_u32_at(*c, 0), size = cursor_u32_at(*c, 4);
@@ -42,7 +45,7 @@ static bool dump_record(struct printer *p, const struct input *input, struct cur
 	if (size < JIT_RECORD_HEADER_SIZE || c->left < JIT_RECORD_HEADER_SIZE)
 		return false;
 
-	struct cursor record = cursor_take(c, min_u64(size, c->left));
+	struct cursor record = cursor_take(c, jit_record_extent(*c));
 	struct cursor line = cursor_take(&record, min_u64(record.left, LONGEST_RUN));
 	struct cursor body = cursor_from(line, ID_AND_SIZE);
 

@@ -207,7 +207,7 @@ static void explain_jit(struct explanation *e, struct cursor whole)
 	for (c = cursor_from(whole, max_u64(cursor_u32_at(whole, 8), JIT_HEADER_SIZE)); c.left;) {
 		uint32_t id = cursor_u32_at(c, 0), size = cursor_u32_at(c, 4);
 		struct cursor record = cursor_take(
-			&c, size < JIT_RECORD_HEADER_SIZE ? c.left : min_u64(size, c.left));
+			&c, size < JIT_RECORD_HEADER_SIZE ? c.left : jit_record_extent(c));
 
 		if (id < JIT_RECORD_ID_END)
 			explain_record_heading(e, record, "%s", jit_record_id.names[id].name);

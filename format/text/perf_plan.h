@@ -8,7 +8,7 @@
 #include "format/perf/header.h"
 #include "format/text/perf_layout.h"
 
-/* The builder holds ids and features in memory. */
+/* `pjit build` holds ids and features in memory, so what exceeds this size is dumped as gaps. */
 #define PLAN_MOST_HELD (32 * MIB)
 
 struct span {

@@ -7,7 +7,10 @@
 
 struct tracing;
 
-/* NULL if the recording has no tracing data that can be used. */
+/*
+ * Returns NULL if the recording has no tracing data. Damaged data raises a finding, and the formats
+ * before the damage are used.
+ */
 struct tracing *tracing_load(const struct perf_file *file, kernel_namer *namer, void *context);
 /* See `before_fork` in struct trace_printer. Accepts NULL. */
 void tracing_call_before_fork(struct tracing *tracing, void (*wait)(void *argument),

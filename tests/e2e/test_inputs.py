@@ -244,6 +244,20 @@ class Text(Inputs):
         events = json.loads(self.pjit("report", "--json", "-s", "sym", "-i", "input").stdout)["events"]
         return {e["event"]: {row["sym"]: (row["samples"], row["period"]) for row in e["rows"]} for e in events}
 
+    def test_a_path_may_have_parentheses(self):
+        path = self.write("input", "main;leaf (app/(auth)/p.js:4) 2\nmain;f (/a (x86)/b.py:3) 1\n")
+        self.assertEqual(self.counts(path), {"leaf": 2, "f": 1})
+        self.assertEqual(self.counts(path, key="srcline"), {"app/(auth)/p.js:4": 2, "/a (x86)/b.py:3": 1})
+
+    def test_a_data_address_is_not_the_sampled_one(self):
+        source = "char pages[1 << 20]; void add(void) { for (int i = 0; i < 1 << 20; i += 4096) pages[i]++; } int main(void) { add(); }"
+        self.record("-d", "-c", "1", "--", self.compile(source, "-O0"), event="page-faults:u", frequency=None)
+        plain = self.counts(self.write("plain", self.perf("script", "-i", "perf.data", "-F", "-addr").stdout))
+        self.assertGreaterEqual(plain["add"], 255)
+        for fields in "+addr", "comm,tid,time,event,addr,ip,sym":
+            text = self.perf("script", "-i", "perf.data", "-F", fields).stdout
+            self.assertEqual(self.counts(self.write("input", text))["add"], plain["add"], fields)
+
     def test_a_dot_in_a_name_is_no_fraction(self):
         found = self.values("main;app.js\t5\nmain;v 1.5\t2\n")
         self.assertEqual(found, {"unknown-event": {"app.js": (5, 5), "v 1.5": (2, 2)}})

@@ -95,6 +95,11 @@ class Limits(TestCase):
         self.with_dump(dump).write(self.dir / "perf.data")
         self.assert_refused("a move is skipped", status=0)
 
+    def test_debug_records_of_impossible_sizes(self):
+        header = Jitdump(7).write(self.dir).read_bytes()
+        self.write("jit-7.dump", header + struct.pack("<II", 2, 2**32 - 1) * 2**20)
+        self.assertIn("are not a whole record", self.limited("check", "-i", "jit-7.dump", status=1).stdout)
+
     def test_loads_times_heirs(self):
         """In a pid namespace, a child's load could be that of any child."""
         dump = Jitdump(1)

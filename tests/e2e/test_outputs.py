@@ -202,6 +202,21 @@ class EarlyEnds(TestCase):
         self.assert_nothing_is_left()
         self.command(*limited, *self.command_with("*(volatile int *)0 = 1"), status=-signal.SIGSEGV)
 
+    def test_pipes_that_do_not_block_lose_nothing(self):
+        whole = jit_recording(self, ["hot"], [(7, 1, [0])] * 20000).read_bytes()
+        (read_in, write_in), (read_out, write_out) = os.pipe(), os.pipe()
+        for end in read_in, write_out:
+            os.set_blocking(end, False)
+        with subprocess.Popen([PJIT, "dump", "-i", "-"], stdin=read_in, stdout=write_out, env=self.env) as child:
+            os.close(read_in)
+            os.close(write_out)
+            with open(write_in, "wb", buffering=0) as pipe:
+                for start in range(0, len(whole), 64):
+                    pipe.write(whole[start : start + 64])
+            with open(read_out, "rb") as pipe:
+                text = pipe.read()
+        self.assertEqual((child.returncode, text.count(b'"record":"SAMPLE"')), (0, 20000))
+
     def test_signals(self):
         words = self.command_with('write(1, "p", 1); for (;;) pause()')
         for number in signal.SIGQUIT, signal.SIGXCPU, signal.SIGUSR1:

@@ -104,6 +104,35 @@ class Text(TestCase):
             self.assertEqual((load["timestamp"], load["code_addr"]), ("0x8000000000000001", "0xfffffffffffff000"))
             self.assertEqual(load["name"], {"bytes": b"w\x1b[2Jork\0".hex()})
 
+    def build(self, name, *lines):
+        self.pjit("build", "-i", "-", "-o", name, input="\n".join(map(json.dumps, lines)))
+
+    def test_a_debug_record_of_the_wrong_size_hides_no_later_record(self):
+        lines = {"code_addr": "0x1000", "size": 56, "entries": [{"addr": "0x1000", "line": 1, "name": "/srv/app/lib/longer.jsx"}]}
+        loads = [{"record": "CODE_LOAD", "timestamp": 11, "code_addr": "0x1000", "name": name, "code": "c3"} for name in "fg"]
+        self.build("jit-1.dump", {"pjit": 1, "format": "jitdump"}, {"record": "DEBUG_INFO", "timestamp": 10, **lines}, *loads)
+        self.assertEqual([line.get("name") for line in self.dump("jit-1.dump")[2:]], ["f", "g"])
+        self.round_trip("jit-1.dump")
+
+    def test_a_mapping_without_a_time_does_not_rename_flushed_samples(self):
+        def mapping(name, time):
+            return {"record": "MMAP2", "pid": 1, "start": "0x1000", "len": 4096, "filename": name, "time": time}
+
+        samples = [{"record": "SAMPLE", "pid": 1, "ip": "0x1100", "time": time} for time in (100, 10, 200)]
+        start = [{"pjit": 1, "format": "perf.data"}, {"record": "event"}, mapping("/old", 2)]
+        self.build("perf.data", *start, *samples[:2], *[{"record": "FINISHED_ROUND"}] * 2, mapping("/new", 0), samples[2])
+        self.assertEqual([sample["frames"][0]["dso"] for sample in self.samples()], ["/old", "/old", "/new"])
+
+    def test_the_end_of_an_old_pipes_features_is_no_feature(self):
+        end = {"record": "feature", "feature": 30, "stop_at": "nr_pmus"}
+        self.build("pipe.data", {"pjit": 1, "format": "pipe"}, {"record": "event"}, end, {"record": "SAMPLE", "time": 1})
+        self.pjit("inject", "-i", "pipe.data", "-o", "file.data")
+        self.assertEqual([line for line in self.dump("file.data") if line.get("record") == "feature"], [])
+
+    def test_a_directorys_name_may_end_in_a_slash(self):
+        self.build("parts/", {"pjit": 1, "format": "perf.data", "directory": True}, {"record": "event"})
+        self.assertTrue((self.dir / "parts/data").is_file())
+
     def test_any_bytes_come_back_with_a_warning(self):
         self.write("noise", bytes(range(256)) * 50)
         self.round_trip("noise")

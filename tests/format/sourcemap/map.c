@@ -229,15 +229,15 @@ Test(source_map, data_urls)
 	}
 }
 
-Test(source_map_writer, keeps_the_positions_and_drops_the_names)
+Test(source_map_writer, keeps_the_positions_up_to_a_line_and_drops_the_names)
 {
 	SCOPED(source_map) map;
 	SCOPED(buffer) text = { 0 };
 	struct jsonw w = { &text, .is_compact = true };
 
-	cr_assert(parse(&map, "", PLAIN("AAAAA,gBCEC,E;;CDDC")), "%s", err.text);
+	cr_assert(parse(&map, "", PLAIN("AAAAA,gBCEC,E;;CDDC;AAAA")), "%s", err.text);
 	jsonw_object(&w, NULL);
-	source_map_put_positions(&w, &map, "/my app/a.js.map");
+	source_map_put_positions(&w, &map, "/my app/a.js.map", 2);
 	jsonw_end_object(&w);
 	cr_expect(strstr(buffer_terminated(&text), "\"AAAA,gBCEC,E;;CDDC\""), "%s", text.data);
 	cr_expect(strstr(buffer_terminated(&text), "my%20app") &&

@@ -21,7 +21,7 @@ static void add(struct short_paths *paths, const char *path)
 
 	if (!known || known->plain)
 		return;
-	known->plain = path_without_detours(path + (starts_with(path, "./") ? 2 : 0));
+	known->plain = path_without_dot_dots(path + (starts_with(path, "./") ? 2 : 0));
 	known->length = strlen(known->plain);
 }
 

@@ -322,7 +322,7 @@ const char *symbolizer_file(struct symbolizer *symbolizer, const char *path, enu
 	if (known)
 		return known->chosen;
 
-	SCOPED_FREE char *direct = path_without_detours(path);
+	SCOPED_FREE char *direct = path_without_dot_dots(path);
 	struct known_file *first = table_get(&symbolizer->files, code_string(code, direct));
 	const char *chosen = first->chosen = first->chosen ?: spelling;
 

@@ -176,13 +176,13 @@ static struct claims *build(const struct jit_listing *listing)
 
 const struct claims *claims_of(const struct jit_listing *listing)
 {
-	struct jit_annex *annex = (struct jit_annex *)&listing->annex;
+	struct jit_listing_cache *cache = (struct jit_listing_cache *)&listing->cache;
 
-	pthread_mutex_lock(&annex->lock);
-	if (!annex->data) {
-		annex->data = build(listing);
-		annex->free = free_claims;
+	pthread_mutex_lock(&cache->lock);
+	if (!cache->data) {
+		cache->data = build(listing);
+		cache->free = free_claims;
 	}
-	pthread_mutex_unlock(&annex->lock);
-	return annex->data;
+	pthread_mutex_unlock(&cache->lock);
+	return cache->data;
 }
