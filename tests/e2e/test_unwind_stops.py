@@ -78,6 +78,16 @@ class Stops(TestCase):
         found = self.unwind("plain", "bare", 0, 0, "plain", "outermost", bp=SP + 16)
         self.assertEqual(found, (["plain", "bare", "plain", "outermost"], "root"))
 
+    def test_the_trampolines_of_cpython_3_12_keep_no_frame_pointer(self):
+        """Each is `sub $8, %rsp; call *%rcx; add $8, %rsp; ret`, and the second has an endbr64 first."""
+        inner, outer, junk = 0x70000000, 0x70000010, 0x1234
+        self.write(f"perf-{PID}.map", f"{inner:x} b py::inner:/a.py\n{outer:x} f py::outer:/a.py\n")
+        whole = ["py::inner:/a.py", "py::outer:/a.py", "bare", "outermost"]
+        for offset, own in (0, []), (4, [junk]), (6, [junk]), (10, []):
+            stack = [*own, outer + 10, junk, "bare", 0, "outermost"]
+            found = self.unwind(inner + offset, *stack, bp=SP + 8 * (len(stack) - 2))
+            self.assertEqual(found, (whole, "root"), offset)
+
     def test_the_entry_of_a_stripped_loader_is_a_root(self):
         self.command("strip", "-o", "ld-linux.so.2", "app")
         self.elf.path = self.dir / "ld-linux.so.2"

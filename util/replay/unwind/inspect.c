@@ -261,6 +261,17 @@ bool inspect_is_frameless(const struct arch *arch, const struct frame *frame, in
 				     is_program ? STEPS_IN_EPILOGUE : STEPS_IN_BUILTIN, distance);
 }
 
+int inspect_frameless_stack_use(const struct arch *arch, const struct frame *frame)
+{
+	struct object_symbol function;
+
+	if (!frame->object || object_traits(frame->object)->code != CODE_JIT ||
+	    !find_function(frame, &function) || !function.name)
+		return -1;
+	return runtime_frameless_stack_use((struct jit_pc){
+		function.name, function.size, frame->offset - function.start, arch->machine });
+}
+
 bool inspect_may_jump_to_jit_code(const struct frame *frame)
 {
 	struct object_symbol function;

@@ -71,6 +71,9 @@ bool inspect_returns_to_thread_exit(const struct arch *arch, const struct frame 
  */
 bool inspect_is_frameless(const struct arch *arch, const struct frame *frame, int32_t *distance);
 
+/* Returns runtime_frameless_stack_use() for a frame in JIT code, and -1 for any other. */
+int inspect_frameless_stack_use(const struct arch *arch, const struct frame *frame);
+
 /* Whether the frame is in one of a runtime's builtins, which may end in a jump to JIT code. */
 bool inspect_may_jump_to_jit_code(const struct frame *frame);
 

@@ -62,11 +62,14 @@ static struct unwind_rule *guessed_rule(const struct rule_request *request,
 				   : role == CODE_IS_MISSING	? STOP_NO_OBJECT
 				   : role == CODE_IS_UNREADABLE ? STOP_OBJECT_UNREADABLE
 								: STOP_NO_CFI;
+	int stack_use = inspect_frameless_stack_use(arch, frame);
 	/* Only bfd and gold give a PLT its CFI. */
 	struct unwind_rule *rule = rule_from_code(
 		request->draft, request->arena, arch,
-		role == CODE_IS_PLT ? &stub : pattern_at(arch, frame), if_guess_fails);
+		role == CODE_IS_PLT || stack_use >= 0 ? &stub : pattern_at(arch, frame),
+		if_guess_fails);
 
+	rule->cfa_offset += stack_use > 0 ? stack_use : 0;
 	rule->is_root |= role == CODE_IS_ENTRY;
 	if (role == CODE_IS_PLT && !arch_has_link_register(arch))
 		rule->spare_words = LAZY_PLT_PUSHES;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* CPython. "py::Shop.total:/srv/app.py" is a trampoline that calls the interpreter. */
+#include <elf.h>
+
 #include "util/symbols/runtime/dialect.h"
 
 #define BY_HAND \
-	"export PYTHON_PERF_JIT_SUPPORT=1   # from Python 3.13 on\nperf record -k mono -F 199 --call-graph dwarf,65528 -- COMMAND"
+	"export PYTHONPERFSUPPORT=1   # from Python 3.12 on\nperf record -F 199 --call-graph dwarf,65528 -- COMMAND"
 
 static const struct role_rule natives[] = {
 	{ "_PyEval_EvalFrame", ROLE_INTERPRETER },
@@ -45,6 +47,20 @@ static bool split_name(struct span name, struct jit_name *parts)
 	return true;
 }
 
+/*
+ * On x86-64, the trampoline of CPython 3.12 and 3.13 is `sub $8, %rsp; call *%rcx; add $8, %rsp;
+ * ret`, perhaps after an endbr64. That of 3.14 sets the frame pointer, and has another size.
+ */
+static int frameless_stack_use(struct jit_pc pc)
+{
+	const uint64_t usual_size = 11, endbr_size = 4, size_from_call = 7;
+
+	if (pc.machine != EM_X86_64 ||
+	    (pc.size != usual_size && pc.size != usual_size + endbr_size))
+		return -1;
+	return pc.offset >= pc.size - size_from_call && pc.offset < pc.size - 1 ? 8 : 0;
+}
+
 /* Programs such as uWSGI have the interpreter linked in, under their own name. */
 static enum role role_of_native(struct span name, struct span file)
 {
@@ -58,6 +74,7 @@ const struct runtime runtime_cpython = {
 	.nameless = (const char *const[]){ "<lambda>", "<genexpr>", "<listcomp>", NULL },
 	.split_name = split_name,
 	.role_of_native = role_of_native,
+	.frameless_stack_use = frameless_stack_use,
 	.standard_paths =
 		(const char *const[]){ "^<frozen ", "/lib/python3.", "/lib64/python3.", NULL },
 	.package_paths = (const char *const[]){ "/site-packages/", "/dist-packages/", NULL },

@@ -141,6 +141,13 @@ bool runtime_may_jump_to_jit_code(const char *name)
 	return false;
 }
 
+int runtime_frameless_stack_use(struct jit_pc pc)
+{
+	const struct runtime *runtime = jit_name_split(pc.name).runtime;
+
+	return runtime && runtime->frameless_stack_use ? runtime->frameless_stack_use(pc) : -1;
+}
+
 bool split_tier_suffix(const struct tier_suffix *table, struct span *name, struct jit_name *parts)
 {
 	size_t length = name->length;

@@ -42,6 +42,8 @@ struct runtime {
 
 	/* As runtime_may_jump_to_jit_code(). */
 	bool (*may_jump_to_jit_code)(struct span name);
+	/* As runtime_frameless_stack_use(), for a name that `split_name` accepts. */
+	int (*frameless_stack_use)(struct jit_pc pc);
 
 	/* NULL stands for ENTRIES_START. */
 	enum entry_meaning (*entry_meaning)(const struct jit_name *parts);

@@ -33,6 +33,20 @@ enum role runtime_role_of_native(const char *demangled_name, const char *object_
 /* Whether a runtime's own function, by its raw name, may end in a jump to JIT code. */
 bool runtime_may_jump_to_jit_code(const char *name);
 
+/* An address in a piece of JIT code. */
+struct jit_pc {
+	const char *name;
+	uint64_t size, offset;
+	uint32_t machine; /* an EM_* of <elf.h> */
+};
+
+/*
+ * A perf map has no instructions, but some generated code is always the same. If this is such code
+ * and sets no frame pointer, returns how many bytes of stack it uses at `pc`, besides its return
+ * address. Otherwise returns -1.
+ */
+int runtime_frameless_stack_use(struct jit_pc pc);
+
 /* Whether the runtime lists each basic block of a function apart, all under this name. */
 bool jit_name_is_of_one_block(const char *name);
 
