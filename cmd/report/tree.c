@@ -13,7 +13,7 @@
 #define LEAST_SUM 0.25
 #define COLUMNS_FOR_A_LEVEL 10
 
-struct view {
+struct tree_view {
 	struct printer *printer;
 	const struct call_tree *tree;
 	uint64_t least; /* lighter branches are summed in one line */
@@ -23,8 +23,8 @@ struct view {
 };
 
 /* The last function on the line that begins with `first`. */
-static const struct call_node *end_of_run(const struct view *view, const struct call_node *first,
-					  size_t *length)
+static const struct call_node *end_of_run(const struct tree_view *view,
+					  const struct call_node *first, size_t *length)
 {
 	const struct call_node *last = first;
 	bool starts_anew = first->frame == CUT_STACKS ||
@@ -37,7 +37,7 @@ static const struct call_node *end_of_run(const struct view *view, const struct 
 	return last;
 }
 
-static void put_figures(const struct view *view, struct total total, const struct total *self,
+static void put_figures(const struct tree_view *view, struct total total, const struct total *self,
 			size_t depth)
 {
 	const struct report_options *options = view->printer->table->options;
@@ -69,7 +69,7 @@ static void put_figures(const struct view *view, struct total total, const struc
 	style(view->printer, PLAIN);
 }
 
-static void put_function(const struct view *view, const struct call_node *node, bool is_last)
+static void put_function(const struct tree_view *view, const struct call_node *node, bool is_last)
 {
 	struct printer *printer = view->printer;
 
@@ -89,7 +89,7 @@ static void put_function(const struct view *view, const struct call_node *node, 
 	line_add(printer, DIM, buffer_terminated(&printer->value), PIECE_NAME);
 }
 
-static bool is_kernels(const struct view *view, const struct call_node *node)
+static bool is_kernels(const struct tree_view *view, const struct call_node *node)
 {
 	const char *dso =
 		node->frame == CUT_STACKS
@@ -100,8 +100,8 @@ static bool is_kernels(const struct view *view, const struct call_node *node)
 }
 
 /* Where the named part of a long run begins: at the innermost functions outside the kernel. */
-static size_t start_of_named(const struct view *view, const struct call_node *node, size_t length,
-			     size_t named)
+static size_t start_of_named(const struct tree_view *view, const struct call_node *node,
+			     size_t length, size_t named)
 {
 	size_t first = length, last = length - 1;
 
@@ -116,7 +116,7 @@ static size_t start_of_named(const struct view *view, const struct call_node *no
 	return last + 1 - min_u64(last + 1, named);
 }
 
-static void put_run(const struct view *view, const struct call_node *node, size_t length)
+static void put_run(const struct tree_view *view, const struct call_node *node, size_t length)
 {
 	const char *arrow = view->printer->table->options->is_inverted ? " < " : " > ";
 	size_t width = view->printer->table->options->width;
@@ -145,7 +145,7 @@ static void put_run(const struct view *view, const struct call_node *node, size_
 }
 
 /* Sums the children of `parent` that come after the first `shown`. */
-static void put_lighter(struct view *view, const struct call_node *parent, size_t shown,
+static void put_lighter(struct tree_view *view, const struct call_node *parent, size_t shown,
 			size_t depth)
 {
 	struct total rest = parent->light;
@@ -163,7 +163,7 @@ static void put_lighter(struct view *view, const struct call_node *parent, size_
 		      parent->child_count - shown + parent->light_count);
 }
 
-static void put_branches(struct view *view)
+static void put_branches(struct tree_view *view)
 {
 	struct call_walk walk = { 0 };
 	size_t length;
@@ -195,7 +195,7 @@ static void put_branches(struct view *view)
 void report_put_tree(struct printer *printer, const struct call_tree *tree)
 {
 	const struct report_options *options = printer->table->options;
-	struct view view = { printer, tree, .folds = !options->paths.exact, .is_dry = true };
+	struct tree_view view = { printer, tree, .folds = !options->paths.exact, .is_dry = true };
 	uint64_t whole = tree->root.total.period;
 
 	for (put_branches(&view); view.lines > options->most_rows && view.least <= whole;
@@ -207,6 +207,10 @@ void report_put_tree(struct printer *printer, const struct call_tree *tree)
 	}
 	view.is_dry = false;
 	put_branches(&view);
+	if (tree->root.self.samples) {
+		put_figures(&view, tree->root.self, &tree->root.self, 0);
+		buffer_text(printer->b, NO_FRAMES_NAME "\n");
+	}
 	buffer_u8(printer->b, '\n');
 	if (view.least || options->percent_limit > 0)
 		buffer_printf(

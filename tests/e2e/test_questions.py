@@ -346,6 +346,11 @@ class Runtime(TestCase):
         self.assertIn(" i > (5 more) > c > b > a\n", self.pjit("report", "--tree").stdout)
         self.assertIn(" b < c < d < (4 more) < i\n", self.pjit("report", "--tree", "--inverted").stdout)
 
+    def test_a_tree_counts_the_samples_that_have_no_frame_left(self):
+        jit_recording(self, list("abc"), [(7, 1, [0, 2])] + [(7, 1, [1, 2])] * 3)
+        for view in "--tree", "--inverted":
+            self.assertRegex(self.pjit("report", view, "--show", "^a$").stdout, r"25.0%  a.*\n.* 75.0%  \[no frames\]\n")
+
     def test_a_row_is_accounted_for_by_its_callers(self):
         """No two samples have one path, yet two functions make all the calls."""
         names = ["hot", "first", "second", *(f"outer{i}" for i in range(200))]

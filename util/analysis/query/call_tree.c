@@ -116,7 +116,8 @@ static uint32_t map_stack(struct builder *builder, const struct entry *entry, ui
 	const struct call_tree_options *options = builder->options;
 	struct mapped_node at = { .node = EMPTY_STACK };
 
-	if (stop_is_cut(entry->key.stop) && options->separates_cut_stacks && !options->is_inverted)
+	if (stop_is_cut(entry->key.stop) && options->separates_cut_stacks &&
+	    !options->is_inverted && node != EMPTY_STACK)
 		at.node = stack_tree_child(&builder->top_down, EMPTY_STACK, CUT_STACKS);
 	/* A row's own samples have no callees, so perf shows their callers. */
 	if (!options->goes_inwards || node == entry->key.stack)

@@ -567,7 +567,7 @@ static const char *stand_in_of(const struct histogram *histogram, const struct r
 		return NULL;
 	if (histogram->options->symbol)
 		return histogram->options->source == ROWS_CALLEES ? "[self]" : "[no caller]";
-	return is_for_people ? "[no frames]" : UNKNOWN_NAME;
+	return is_for_people ? NO_FRAMES_NAME : UNKNOWN_NAME;
 }
 
 void histogram_value(const struct histogram *histogram, const struct row *row, size_t index,

@@ -25,6 +25,7 @@ struct histogram_options {
 };
 
 #define NO_FRAME UINT32_MAX
+#define NO_FRAMES_NAME "[no frames]"
 
 struct row_key {
 	uint32_t frame;	  /* NO_FRAME for a row that stands for no frame */
