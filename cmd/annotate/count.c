@@ -15,9 +15,9 @@ struct cached_pc {
 struct counter {
 	struct annotation *a;
 	struct stage first_stage;
-	struct numbers as_recorded;	   /* the sample's locations before any stage */
-	struct numbers events;		   /* by the recording's index */
-	VECTOR(struct cached_pc) verdicts; /* by location */
+	struct numbers as_recorded;	     /* the sample's locations before any stage */
+	struct numbers events;		     /* by the recording's index */
+	VECTOR(struct cached_pc) cached_pcs; /* by location */
 	struct numbers hit;
 	VECTOR(uint64_t) self; /* by location, while the hottest function is sought */
 };
@@ -26,7 +26,7 @@ static void counter_free(struct counter *c)
 {
 	vector_free(&c->as_recorded);
 	vector_free(&c->events);
-	vector_free(&c->verdicts);
+	vector_free(&c->cached_pcs);
 	vector_free(&c->hit);
 	vector_free(&c->self);
 }
@@ -122,7 +122,7 @@ static uint32_t add_pc(struct annotation *a, const struct frame *frame, uint32_t
 static uint32_t pc_at(struct counter *c, uint32_t location)
 {
 	struct annotation *a = c->a;
-	struct cached_pc *cached_pc = vector_slot(&c->verdicts, location);
+	struct cached_pc *cached_pc = vector_slot(&c->cached_pcs, location);
 
 	if (likely(cached_pc->is_known))
 		return cached_pc->pc;
@@ -335,7 +335,7 @@ static bool make_pass(struct counter *c, struct tool *filter, struct stream **st
 	table_free(&a->pcs);
 	table_free(&a->callees);
 	pool_free(&a->hits);
-	a->hit_totals.count = c->verdicts.count = 0;
+	a->hit_totals.count = c->cached_pcs.count = 0;
 	vector_each(event, &a->events)
 		event->all = event->in_function = (struct total){ 0 };
 	stream_free(*stream);

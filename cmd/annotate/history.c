@@ -30,13 +30,13 @@ struct lifetime_tracker {
 	VECTOR(struct version *) just_loaded; /* and never sampled */
 };
 
-static void lifetime_tracker_free(struct lifetime_tracker *h)
+static void lifetime_tracker_free(struct lifetime_tracker *tracker)
 {
-	table_free(&h->loads);
-	vector_free(&h->injected);
-	vector_free(&h->residents);
-	vector_free(&h->sampled);
-	vector_free(&h->just_loaded);
+	table_free(&tracker->loads);
+	vector_free(&tracker->injected);
+	vector_free(&tracker->residents);
+	vector_free(&tracker->sampled);
+	vector_free(&tracker->just_loaded);
 }
 
 static const char *name_at(struct annotation *a, const struct snapshot *snapshot, uint64_t addr)
@@ -89,98 +89,101 @@ static void name_targets(struct annotation *a, struct version *version)
 	}
 }
 
-static void name_those_due(struct lifetime_tracker *h, uint64_t time)
+static void name_those_due(struct lifetime_tracker *tracker, uint64_t time)
 {
-	while (h->sampled.count && (*vector_last(&h->sampled))->first_time <= time)
-		name_targets(h->a, h->sampled.items[--h->sampled.count]);
-	while (h->just_loaded.count)
-		name_targets(h->a, h->just_loaded.items[--h->just_loaded.count]);
+	while (tracker->sampled.count && (*vector_last(&tracker->sampled))->first_time <= time)
+		name_targets(tracker->a, tracker->sampled.items[--tracker->sampled.count]);
+	while (tracker->just_loaded.count)
+		name_targets(tracker->a, tracker->just_loaded.items[--tracker->just_loaded.count]);
 }
 
 /* Ends the life of each version of the process in [start, end), other than `spared`. */
-static void evict(struct lifetime_tracker *h, int32_t pid, uint64_t start, uint64_t end,
+static void evict(struct lifetime_tracker *tracker, int32_t pid, uint64_t start, uint64_t end,
 		  const struct version *spared)
 {
-	for (size_t i = h->residents.count; i--;) {
-		struct resident *resident = &h->residents.items[i];
+	for (size_t i = tracker->residents.count; i--;) {
+		struct resident *resident = &tracker->residents.items[i];
 		struct version *version = resident->version;
 
 		if (version == spared || version->pid != pid || resident->start >= end ||
 		    resident->start + version->symbol.size <= start)
 			continue;
-		version->life.until = machine_now(session_machine(h->tool.session));
+		version->life.until = machine_now(session_machine(tracker->tool.session));
 		version->life.is_replaced = end != UINT64_MAX;
-		*resident = h->residents.items[--h->residents.count];
+		*resident = tracker->residents.items[--tracker->residents.count];
 	}
 }
 
-static void mark_loaded(struct lifetime_tracker *h, struct version *version, int32_t pid,
+static void mark_loaded(struct lifetime_tracker *tracker, struct version *version, int32_t pid,
 			uint64_t start)
 {
 	if (!version->is_sampled && !version->life.from) {
 		version->pid = pid;
-		vector_push(&h->just_loaded, version);
+		vector_push(&tracker->just_loaded, version);
 	}
 	if (version->pid != pid)
 		return;
-	vector_each(resident, &h->residents) {
+	vector_each(resident, &tracker->residents) {
 		if (resident->version == version) {
 			resident->start = start;
 			return;
 		}
 	}
 	version->life = (struct lifetime){
-		.from = version->life.from ?: machine_now(session_machine(h->tool.session))
+		.from = version->life.from ?: machine_now(session_machine(tracker->tool.session))
 	};
-	vector_push(&h->residents, (struct resident){ version, start });
+	vector_push(&tracker->residents, (struct resident){ version, start });
 }
 
 static bool see_load(struct tool *tool, const struct jit_mapping *mapping, struct error *err)
 {
-	struct lifetime_tracker *h = container_of(tool, struct lifetime_tracker, tool);
-	const struct load *load = table_find(&h->loads, mapping->code->bytes);
+	struct lifetime_tracker *tracker = container_of(tool, struct lifetime_tracker, tool);
+	const struct load *load = table_find(&tracker->loads, mapping->code->bytes);
 
 	(void)err;
 	if (mapping->code->listing->is_map || jit_log_of(mapping->code)->lacks_load_times)
 		return true;
-	evict(h, mapping->process->pid, mapping->start, mapping->end, load ? load->version : NULL);
+	evict(tracker, mapping->process->pid, mapping->start, mapping->end,
+	      load ? load->version : NULL);
 	if (load)
-		mark_loaded(h, load->version, mapping->process->pid, mapping->code->addr);
+		mark_loaded(tracker, load->version, mapping->process->pid, mapping->code->addr);
 	return true;
 }
 
-static void see_image(struct lifetime_tracker *h, const struct perf_mmap *map)
+static void see_image(struct lifetime_tracker *tracker, const struct perf_mmap *map)
 {
-	struct object *object = objects_for_mapping(session_objects(h->tool.session), map);
+	struct object *object = objects_for_mapping(session_objects(tracker->tool.session), map);
 	struct version *mapped = NULL;
 
 	if (!object || !object_traits(object)->is_injected)
 		return;
-	vector_each(version, &h->injected) {
+	vector_each(version, &tracker->injected) {
 		if ((*version)->key.object == object &&
 		    (*version)->symbol.start - map->pgoff < map->size)
 			mapped = *version;
 	}
-	evict(h, map->pid, map->start, perf_mmap_end(map), mapped);
+	evict(tracker, map->pid, map->start, perf_mmap_end(map), mapped);
 	if (mapped)
-		mark_loaded(h, mapped, map->pid, map->start + (mapped->symbol.start - map->pgoff));
+		mark_loaded(tracker, mapped, map->pid,
+			    map->start + (mapped->symbol.start - map->pgoff));
 }
 
 static bool see_record(struct tool *tool, const struct perf_record *record, struct error *err)
 {
-	struct lifetime_tracker *h = container_of(tool, struct lifetime_tracker, tool);
+	struct lifetime_tracker *tracker = container_of(tool, struct lifetime_tracker, tool);
 	struct perf_mmap map;
 	struct perf_task task;
 	struct perf_comm comm;
 
 	(void)err;
-	if (record->type == RECORD_MMAP2 && h->injected.count && perf_mmap_parse(record, &map))
-		see_image(h, &map);
+	if (record->type == RECORD_MMAP2 && tracker->injected.count &&
+	    perf_mmap_parse(record, &map))
+		see_image(tracker, &map);
 	else if (record->type == RECORD_EXIT && perf_task_parse(record, &task) &&
 		 task.pid == task.tid)
-		evict(h, task.pid, 0, UINT64_MAX, NULL);
+		evict(tracker, task.pid, 0, UINT64_MAX, NULL);
 	else if (record->type == RECORD_COMM && perf_comm_parse(record, &comm) && comm.is_exec)
-		evict(h, comm.pid, 0, UINT64_MAX, NULL);
+		evict(tracker, comm.pid, 0, UINT64_MAX, NULL);
 	return true;
 }
 
@@ -202,7 +205,7 @@ bool annotation_trace_history(struct annotation *a, struct error *err)
 	static const struct tool_ops ops = { .sample = see_sample,
 					     .record = see_record,
 					     .jit_mapping = see_load };
-	SCOPED(lifetime_tracker) h = { .tool.ops = &ops, .a = a };
+	SCOPED(lifetime_tracker) tracker = { .tool.ops = &ops, .a = a };
 
 	vector_each(version, &a->versions) {
 		const struct object_traits *traits = object_traits(version->key.object);
@@ -210,17 +213,17 @@ bool annotation_trace_history(struct annotation *a, struct error *err)
 			object_jit_code(version->key.object, version->symbol.start);
 
 		if (code && code->bytes)
-			table_get(&h.loads, code->bytes)->version = version;
+			table_get(&tracker.loads, code->bytes)->version = version;
 		if (traits->is_injected)
-			vector_push(&h.injected, version);
+			vector_push(&tracker.injected, version);
 		if (traits->code != CODE_NATIVE && version->is_sampled && !version->lack)
-			vector_push(&h.sampled, version);
+			vector_push(&tracker.sampled, version);
 	}
-	if (!h.sampled.count && !h.loads.count && !h.injected.count)
+	if (!tracker.sampled.count && !tracker.loads.count && !tracker.injected.count)
 		return true;
-	vector_sort(&h.sampled, latest_first);
-	if (!session_replay(a->session, &h.tool, err))
+	vector_sort(&tracker.sampled, latest_first);
+	if (!session_replay(a->session, &tracker.tool, err))
 		return false;
-	name_those_due(&h, UINT64_MAX);
+	name_those_due(&tracker, UINT64_MAX);
 	return true;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Gives each file that a session used a name at which a sealed search will find it again. */
+/*
+ * Gives each file that a session used a name at which a search in the archive will find it again.
+ */
 #include <inttypes.h>
 #include <limits.h>
 

@@ -12,21 +12,15 @@
 void put_node_name(const struct browser *browser, const struct call_tree *tree,
 		   const struct call_node *node, struct buffer *b)
 {
-	if (node->frame == CUT_STACKS) {
-		buffer_text(b, CUT_STACKS_NAME);
-		return;
-	}
-
-	struct projected frame = projection_get(tree->projection, node->frame);
+	struct projected frame = call_node_frame(tree, node);
 
 	projected_put_name(profile_code(browser->profile), &frame, true, b);
 }
 
 struct target target_of_node(const struct call_tree *tree, const struct call_node *node)
 {
-	return node && node->frame != CUT_STACKS
-		       ? (struct target){ .function = projection_get(tree->projection, node->frame)
-							      .definition }
+	return node && call_node_is_function(node)
+		       ? (struct target){ .function = call_node_frame(tree, node).definition }
 		       : (struct target){ 0 };
 }
 
@@ -96,12 +90,12 @@ static void add_node(struct browser *browser, struct view *view, const struct ca
 				      ? view_format(view, " %5.1f%% %5.1f%%  ", total, self)
 				      : view_format(view, " %5.1f%%%9s", total, "");
 	bool has_more = node->child_count || node->light_count;
-	struct projected frame = node->frame == CUT_STACKS
-					 ? (struct projected){ 0 }
-					 : projection_get(tree->projection, node->frame);
+	struct projected frame =
+		call_node_is_function(node) ? call_node_frame(tree, node) : (struct projected){ 0 };
 	struct list_line *line = list_add_function(browser, view, figures, &frame);
 
-	line->text = node->frame == CUT_STACKS ? CUT_STACKS_NAME : line->text;
+	if (!call_node_is_function(node))
+		line->text = call_node_frame(tree, node).definition.func;
 	line->sign = !has_more ? "" : view->is_unfolded[node - tree->nodes] ? "-" : "+";
 	line->share = total;
 	line->depth = depth;

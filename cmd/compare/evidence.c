@@ -20,65 +20,66 @@ struct cross_check {
 	bool supports[SIDE_PJIT + 1];
 };
 
-static void cross_check_free(struct cross_check *h)
+static void cross_check_free(struct cross_check *check)
 {
-	buffer_free(&h->text);
+	buffer_free(&check->text);
 }
 
-static void count_records(struct cross_check *h)
+static void count_records(struct cross_check *check)
 {
-	const struct comparison *comparison = h->comparison;
+	const struct comparison *comparison = check->comparison;
 	const struct perf_file *file = session_file(comparison->session);
 	uint64_t records = file->record_counts[RECORD_SAMPLE];
 
-	buffer_printf(&h->text, "the recording has %" PRIu64 " SAMPLE records\n", records);
-	h->supports[SIDE_PJIT] = records == comparison->samples;
-	h->supports[SIDE_PERF] =
-		records == comparison->tallies.items[h->example->perf_index].printed;
+	buffer_printf(&check->text, "the recording has %" PRIu64 " SAMPLE records\n", records);
+	check->supports[SIDE_PJIT] = records == comparison->samples;
+	check->supports[SIDE_PERF] =
+		records == comparison->tallies.items[check->example->perf_index].printed;
 }
 
-static bool find_in_stack_copy(struct cross_check *h, uint64_t addr)
+static bool find_in_stack_copy(struct cross_check *check, uint64_t addr)
 {
-	struct cursor copy = h->example->pjit.stack_copy;
+	struct cursor copy = check->example->pjit.stack_copy;
 
 	for (struct cursor rest = copy; rest.left >= sizeof(uint64_t);) {
 		if (cursor_u64(&rest) != addr)
 			continue;
-		buffer_printf(&h->text, "the stack copy holds 0x%" PRIx64 " at offset %zu\n", addr,
-			      copy.left - rest.left - sizeof(uint64_t));
+		buffer_printf(&check->text, "the stack copy holds 0x%" PRIx64 " at offset %zu\n",
+			      addr, copy.left - rest.left - sizeof(uint64_t));
 		return true;
 	}
 	return false;
 }
 
-static void quote_load(struct cross_check *h)
+static void quote_load(struct cross_check *check)
 {
-	const struct jit_code *code = h->pjit->code;
+	const struct jit_code *code = check->pjit->code;
 
-	buffer_printf(&h->text,
+	buffer_printf(&check->text,
 		      "the record at offset 0x%" PRIx64 " of %s puts it at 0x%" PRIx64
 		      ", with 0x%" PRIx32 " bytes\n",
 		      jit_place(code->listing, code->record).offset,
 		      path_name(code->listing->input.name), code->addr, code->size);
-	h->supports[SIDE_PJIT] = h->kind == KIND_MISSING_NAME;
+	check->supports[SIDE_PJIT] = check->kind == KIND_MISSING_NAME;
 }
 
-static void quote_entry(struct cross_check *h, const char *label, const struct jit_line *entry)
+static void quote_entry(struct cross_check *check, const char *label, const struct jit_line *entry)
 {
 	if (!entry) {
-		buffer_printf(&h->text, "%s no entry holds\n", label);
+		buffer_printf(&check->text, "%s no entry holds\n", label);
 		return;
 	}
-	buffer_printf(&h->text, "%s the entry at +0x%" PRIx64 " holds: ", label,
+	buffer_printf(&check->text, "%s the entry at +0x%" PRIx64 " holds: ", label,
 		      (uint64_t)entry->offset);
-	buffer_file_name(&h->text, &entry->file);
-	buffer_printf(&h->text, ":%" PRIu32 "\n", entry->line);
+	buffer_file_name(&check->text, &entry->file);
+	buffer_printf(&check->text, ":%" PRIu32 "\n", entry->line);
 }
 
-static void quote_entries(struct cross_check *h)
+static void quote_entries(struct cross_check *check)
 {
-	const struct jit_code *code = h->pjit->code;
-	int64_t offset = (int64_t)(lookup_addr(h->pjit->addr, h->pjit->is_caller) - code->addr);
+	const struct jit_code *code = check->pjit->code;
+	int64_t offset =
+		(int64_t)(lookup_addr(check->pjit->addr, check->pjit->is_caller) - code->addr);
 	SCOPED(judge) judge = { 0 };
 	const struct jit_line *entry = judge_entry_at(&judge, code, offset), *first = NULL;
 	const struct jit_line *last = judge_entry_at(&judge, code, INT64_MAX);
@@ -87,7 +88,7 @@ static void quote_entries(struct cross_check *h)
 		first = first && first->offset <= row->offset ? first : row;
 	if (!first || !last)
 		return;
-	buffer_printf(&h->text,
+	buffer_printf(&check->text,
 		      "the record at offset 0x%" PRIx64 " of %s has entries from +0x%" PRIx64
 		      " to +0x%" PRIx64 ", for 0x%" PRIx32 " bytes of code\n",
 		      jit_place(code->listing, code->debug_record).offset,
@@ -96,14 +97,15 @@ static void quote_entries(struct cross_check *h)
 
 	SCOPED_FREE char *label = must_format("at +0x%" PRIx64, (uint64_t)offset);
 
-	quote_entry(h, label, entry);
+	quote_entry(check, label, entry);
 	if (code->listing->line_bias)
 		quote_entry(
-			h, "with the bias of 0x40",
+			check, "with the bias of 0x40",
 			entry = judge_entry_at(&judge, code, offset + code->listing->line_bias));
 	/* That there is a bias is pjit's own inference, unless an entry lies past the code. */
-	h->supports[SIDE_PJIT] = entry && entry->line == h->pjit->line &&
-				 (h->kind != KIND_JIT_LINE_BIAS || last->offset > code->size);
+	check->supports[SIDE_PJIT] =
+		entry && entry->line == check->pjit->line &&
+		(check->kind != KIND_JIT_LINE_BIAS || last->offset > code->size);
 }
 
 static bool is_same_frame(enum subject subject, const struct seen_frame *a,
@@ -116,11 +118,11 @@ static bool is_same_frame(enum subject subject, const struct seen_frame *a,
 	return a->file && b->file && !strcmp(path_name(a->file), path_name(b->file));
 }
 
-static bool agrees(const struct cross_check *h, const struct reading *theirs,
+static bool agrees(const struct cross_check *check, const struct reading *theirs,
 		   const struct reading *reading, const struct seen_frame *frame)
 {
-	struct physical_frame place = reading_place_number(reading, h->example->at.depth);
-	enum subject subject = kinds[h->kind].subject;
+	struct physical_frame place = reading_frame_number(reading, check->example->at.depth);
+	enum subject subject = kinds[check->kind].subject;
 	size_t index =
 		subject == SUBJECT_NAME ? theirs->frames.count - 1 : (size_t)(frame - place.inner);
 
@@ -149,14 +151,14 @@ static void read_addr2line(char *text, struct reading *theirs)
 }
 
 /* Does nothing if `program` is not installed. */
-static void ask_addr2line(struct cross_check *h, const char *program)
+static void ask_addr2line(struct cross_check *check, const char *program)
 {
-	SCOPED_FREE char *path = realpath(h->pjit->debug_file ?: h->pjit->binary, NULL);
-	SCOPED_FREE char *addr = must_format("0x%" PRIx64, h->pjit->elf_addr);
+	SCOPED_FREE char *path = realpath(check->pjit->debug_file ?: check->pjit->binary, NULL);
+	SCOPED_FREE char *addr = must_format("0x%" PRIx64, check->pjit->elf_addr);
 	struct trial trial = { .words = (const char *[]){ program, "-f", "-i", "-e", path, addr,
 							  NULL },
 			       .time_limit = ADDR2LINE_TIME_LIMIT,
-			       .stop = h->comparison->options->stop };
+			       .stop = check->comparison->options->stop };
 	SCOPED(buffer) output = { 0 };
 	SCOPED(reading) theirs = { 0 };
 	struct error ignored;
@@ -168,43 +170,44 @@ static void ask_addr2line(struct cross_check *h, const char *program)
 	read_addr2line((char *)output.data, &theirs);
 	if (!theirs.frames.count)
 		return;
-	buffer_printf(&h->text, "%s, for %s%s in %s:", program,
-		      h->pjit->is_caller ? "the call at " : "", addr, path_name(h->pjit->binary));
+	buffer_printf(&check->text, "%s, for %s%s in %s:", program,
+		      check->pjit->is_caller ? "the call at " : "", addr,
+		      path_name(check->pjit->binary));
 	vector_each(frame, &theirs.frames) {
-		buffer_printf(&h->text, "%s %s",
+		buffer_printf(&check->text, "%s %s",
 			      frame > theirs.frames.items ? ", inlined into" : "",
 			      frame->name ?: UNKNOWN_NAME);
 		if (frame->file)
-			buffer_printf(&h->text, " %s:%" PRIu32, path_name(frame->file),
+			buffer_printf(&check->text, " %s:%" PRIu32, path_name(frame->file),
 				      frame->line);
 	}
-	buffer_u8(&h->text, '\n');
-	h->supports[SIDE_PERF] |= agrees(h, &theirs, &h->example->perf, h->perf);
-	h->supports[SIDE_PJIT] |= agrees(h, &theirs, &h->example->pjit, h->pjit);
+	buffer_u8(&check->text, '\n');
+	check->supports[SIDE_PERF] |= agrees(check, &theirs, &check->example->perf, check->perf);
+	check->supports[SIDE_PJIT] |= agrees(check, &theirs, &check->example->pjit, check->pjit);
 }
 
-static void cross_check_example(struct cross_check *h)
+static void cross_check_example(struct cross_check *check)
 {
-	enum subject subject = kinds[h->kind].subject;
+	enum subject subject = kinds[check->kind].subject;
 
 	if (subject == SUBJECT_SAMPLES) {
-		count_records(h);
-	} else if (subject == SUBJECT_RUN || !h->pjit) {
+		count_records(check);
+	} else if (subject == SUBJECT_RUN || !check->pjit) {
 		return;
 	} else if (subject == SUBJECT_STACK || subject == SUBJECT_ADDRESS) {
-		h->supports[SIDE_PJIT] =
-			find_in_stack_copy(h, h->pjit->addr) && subject == SUBJECT_ADDRESS;
-	} else if (h->pjit->code) {
-		(subject == SUBJECT_NAME ? quote_load : quote_entries)(h);
-	} else if (h->pjit->binary) {
+		check->supports[SIDE_PJIT] =
+			find_in_stack_copy(check, check->pjit->addr) && subject == SUBJECT_ADDRESS;
+	} else if (check->pjit->code) {
+		(subject == SUBJECT_NAME ? quote_load : quote_entries)(check);
+	} else if (check->pjit->binary) {
 		/* perf itself may get its lines from GNU addr2line. */
-		ask_addr2line(h, "addr2line");
+		ask_addr2line(check, "addr2line");
 
-		bool is_its_fault = h->supports[SIDE_PERF] && !h->supports[SIDE_PJIT];
+		bool is_its_fault = check->supports[SIDE_PERF] && !check->supports[SIDE_PJIT];
 
-		ask_addr2line(h, "llvm-addr2line");
-		if (is_its_fault && h->supports[SIDE_PJIT] && !h->example->cause.text)
-			h->example->cause.text =
+		ask_addr2line(check, "llvm-addr2line");
+		if (is_its_fault && check->supports[SIDE_PJIT] && !check->example->cause.text)
+			check->example->cause.text =
 				"perf asks binutils' addr2line, which differs from LLVM's here";
 	}
 }
@@ -230,15 +233,16 @@ static void find_cause(struct comparison *comparison, struct example *example)
 
 static void find_evidence(struct comparison *comparison, struct example *example)
 {
-	SCOPED(cross_check) h = { comparison, example->kind, example, example_perf_frame(example),
-				  .pjit = example_pjit_frame(example) };
+	SCOPED(cross_check) check = { comparison, example->kind, example,
+				      example_perf_frame(example),
+				      .pjit = example_pjit_frame(example) };
 
-	cross_check_example(&h);
-	if (h.text.size)
+	cross_check_example(&check);
+	if (check.text.size)
 		example->evidence =
-			arena_string(&comparison->arena, (char *)h.text.data, h.text.size);
-	if (h.supports[SIDE_PERF] != h.supports[SIDE_PJIT])
-		example->supported = h.supports[SIDE_PERF] ? SIDE_PERF : SIDE_PJIT;
+			arena_string(&comparison->arena, (char *)check.text.data, check.text.size);
+	if (check.supports[SIDE_PERF] != check.supports[SIDE_PJIT])
+		example->supported = check.supports[SIDE_PERF] ? SIDE_PERF : SIDE_PJIT;
 }
 
 static void visit_examples(struct comparison *comparison,

@@ -199,9 +199,9 @@ static void join_unmarked(struct pair *pair)
 
 	while (pair->perf.count < pair->pjit.count) {
 		struct physical_frame next =
-			reading_place_at(perf, pair->perf_first + pair->perf.count);
+			reading_frame_at(perf, pair->perf_first + pair->perf.count);
 		struct physical_frame caller =
-			reading_place_at(pair->pjit_reading, pair->pjit_first + pair->pjit.count);
+			reading_frame_at(pair->pjit_reading, pair->pjit_first + pair->pjit.count);
 
 		if (!next.count || next.inner->addr != pair->perf.inner->addr ||
 		    (caller.count && caller.inner->addr == pair->pjit.inner->addr))
@@ -217,8 +217,8 @@ void judge_sample(struct judge *judge, const struct reading *perf, const struct 
 	memset(judge->found, 0, sizeof(judge->found));
 	judge->count = 0;
 	for (;; pair.depth++) {
-		pair.perf = reading_place_at(perf, pair.perf_first += pair.perf.count);
-		pair.pjit = reading_place_at(pjit, pair.pjit_first += pair.pjit.count);
+		pair.perf = reading_frame_at(perf, pair.perf_first += pair.perf.count);
+		pair.pjit = reading_frame_at(pjit, pair.pjit_first += pair.pjit.count);
 		if (!pair.perf.count || !pair.pjit.count)
 			break;
 		join_unmarked(&pair);

@@ -35,7 +35,7 @@ void example_put_side(const struct comparison *comparison, enum kind kind, enum 
 	const struct example *example = comparison_example(comparison, kind);
 	const struct reading *reading = side == SIDE_PERF ? &example->perf : &example->pjit;
 	enum subject subject = kinds[kind].subject;
-	struct physical_frame place = reading_place_number(reading, example->at.depth);
+	struct physical_frame place = reading_frame_number(reading, example->at.depth);
 	const struct seen_frame *frame =
 		side == SIDE_PERF ? example_perf_frame(example) : example_pjit_frame(example);
 	uint64_t samples = side == SIDE_PERF
@@ -79,8 +79,8 @@ void example_put_columns(const struct example *example, const char *version, str
 	strings_add(&right, "pjit");
 	buffer_u8(&marks, ' ');
 	for (size_t at = depth - min_u64(depth, CONTEXT); at <= depth + CONTEXT; at++) {
-		struct physical_frame perf = reading_place_number(&example->perf, at);
-		struct physical_frame pjit = reading_place_number(&example->pjit, at);
+		struct physical_frame perf = reading_frame_number(&example->perf, at);
+		struct physical_frame pjit = reading_frame_number(&example->pjit, at);
 
 		for (size_t row = 0; row < max_u64(perf.count, pjit.count); row++) {
 			add_cell(&left, perf, row);

@@ -15,7 +15,7 @@ static bool is_repeat(const struct seen_frame *a, const struct seen_frame *b)
  * perf marks even the outermost function as inlined if DWARF and the symbol table spell it
  * differently. Then only a change of address ends the place, or, in a recursion, a repeat.
  */
-struct physical_frame reading_place_at(const struct reading *reading, size_t first)
+struct physical_frame reading_frame_at(const struct reading *reading, size_t first)
 {
 	size_t left = reading->frames.count - min_u64(first, reading->frames.count), count = 1;
 
@@ -33,12 +33,12 @@ struct physical_frame reading_place_at(const struct reading *reading, size_t fir
 	return (struct physical_frame){ frames, count };
 }
 
-struct physical_frame reading_place_number(const struct reading *reading, size_t depth)
+struct physical_frame reading_frame_number(const struct reading *reading, size_t depth)
 {
-	struct physical_frame place = reading_place_at(reading, 0);
+	struct physical_frame place = reading_frame_at(reading, 0);
 
 	for (size_t first = 0; depth-- && place.count;)
-		place = reading_place_at(reading, first += place.count);
+		place = reading_frame_at(reading, first += place.count);
 	return place;
 }
 

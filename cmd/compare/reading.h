@@ -49,16 +49,16 @@ struct physical_frame {
 	size_t count;
 };
 
-static inline const struct seen_frame *holder_of(struct physical_frame place)
+static inline const struct seen_frame *holder_of(struct physical_frame frame)
 {
-	return place.inner + place.count - 1;
+	return frame.inner + frame.count - 1;
 }
 
-/* Returns the place that begins at frame `first`. Its count is 0 past the end of the stack. */
-struct physical_frame reading_place_at(const struct reading *reading, size_t first);
+/* Returns the physical frame that begins at `first`. Its count is 0 past the end of the stack. */
+struct physical_frame reading_frame_at(const struct reading *reading, size_t first);
 
-/* Returns the place that is `depth` places out from the innermost. */
-struct physical_frame reading_place_number(const struct reading *reading, size_t depth);
+/* Returns the physical frame that has `depth` others below it. */
+struct physical_frame reading_frame_number(const struct reading *reading, size_t depth);
 
 /* As in "0x1234 work a.js:2 (inlined)", made visible. */
 void buffer_seen_frame(struct buffer *b, const struct seen_frame *frame);

@@ -71,7 +71,7 @@ static void ask_address(struct question *q, const struct seen_frame *frame)
 static void ask_stack(struct question *q, const struct example *example,
 		      struct physical_frame place)
 {
-	struct physical_frame other = reading_place_number(&example->perf, example->at.depth);
+	struct physical_frame other = reading_frame_number(&example->perf, example->at.depth);
 
 	if (!place.count || !other.count) {
 		buffer_text(&q->awk, "print (k ? \"a frame\" : \"no frame\")");
@@ -85,7 +85,7 @@ static void ask_stack(struct question *q, const struct example *example,
 
 static void ask(struct question *q, enum kind kind, const struct example *example)
 {
-	struct physical_frame place = reading_place_number(&example->pjit, example->at.depth);
+	struct physical_frame place = reading_frame_number(&example->pjit, example->at.depth);
 	const struct seen_frame *frame = example_pjit_frame(example);
 	size_t number = frame ? frame - place.inner + 1 : 0;
 

@@ -304,7 +304,7 @@ bool comparison_shrink(const struct comparison *comparison, const struct example
 		.anonymize = true,
 		.carries_binaries = true,
 		.is_for_sending = true,
-		.spares_unwinding = kinds[kind].subject == SUBJECT_STACK,
+		.pins_unwinding = kinds[kind].subject == SUBJECT_STACK,
 		.likely_sample = example->pjit.record,
 		.stop = comparison->options->stop,
 	};

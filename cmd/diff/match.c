@@ -56,7 +56,7 @@ struct pairing {
 
 struct matcher {
 	struct pool names;
-	struct match_side halves[2];
+	struct match_side sides[2];
 	TABLE(struct name_use {
 		uint32_t key;
 		uint32_t counts[2];
@@ -74,7 +74,7 @@ struct group {
 
 static void add_side(struct matcher *matcher, enum side side, const struct identities *identities)
 {
-	struct match_side *match_side = &matcher->halves[side];
+	struct match_side *match_side = &matcher->sides[side];
 	SCOPED(buffer) name = { 0 };
 
 	vector_each(identity, identities) {
@@ -170,8 +170,8 @@ static const struct sorted_place *most_alike(const struct sorted_place *place,
 
 static void pair_places(struct matcher *matcher, uint32_t earlier, uint32_t later)
 {
-	uint32_t *a = &matcher->halves[EARLIER].place_partners.items[earlier],
-		 *b = &matcher->halves[LATER].place_partners.items[later];
+	uint32_t *a = &matcher->sides[EARLIER].place_partners.items[earlier],
+		 *b = &matcher->sides[LATER].place_partners.items[later];
 
 	if (*a != UNMATCHED || *b != UNMATCHED)
 		return;
@@ -185,7 +185,7 @@ static void pair_places_by_path(struct matcher *matcher)
 	SCOPED(pool) base_names = { 0 };
 
 	for (enum side side = EARLIER; side <= LATER; side++) {
-		const struct pool *places = &matcher->halves[side].places;
+		const struct pool *places = &matcher->sides[side].places;
 
 		for (uint32_t number = 0; number < places->entries.count; number++) {
 			const char *path = pool_text(places, number);
@@ -218,8 +218,8 @@ static bool is_unique(const struct name_use *use)
 /* A file or a binary that was renamed still has its functions. */
 static void pair_places_by_content(struct matcher *matcher)
 {
-	const struct match_side *earlier = &matcher->halves[EARLIER],
-				*later = &matcher->halves[LATER];
+	const struct match_side *earlier = &matcher->sides[EARLIER],
+				*later = &matcher->sides[LATER];
 
 	vector_each(use, &matcher->uses) {
 		if (!is_unique(use))
@@ -438,7 +438,7 @@ static void pair_within_file(struct matcher *matcher, const struct group files[2
 
 static void pair_functions(struct matcher *matcher)
 {
-	struct match_side *earlier = &matcher->halves[EARLIER], *later = &matcher->halves[LATER];
+	struct match_side *earlier = &matcher->sides[EARLIER], *later = &matcher->sides[LATER];
 	struct group files[2];
 
 	/* A name that each side has once is one function, even if it has gone to another file. */
@@ -461,9 +461,9 @@ static void matcher_free(struct matcher *matcher)
 {
 	pool_free(&matcher->names);
 	for (enum side side = EARLIER; side <= LATER; side++) {
-		pool_free(&matcher->halves[side].places);
-		vector_free(&matcher->halves[side].place_partners);
-		vector_free(&matcher->halves[side].functions);
+		pool_free(&matcher->sides[side].places);
+		vector_free(&matcher->sides[side].place_partners);
+		vector_free(&matcher->sides[side].functions);
 	}
 	table_free(&matcher->uses);
 	vector_free(&matcher->anchors);
@@ -480,7 +480,7 @@ uint32_t *match_functions(const struct identities *earlier, const struct identit
 	pair_places_by_path(&matcher);
 	pair_places_by_content(&matcher);
 	pair_functions(&matcher);
-	vector_each(function, &matcher.halves[LATER].functions)
+	vector_each(function, &matcher.sides[LATER].functions)
 		partners[function->number] = function->partner;
 	return partners;
 }

@@ -327,7 +327,7 @@ static void put_track(struct firefox *firefox, struct track *track)
 
 		*row = *row ?: firefox_add_stack(firefox, entry_of(firefox, *moment));
 		if (firefox->has_weights &&
-		    firefox_wait_of(firefox, entry_of(firefox, *moment)) != FIREFOX_COUNT)
+		    firefox_wait_of(firefox, entry_of(firefox, *moment)) != FIREFOX_CATEGORY_COUNT)
 			vector_push(&firefox->tables.waits, *moment);
 	}
 	jsonw_object(w, NULL);
@@ -358,7 +358,8 @@ static uint64_t interval_of(const struct firefox *firefox)
 		for (size_t i = 0; profile_column(profile, *number)->is_time && i < entries.count;
 		     i++) {
 			if (entries.items[i].key.column == *number &&
-			    firefox_wait_of(firefox, &entries.items[i].key) == FIREFOX_COUNT)
+			    firefox_wait_of(firefox, &entries.items[i].key) ==
+				    FIREFOX_CATEGORY_COUNT)
 				total_add(&total, entries.items[i].total);
 		}
 		if (total.samples)
@@ -403,7 +404,7 @@ static void put_meta(struct firefox *firefox)
 		put_wait_schema(w);
 	jsonw_end_list(w);
 	jsonw_list(w, "categories");
-	for (size_t i = 0; i < FIREFOX_COUNT; i++) {
+	for (size_t i = 0; i < FIREFOX_CATEGORY_COUNT; i++) {
 		jsonw_object(w, NULL);
 		jsonw_text(w, "name", firefox_categories[i].name);
 		jsonw_text(w, "color", firefox_categories[i].colour);

@@ -7,7 +7,7 @@
 #include "util/symbols/naming/names.h"
 #include "util/symbols/runtime/runtime.h"
 
-const struct category_look firefox_categories[FIREFOX_COUNT] = {
+const struct category_look firefox_categories[FIREFOX_CATEGORY_COUNT] = {
 	[FIREFOX_NATIVE] = { "native", "blue" },
 	[FIREFOX_INLINED] = { "inlined", "lightblue" },
 	[FIREFOX_KERNEL] = { "kernel", "orange" },
@@ -29,9 +29,10 @@ enum firefox_category firefox_wait_of(const struct firefox *firefox, const struc
 {
 	const char *state =
 		labels_find(profile_labels(firefox->exporter->profile, entry->labels), "state");
-	enum firefox_category category = state ? FIREFOX_BLOCKED : FIREFOX_COUNT;
+	enum firefox_category category = state ? FIREFOX_BLOCKED : FIREFOX_CATEGORY_COUNT;
 
-	while (category < FIREFOX_COUNT && strcmp(state, firefox_categories[category].name) != 0)
+	while (category < FIREFOX_CATEGORY_COUNT &&
+	       strcmp(state, firefox_categories[category].name) != 0)
 		category++;
 	return category;
 }
@@ -184,14 +185,14 @@ uint32_t firefox_add_stack(struct firefox *firefox, const struct entry_key *entr
 			const struct source *source = &sources.items[i];
 
 			category = category_of_frame(function, source, category);
-			if (!at && !i && wait == FIREFOX_COUNT)
+			if (!at && !i && wait == FIREFOX_CATEGORY_COUNT)
 				category = category_of_sample(entry, category);
 			row = add_row(&firefox->tables, row,
 				      (struct frame_key){ funcs[i], source->at.line,
 							  source->at.column, category });
 		}
 	}
-	if (wait == FIREFOX_COUNT)
+	if (wait == FIREFOX_CATEGORY_COUNT)
 		return row;
 
 	struct func_key func = { .name = wait == FIREFOX_BLOCKED ? "[blocked]" : "[runnable]" };

@@ -18,14 +18,14 @@ enum firefox_category {
 	FIREFOX_COMPILER,
 	FIREFOX_BLOCKED,
 	FIREFOX_RUNNABLE,
-	FIREFOX_COUNT,
+	FIREFOX_CATEGORY_COUNT,
 };
 
 struct category_look {
 	const char *name, *colour;
 };
 
-extern const struct category_look firefox_categories[FIREFOX_COUNT];
+extern const struct category_look firefox_categories[FIREFOX_CATEGORY_COUNT];
 
 /* One event in one thread of one input, under the last name that it had. */
 struct track {
@@ -98,7 +98,7 @@ struct firefox {
 	struct buffer text;
 };
 
-/* FIREFOX_COUNT for a sample that is no wait. */
+/* FIREFOX_CATEGORY_COUNT for a sample that is no wait. */
 enum firefox_category firefox_wait_of(const struct firefox *firefox, const struct entry_key *entry);
 /* A wait ends in a frame of its own, so that the call tree tells it from running. */
 uint32_t firefox_add_stack(struct firefox *firefox, const struct entry_key *entry);

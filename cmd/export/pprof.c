@@ -337,7 +337,7 @@ static void note_holder(struct pprof *pprof, const struct function *function)
 	note_text(pprof, NOTE_DSO, function->key.dso);
 	note_text(pprof, NOTE_BUILD_ID, function->key.build_id);
 	note_number(pprof, NOTE_START, function->key.start);
-	note_text(pprof, NOTE_GAP,
+	note_text(pprof, NOTE_WHY_UNNAMED,
 		  function->key.name && !function->key.why_unnamed
 			  ? NULL
 			  : unnamed_reasons[function->key.why_unnamed].id);
@@ -345,7 +345,7 @@ static void note_holder(struct pprof *pprof, const struct function *function)
 	note_text(pprof, NOTE_TIER, tier_name(function->tier));
 	note_text(pprof, NOTE_ROLE, role_names[function->role]);
 	note_number(pprof, NOTE_IS_ROOT, function->is_root);
-	note_number(pprof, NOTE_SERVES_ALL, function->works_for_caller);
+	note_number(pprof, NOTE_WORKS_FOR_CALLER, function->works_for_caller);
 }
 
 static void put_function(struct pprof *pprof, const struct listed_function *function)

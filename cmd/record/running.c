@@ -69,7 +69,7 @@ static char *tool_beside(pid_t pid, const char *name)
 	return access(tool, X_OK) ? NULL : must_strdup(tool);
 }
 
-bool running_request_map(pid_t pid, const struct recipe *recipe, struct strings *runtime_files,
+bool running_request_map(pid_t pid, const struct recipe *recipe, struct strings *litter,
 			 struct error *err)
 {
 	const char *const *request = recipe->map_request;
@@ -80,14 +80,14 @@ bool running_request_map(pid_t pid, const struct recipe *recipe, struct strings 
 	while (*++request)
 		vector_push(&words,
 			    recipe_fill_in(*request, &(struct recipe_values){ .pid = pid }));
-	vector_push(runtime_files, map_path(pid));
+	vector_push(litter, map_path(pid));
 	buffer_shell_words(&line, &words);
 
 	struct trial trial = { .words = (const char *const *)strings_terminated(&words),
 			       .time_limit = REQUEST_SECONDS };
 
 	return (trial_run(&trial, err) && trial.verdict == VERDICT_PASSED &&
-		!access(*vector_last(runtime_files), F_OK)) ||
+		!access(*vector_last(litter), F_OK)) ||
 	       fail(err, "`%s` wrote no map, so %s's code has no names", buffer_terminated(&line),
 		    recipe->runtime);
 }

@@ -14,6 +14,6 @@ struct running_runtime running_runtime_of(pid_t pid);
 /* Appends a shell command that starts the process again with the recipe. */
 void buffer_restart_line(struct buffer *b, pid_t pid, const struct recipe *recipe,
 			 const char *helpers);
-/* Runs the recipe's `map_request`, and adds the path of the map to `runtime_files`. */
-MUST_CHECK bool running_request_map(pid_t pid, const struct recipe *recipe,
-				    struct strings *runtime_files, struct error *err);
+/* Runs the recipe's `map_request`, and adds the path of the map to `litter`. */
+MUST_CHECK bool running_request_map(pid_t pid, const struct recipe *recipe, struct strings *litter,
+				    struct error *err);

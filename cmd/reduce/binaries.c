@@ -38,7 +38,7 @@ static void add_binary(struct reduce_case *c, struct session *session, const cha
 		vector_each(part, &binary.excerpt.parts) {
 			case_add_item(c, ITEM_BINARY_PART, NO_ITEM, NULL, (struct cursor){ 0 });
 			vector_last(&c->items)->is_pinned =
-				c->spares_unwinding && part->kind == PART_FDE;
+				c->pins_unwinding && part->kind == PART_FDE;
 		}
 		vector_push(&c->binaries,
 			    memcpy(must_alloc(sizeof(binary)), &binary, sizeof(binary)));

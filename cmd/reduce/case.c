@@ -9,10 +9,10 @@
 static bool is_pinned(const struct reduce_case *c, enum item_kind kind)
 {
 	if (kind == SECRET_UNWINDING || kind == SECRET_REGISTERS)
-		return c->spares_unwinding;
+		return c->pins_unwinding;
 	/* A line table is always written anew, as the bytes of the original would only be zeroed.
 	 */
-	return c->spares_names && kind != SECRET_LINE_TABLE &&
+	return c->pins_names && kind != SECRET_LINE_TABLE &&
 	       (kind == SECRET_SECTION ||
 		(kind >= ITEM_FIRST_SECRET && kind < SECRET_FIRST_BYTES) ||
 		(kind >= SECRET_FIRST_NAME && kind < SECRET_PIECE));

@@ -196,8 +196,8 @@ struct reduce_case {
 	bool is_unreadable; /* so that not even the size of a record's trailer is known */
 	struct stored_layout stored;
 
-	bool spares_unwinding;
-	bool spares_names; /* of all secrets, only bytes are tried */
+	bool pins_unwinding;
+	bool pins_names; /* of all secrets, only bytes are tried */
 	TABLE(struct new_pid) new_pids;
 	VECTOR(struct mapped_range) mapped; /* in any process of the original */
 
@@ -304,11 +304,11 @@ MUST_CHECK bool case_link_maps(const struct reduce_case *c, const char *director
 			       struct map_links *links, struct error *err);
 void map_links_free(struct map_links *links);
 
-/* spared.c. Sets `spares_unwinding`, and marks the items that there are so far. */
-void case_spare_unwinding(struct reduce_case *c);
+/* pinned.c. Sets `pins_unwinding`, and pins the items that there are so far. */
+void case_pin_unwinding(struct reduce_case *c);
 
-/* Spares the stack, frame and link registers of a sample, once they have been split into pieces. */
-void case_spare_registers(struct reduce_case *c);
+/* Pins the stack, frame and link registers of a sample, once they have been split into pieces. */
+void case_pin_registers(struct reduce_case *c);
 
 /*
  * binaries.c. Adds an excerpt of each user binary that the candidate maps, which covers the

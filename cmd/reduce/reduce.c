@@ -72,11 +72,11 @@ static bool load(struct reducer *r, bool is_as_stored)
 	r->c = (struct reduce_case){ .file = r->c.file,
 				     .is_as_stored = is_as_stored,
 				     .is_unreadable = options->is_unreadable,
-				     .spares_names = !options->anonymize };
+				     .pins_names = !options->anonymize };
 	r->status->is_as_stored = is_as_stored;
 	case_load(&r->c, options->search);
-	if (options->spares_unwinding)
-		case_spare_unwinding(&r->c);
+	if (options->pins_unwinding)
+		case_pin_unwinding(&r->c);
 
 	bool wants_new_pids =
 		(options->anonymize || options->test->describe) && case_choose_pids(&r->c);
@@ -208,8 +208,8 @@ static void hide_in_pieces(struct reducer *r, enum item_kind into)
 	size_t first = r->c.items.count;
 
 	secrets_split(&r->c, into, SECRET_FIRST_BYTES, SECRET_OWN_PATH);
-	if (r->c.spares_unwinding)
-		case_spare_registers(&r->c);
+	if (r->c.pins_unwinding)
+		case_pin_registers(&r->c);
 	if (into == SECRET_PIECE && !reducer_is_over(r))
 		hide_stack_data(r);
 	reducer_halve(r, into, first);

@@ -89,7 +89,7 @@ struct reduce_options {
 	 * Keeps what any unwinder may need, whether or not the test does. A test for a stack that
 	 * perf cuts short would otherwise pass on a case that gives perf too little to go by.
 	 */
-	bool spares_unwinding;
+	bool pins_unwinding;
 	const uint8_t *likely_sample; /* a record that may be enough by itself, or NULL */
 	const atomic_bool *stop;      /* ends the search early; the best so far is written */
 	void (*on_progress)(const struct reduce_status *status); /* may be NULL */

@@ -172,9 +172,9 @@ void secrets_split(struct reduce_case *c, enum item_kind into, enum item_kind fi
 	vector_each(secret, &c->secrets) {
 		if (secret->key.kind < first || secret->key.kind >= end ||
 		    !case_has(c, secret->item) ||
-		    (c->spares_names && (secret->key.kind >= SECRET_FIRST_NAME ||
-					 secret->key.kind == SECRET_SECTION)) ||
-		    (c->spares_unwinding && secret->key.kind == SECRET_UNWINDING))
+		    (c->pins_names && (secret->key.kind >= SECRET_FIRST_NAME ||
+				       secret->key.kind == SECRET_SECTION)) ||
+		    (c->pins_unwinding && secret->key.kind == SECRET_UNWINDING))
 			continue;
 		if (into == SECRET_PIECE && !secret->pieces.end)
 			split_into_pieces(c, secret);

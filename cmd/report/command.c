@@ -379,11 +379,14 @@ static const char *find_conflict(void)
 
 	if (with_children + !!callers_of + !!callees_of > 1)
 		return "give only one of --children, --callers and --callees";
-	if (options.tree && (options.callchain || options.graph.style || callers_of || callees_of ||
-			     (sort && !options.is_inverted)))
+	if (options.is_inverted && (callers_of || callees_of))
+		return "--inverted shows the callers of every function, so it takes no --callers or --callees; try --focus";
+	if (options.tree &&
+	    (options.callchain || options.graph.style || callers_of || callees_of || sort))
 		return "--tree goes by function and has all callers, so it takes no --callchain, --callers, --callees or --sort; try --focus";
-	if (options.tree && (has_layout || options.rows.is_grouped || options.rows.name_part ||
-			     options.rows.splits_modes || is_mem_mode))
+	if ((options.tree || options.is_inverted) &&
+	    (has_layout || options.rows.is_grouped || options.rows.name_part ||
+	     options.rows.splits_modes || is_mem_mode))
 		return "--tree has no rows, so it takes no -F, -t, --hierarchy, --group, --mem-mode, --symbol-filter or --show-cpu-utilization";
 	if (options.json && (has_layout || only_stats || options.graph.style))
 		return "-F, -t, --hierarchy, --stats and perf's call graphs are forms of the text; --json has --callchain and --tree";
@@ -403,7 +406,6 @@ static void resolve_graph_options(void)
 		options.graph.order = ORDER_CALLER;
 	options.callchain &= !options.graph.style;
 	options.is_inverted &= !callers_first;
-	options.tree |= options.is_inverted;
 }
 
 static enum exit_status run(void)
@@ -416,6 +418,7 @@ static enum exit_status run(void)
 
 	if (conflict)
 		return usage_error("%s", conflict);
+	options.tree |= options.is_inverted;
 	options.rows.symbol = callers_of ?: callees_of;
 	options.rows.source = callers_of      ? ROWS_CALLERS
 			      : callees_of    ? ROWS_CALLEES

@@ -35,7 +35,7 @@ static void put_value(const struct graph *graph, struct total total, uint64_t wh
 static const char *name_of(const struct graph *graph, const struct call_node *node)
 {
 	struct printer *printer = graph->printer;
-	struct projected frame = projection_get(graph->tree.projection, node->frame);
+	struct projected frame = call_node_frame(&graph->tree, node);
 	struct buffer *value = &printer->value;
 
 	value->size = 0;

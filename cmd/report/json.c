@@ -117,7 +117,7 @@ static void put_callers(struct jsonw *w, const struct report_table *table,
 static void begin_node(struct jsonw *w, const struct report_table *table,
 		       const struct call_node *node)
 {
-	struct projected frame = projection_get(table->tree.projection, node->frame);
+	struct projected frame = call_node_frame(&table->tree, node);
 
 	jsonw_object(w, NULL);
 	jsonw_text(w, "sym", node->name);

@@ -73,12 +73,7 @@ static void put_function(const struct tree_view *view, const struct call_node *n
 {
 	struct printer *printer = view->printer;
 
-	if (node->frame == CUT_STACKS) {
-		line_add(printer, "", CUT_STACKS_NAME, PIECE_NAME);
-		return;
-	}
-
-	struct projected frame = projection_get(view->tree->projection, node->frame);
+	struct projected frame = call_node_frame(view->tree, node);
 
 	printer->value.size = 0;
 	projected_put_name(printer->code, &frame, true, &printer->value);
@@ -91,10 +86,7 @@ static void put_function(const struct tree_view *view, const struct call_node *n
 
 static bool is_kernels(const struct tree_view *view, const struct call_node *node)
 {
-	const char *dso =
-		node->frame == CUT_STACKS
-			? NULL
-			: projection_get(view->tree->projection, node->frame).definition.dso;
+	const char *dso = call_node_frame(view->tree, node).definition.dso;
 
 	return dso && starts_with(dso, "[kernel");
 }
@@ -207,10 +199,6 @@ void report_put_tree(struct printer *printer, const struct call_tree *tree)
 	}
 	view.is_dry = false;
 	put_branches(&view);
-	if (tree->root.self.samples) {
-		put_figures(&view, tree->root.self, &tree->root.self, 0);
-		buffer_text(printer->b, NO_FRAMES_NAME "\n");
-	}
 	buffer_u8(printer->b, '\n');
 	if (view.least || options->percent_limit > 0)
 		buffer_printf(

@@ -3,17 +3,17 @@
 
 #include <stdatomic.h>
 
-static const char *_Atomic current_stage;
+static const char *_Atomic current_activity;
 static _Atomic uint64_t current_done, current_total;
 
 void progress_post(const char *activity, uint64_t done, uint64_t total)
 {
 	current_done = done;
 	current_total = total;
-	current_stage = activity;
+	current_activity = activity;
 }
 
 struct progress progress_peek(void)
 {
-	return (struct progress){ current_stage, current_done, current_total };
+	return (struct progress){ current_activity, current_done, current_total };
 }

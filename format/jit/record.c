@@ -33,8 +33,8 @@ static uint32_t true_size_of_lines(struct cursor record, uint32_t stated, uint64
 	const size_t entry_size = 16, most_padding = 7, near_the_end = MIB / 4;
 
 	/*
-	 * A record that goes past the end of the dump is not skipped, so the bytes that this walks
-	 * over may be walked again for the next record.
+	 * If the stated size overruns the dump, the reader looks for the next record inside this
+	 * one, and could walk the same bytes again. So such a size is corrected only near the end.
 	 */
 	if (begins_later_record(cursor_from(record, stated), time) ||
 	    (stated > record.left && record.left > near_the_end))
@@ -58,7 +58,9 @@ static uint32_t true_size_of_lines(struct cursor record, uint32_t stated, uint64
 	return stated;
 }
 
-static ALWAYS_INLINE bool take_record(struct cursor *c, struct jit_record *record, bool mends_size)
+/* A debug record gets its true size only if it states at most `largest_mended` bytes. */
+static ALWAYS_INLINE bool take_record(struct cursor *c, struct jit_record *record,
+				      uint32_t largest_mended)
 {
 	struct cursor rest = *c;
 
@@ -66,7 +68,7 @@ static ALWAYS_INLINE bool take_record(struct cursor *c, struct jit_record *recor
 	record->id = cursor_u32(&rest);
 	record->size = record->stated_size = cursor_u32(&rest);
 	record->time = cursor_u64(&rest);
-	if (mends_size && record->id == JIT_DEBUG_INFO)
+	if (record->id == JIT_DEBUG_INFO && record->size <= largest_mended)
 		record->size = true_size_of_lines(*c, record->size, record->time);
 	record->body = cursor_take(&rest, (uint64_t)record->size - JIT_RECORD_HEADER_SIZE);
 	if (rest.overrun)
@@ -77,12 +79,12 @@ static ALWAYS_INLINE bool take_record(struct cursor *c, struct jit_record *recor
 
 bool jit_record_frame(struct cursor *c, struct jit_record *record)
 {
-	return take_record(c, record, true);
+	return take_record(c, record, UINT32_MAX);
 }
 
-bool jit_record_frame_as_stated(struct cursor *c, struct jit_record *record)
+bool jit_record_frame_quickly(struct cursor *c, struct jit_record *record)
 {
-	return take_record(c, record, false);
+	return take_record(c, record, MIB / 64);
 }
 
 size_t jit_record_extent(struct cursor c)

@@ -33,8 +33,8 @@ bool jit_has_magic(const struct input *input);
 /* Advances the cursor only over a whole record. */
 MUST_CHECK bool jit_record_frame(struct cursor *c, struct jit_record *record);
 
-/* The same, but it believes the size in the header, and so takes constant time. */
-MUST_CHECK bool jit_record_frame_as_stated(struct cursor *c, struct jit_record *record);
+/* The same, but it believes the stated size of a large debug record, and so takes bounded time. */
+MUST_CHECK bool jit_record_frame_quickly(struct cursor *c, struct jit_record *record);
 
 /* Returns how many of the bytes in `c` belong to the record that begins there, even a cut one. */
 size_t jit_record_extent(struct cursor c);

@@ -39,7 +39,7 @@ static bool leads_to_new_load(struct cursor c, uint64_t last_time)
 	struct jit_record record;
 
 	for (int skipped = 0; skipped <= MOST_BEFORE_LOAD; skipped++) {
-		if (!jit_record_frame_as_stated(&c, &record))
+		if (!jit_record_frame_quickly(&c, &record))
 			return false;
 		if (record.id != JIT_DEBUG_INFO && record.id != JIT_UNWINDING_INFO)
 			return record.time > last_time && is_believable_load(&record);

@@ -245,15 +245,15 @@ static void add_to_run(struct scan *scan, const struct perf_record *record, uint
 {
 	struct perf_file *file = scan->file;
 
-	bool is_moved = !time && describes_task(record->type);
+	bool takes_round_time = !time && describes_task(record->type);
 
 	if (!time)
-		time = is_moved ? scan->round_times[0] : scan->time;
+		time = takes_round_time ? scan->round_times[0] : scan->time;
 
 	bool steps_back = time < scan->time;
 
 	/* Within a run, a record without a time would get the time of the record before it. */
-	if (!scan->has_run || steps_back || (is_moved && time > scan->time))
+	if (!scan->has_run || steps_back || (takes_round_time && time > scan->time))
 		vector_push(&file->runs,
 			    (struct perf_run){ scan->is_in_block ? NULL : record->input,
 					       record_place(record).offset - scan->origin, 0, time,

@@ -130,21 +130,32 @@ static char *keep(struct script_reader *r, const char *text)
 }
 
 /*
- * With `-F +addr`, the data address and its symbol come before the sampled address. That address
- * is told from a symbol such as "add" by its width, as perf pads it to 16 columns.
+ * Cuts the sampled address, its symbol and its object out of what follows a header. Other fields of
+ * -F may surround them, such as addr, weight and phys_addr, and a branch has "=> TARGET". perf pads
+ * all those numbers to 16 columns. The sampled address is the last one that has a symbol.
  */
-static const char *skip_data_address(const char *rest)
+static char *cut_sampled_frame(char *rest)
 {
 	const size_t width = 16;
+	char *frame = rest;
 
-	for (const char *at = rest + strspn(rest, " "); (at = strchr(at, ' '));) {
+	for (char *at = rest + strspn(rest, " "); (at = strchr(at, ' '));) {
 		size_t blanks = strspn(at, " "), digits = strspn(at + blanks, "0123456789abcdef");
+		const char *after = at + blanks + digits;
 
-		if (digits && blanks + digits >= width && strchr(" ", at[blanks + digits]))
-			return at + blanks;
+		if (digits && blanks + digits >= width && (!*after || *after == ' ')) {
+			bool is_target = at - rest >= 3 && starts_with(at - 3, " =>");
+
+			if (is_target || (!*after && at[-1] == ')')) {
+				*(is_target ? at - 3 : at) = 0;
+				break;
+			}
+			if (*after && !strchr(" (", after[1]))
+				frame = at + blanks;
+		}
 		at += blanks;
 	}
-	return rest;
+	return frame;
 }
 
 static void begin_sample(struct script_reader *r, const struct script_header *header)
@@ -161,7 +172,7 @@ static void begin_sample(struct script_reader *r, const struct script_header *he
 	r->header.event = keep(r, header->event);
 	/* perf prints an address without 0x. A number with 0x is a system call's return value. */
 	if (!starts_with(header->rest, "0x") &&
-	    script_frame_parse(keep(r, skip_data_address(header->rest)), true, &listed.frame))
+	    script_frame_parse(cut_sampled_frame(keep(r, header->rest)), true, &listed.frame))
 		vector_push(&r->frames, listed);
 }
 

@@ -11,7 +11,7 @@ import struct
 import tarfile
 import zipfile
 
-from support import TestCase, require, slow
+from support import TestCase, require, require_recording, slow
 from synth import Recording
 from test_import import message
 from test_symbols_functions import NEW_GO
@@ -251,10 +251,12 @@ class Text(Inputs):
 
     def test_a_data_address_is_not_the_sampled_one(self):
         source = "char pages[1 << 20]; void add(void) { for (int i = 0; i < 1 << 20; i += 4096) pages[i]++; } int main(void) { add(); }"
-        self.record("-d", "-c", "1", "--", self.compile(source, "-O0"), event="page-faults:u", frequency=None)
+        require_recording("-e", "page-faults:u", "--phys-data")
+        program = self.compile(source, "-O0")
+        self.record("-d", "-W", "--phys-data", "-c", "1", "--", program, event="page-faults:u", frequency=None)
         plain = self.counts(self.write("plain", self.perf("script", "-i", "perf.data", "-F", "-addr").stdout))
         self.assertGreaterEqual(plain["add"], 255)
-        for fields in "+addr", "comm,tid,time,event,addr,ip,sym":
+        for fields in "+addr", "comm,tid,time,event,addr,ip,sym", "+phys_addr", "+addr,+weight", "+addr,+data_src":
             text = self.perf("script", "-i", "perf.data", "-F", fields).stdout
             self.assertEqual(self.counts(self.write("input", text))["add"], plain["add"], fields)
 

@@ -96,9 +96,15 @@ class Limits(TestCase):
         self.assert_refused("a move is skipped", status=0)
 
     def test_debug_records_of_impossible_sizes(self):
+        """Work that grew with the square of these inputs would take over ten minutes."""
         header = Jitdump(7).write(self.dir).read_bytes()
-        self.write("jit-7.dump", header + struct.pack("<II", 2, 2**32 - 1) * 2**20)
+        self.write("jit-7.dump", header + bytes(16) + struct.pack("<II", 2, 2**22) * 2**21)
         self.assertIn("are not a whole record", self.limited("check", "-i", "jit-7.dump", status=1).stdout)
+
+        overrunning = struct.pack("<IIQQQ", 2, 2**32 - 1, 1, JIT, 2**63)
+        loads = (struct.pack("<IIQII4Q2sx", 0, 59, time, 7, 7, JIT, JIT, 1, time, b"f") for time in range(2, 300_000))
+        self.write("jit-7.dump", header + b"".join(overrunning + load for load in loads))
+        self.assertIn("the chain of records breaks", self.limited("check", "-i", "jit-7.dump", status=1).stdout)
 
     def test_loads_times_heirs(self):
         """In a pid namespace, a child's load could be that of any child."""

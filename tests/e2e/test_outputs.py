@@ -210,9 +210,11 @@ class EarlyEnds(TestCase):
         with subprocess.Popen([PJIT, "dump", "-i", "-"], stdin=read_in, stdout=write_out, env=self.env) as child:
             os.close(read_in)
             os.close(write_out)
-            with open(write_in, "wb", buffering=0) as pipe:
-                for start in range(0, len(whole), 64):
-                    pipe.write(whole[start : start + 64])
+            # The pauses let pjit meet an empty pipe and a full one. Without them the test still passes.
+            time.sleep(0.3)
+            with open(write_in, "wb") as pipe:
+                pipe.write(whole)
+            time.sleep(0.3)
             with open(read_out, "rb") as pipe:
                 text = pipe.read()
         self.assertEqual((child.returncode, text.count(b'"record":"SAMPLE"')), (0, 20000))

@@ -157,7 +157,7 @@ class Meaning(TestCase):
     def test_an_inverted_tree_has_no_callers_or_callees(self):
         for option in ("--callers", "--callees"):
             self.pjit("report", "--inverted", option, "leaf", status=2)
-            self.assertIn("--tree goes by function", self.stderr)
+            self.assertIn("--inverted shows the callers", self.stderr)
 
     def test_columns(self):
         self.assertEqual(self.rows("-F sym,sample,overhead -t ';'"), ["leaf;8;80.00%", "b;2;20.00%"])

@@ -349,7 +349,9 @@ class Runtime(TestCase):
     def test_a_tree_counts_the_samples_that_have_no_frame_left(self):
         jit_recording(self, list("abc"), [(7, 1, [0, 2])] + [(7, 1, [1, 2])] * 3)
         for view in "--tree", "--inverted":
-            self.assertRegex(self.pjit("report", view, "--show", "^a$").stdout, r"25.0%  a.*\n.* 75.0%  \[no frames\]\n")
+            self.assertRegex(self.pjit("report", view, "--show", "^a$").stdout, r"75.0%  \[no frames\]\n.* 25.0%  a")
+            nodes = report(self, view, "--show", "^a$")[0]["tree"]
+            self.assertEqual([(node["func"], node["samples"]) for node in nodes], [("[no frames]", 3), ("a", 1)])
 
     def test_a_row_is_accounted_for_by_its_callers(self):
         """No two samples have one path, yet two functions make all the calls."""

@@ -52,7 +52,7 @@ MUST_CHECK bool packed_unpack(struct unpacked_bundle *archive, struct input *inp
 MUST_CHECK bool packed_find_cache(struct unpacked_bundle *archive, struct search *search,
 				  struct error *err);
 
-/* Unpacks into a temporary directory, and seals `search` within that. */
+/* Unpacks into a temporary directory, and confines `search` to that. */
 MUST_CHECK bool bundle_unpack(struct unpacked_bundle *archive, const struct input *input,
 			      struct search *search, struct error *err);
 

@@ -108,7 +108,7 @@ static const char *member_if_there(struct unpacked_bundle *archive, const char *
 	return access(path, F_OK) ? NULL : path;
 }
 
-static void seal(struct unpacked_bundle *archive, struct search *search)
+static void confine_to_archive(struct unpacked_bundle *archive, struct search *search)
 {
 	search->is_archive_only = true;
 	search->archive = search->recording;
@@ -145,7 +145,7 @@ bool bundle_unpack(struct unpacked_bundle *archive, const struct input *input,
 		memory_exhausted();
 	if (!unpack_all(&u, search, err))
 		return false;
-	seal(archive, search);
+	confine_to_archive(archive, search);
 	return true;
 }
 

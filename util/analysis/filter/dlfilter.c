@@ -46,7 +46,7 @@ bool dlfilter_start(struct dlfilter *plugin, struct session *session, struct err
 		return fail(err, "cannot load the plugin: %s", cause.text);
 
 	struct dlfilter_services *services = dlsym(plugin->handle, "perf_dlfilter_fns");
-	plugin_start *start = dlsym(plugin->handle, "start");
+	dlfilter_start_fn *start = dlsym(plugin->handle, "start");
 
 	plugin->stop = dlsym(plugin->handle, "stop");
 	plugin->early = dlsym(plugin->handle, "filter_event_early");

@@ -17,8 +17,8 @@ struct dlfilter {
 	struct session *session;
 	void *handle;
 	void *data; /* the plugin's own */
-	plugin_stop *stop;
-	plugin_filter *early, *late;
+	dlfilter_stop_fn *stop;
+	dlfilter_filter_fn *early, *late;
 	struct pool names; /* of variables */
 
 	/* While a filter runs. */

@@ -57,9 +57,9 @@ struct dlfilter_services {
 	void *reserved[119];
 };
 
-typedef int plugin_start(void **data, void *context);
-typedef int plugin_stop(void *data, void *context);
-typedef int plugin_filter(void *data, const struct dlfilter_sample *sample, void *context);
+typedef int dlfilter_start_fn(void **data, void *context);
+typedef int dlfilter_stop_fn(void *data, void *context);
+typedef int dlfilter_filter_fn(void *data, const struct dlfilter_sample *sample, void *context);
 
 _Static_assert(sizeof(void *) != 8 || sizeof(struct dlfilter_sample) == 208, "perf's layout");
 _Static_assert(sizeof(void *) != 8 || sizeof(struct dlfilter_location) == 88, "perf's layout");

@@ -93,7 +93,7 @@ static uint32_t noted_holder(struct importer *im, uint64_t id)
 	const struct pprof_function *from = function_at(im, im->is_sound ? id - 1 : PPROF_NONE);
 	struct pprof_note note = import_note(im, from->note);
 	struct source source = noted_source(im, &note);
-	size_t why = import_reason(import_noted_text(im, &note, NOTE_GAP), unnamed_reasons,
+	size_t why = import_reason(import_noted_text(im, &note, NOTE_WHY_UNNAMED), unnamed_reasons,
 				   UNNAMED_COUNT);
 	struct function function = {
 		.key = { .name = source.name,
@@ -110,7 +110,7 @@ static uint32_t noted_holder(struct importer *im, uint64_t id)
 		.tier = import_tier(import_noted_text(im, &note, NOTE_TIER)),
 		.role = noted_word(im, &note, NOTE_ROLE, role_names),
 		.is_root = note.fields[NOTE_IS_ROOT],
-		.works_for_caller = note.fields[NOTE_SERVES_ALL],
+		.works_for_caller = note.fields[NOTE_WORKS_FOR_CALLER],
 	};
 
 	*known = 1 + add_function(im, function);

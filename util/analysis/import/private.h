@@ -26,7 +26,8 @@ struct importer {
 	 * imported.
 	 */
 	struct numbers locations;
-	struct numbers holders; /* plus 1; by the file's index, plus 1 */
+	/* By a function's id in the file: 1 + its number, or 0 until it is imported. */
+	struct numbers holders;
 	TABLE(struct known_definition {
 		struct definition key;
 		uint32_t number;

@@ -116,8 +116,9 @@ static uint32_t map_stack(struct builder *builder, const struct entry *entry, ui
 	const struct call_tree_options *options = builder->options;
 	struct mapped_node at = { .node = EMPTY_STACK };
 
-	if (stop_is_cut(entry->key.stop) && options->separates_cut_stacks &&
-	    !options->is_inverted && node != EMPTY_STACK)
+	if (node == EMPTY_STACK)
+		return stack_tree_child(&builder->top_down, EMPTY_STACK, NO_FRAME);
+	if (stop_is_cut(entry->key.stop) && options->separates_cut_stacks && !options->is_inverted)
 		at.node = stack_tree_child(&builder->top_down, EMPTY_STACK, CUT_STACKS);
 	/* A row's own samples have no callees, so perf shows their callers. */
 	if (!options->goes_inwards || node == entry->key.stack)
@@ -275,6 +276,15 @@ struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 	stack_path_free(&builder.path);
 	vector_free(&builder.sums);
 	return tree;
+}
+
+struct projected call_node_frame(const struct call_tree *tree, const struct call_node *node)
+{
+	if (call_node_is_function(node))
+		return projection_get(tree->projection, node->frame);
+	return (struct projected){ .definition.func = node->frame == CUT_STACKS
+							      ? "[stacks that are cut]"
+							      : NO_FRAMES_NAME };
 }
 
 void call_tree_free(struct call_tree *tree)

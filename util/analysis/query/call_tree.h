@@ -18,11 +18,10 @@ struct call_tree_options {
 	uint64_t least;	   /* a lighter node is only summed in its parent */
 };
 
-/* The `frame` of the node that has the cut stacks. */
 #define CUT_STACKS (NO_FRAME - 1)
-#define CUT_STACKS_NAME "[stacks that are cut]"
 
 struct call_node {
+	/* A projected frame; or, below the root, CUT_STACKS or NO_FRAME for those stacks. */
 	uint32_t frame;
 	const char *name; /* as in a frame, of one of its tiers; may be NULL */
 	struct total total, self;
@@ -62,4 +61,13 @@ static inline void call_walk_enter(struct call_walk *walk, const struct call_nod
 struct call_tree call_tree_of(const struct profile *profile, uint32_t column,
 			      const struct row_stacks *stacks,
 			      const struct call_tree_options *options);
+
+static inline bool call_node_is_function(const struct call_node *node)
+{
+	return node->frame < CUT_STACKS;
+}
+
+/* For a node that is no function, only `definition.func` is set, to a name in brackets. */
+struct projected call_node_frame(const struct call_tree *tree, const struct call_node *node);
+
 void call_tree_free(struct call_tree *tree);

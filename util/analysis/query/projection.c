@@ -27,7 +27,7 @@ struct projection {
 	/* The usual keys need no table: the numbers below this are those of the functions. */
 	uint32_t plain_count;
 	TABLE(struct { struct projected key; }) others;
-	/* By function: 1 + the frame of its locations that is_only_function() accepts. */
+	/* By function: 1 + the frame of its locations that depends_only_on_function() accepts. */
 	struct numbers by_function;
 	VECTOR(struct frame_range) frame_ranges; /* by location */
 	struct numbers all_frames;
@@ -160,8 +160,8 @@ static uint32_t project(struct projection *projection, const struct location *lo
 }
 
 /* Whether the keys see nothing in this source that the location's function does not tell. */
-static bool is_only_function(const struct projection *projection, const struct location *location,
-			     const struct source *source)
+static bool depends_only_on_function(const struct projection *projection,
+				     const struct location *location, const struct source *source)
 {
 	const struct function *holder = code_function(projection->code, location->function);
 
@@ -173,7 +173,7 @@ static bool is_only_function(const struct projection *projection, const struct l
 static uint32_t project_source(struct projection *projection, const struct location *location,
 			       const struct source *source)
 {
-	if (!is_only_function(projection, location, source))
+	if (!depends_only_on_function(projection, location, source))
 		return project(projection, location, source, source);
 
 	uint32_t *known = vector_slot(&projection->by_function, location->function);

@@ -4,6 +4,6 @@
 
 #include "util/replay/unwind/gaps.h"
 
-/* Settles the draft's `stop`, and fills its gaps. */
+/* Sets the draft's `stop`, and fills its gaps. */
 void chain_examine(struct gap_cache *cache, const struct perf_file *file,
 		   struct stack_draft *draft);

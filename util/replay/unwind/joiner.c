@@ -50,7 +50,7 @@ void joiner_free(struct joiner *joiner)
 	free(joiner);
 }
 
-static struct activation_key activation_at(const struct unwound_stack *stack, size_t index)
+static struct activation_key activation_at(const struct stack_with_sps *stack, size_t index)
 {
 	return (struct activation_key){ stack->sps[index], stack->frames[index],
 					stack->task->process, stack->task->execs, stack->tid };
@@ -89,7 +89,7 @@ static void note(struct joiner *joiner, struct callees callees, enum caller_kind
 }
 
 /* The sampled address is left out, here and below: it is no return address. */
-void joiner_learn(struct joiner *joiner, const struct unwound_stack *stack)
+void joiner_learn(struct joiner *joiner, const struct stack_with_sps *stack)
 {
 	struct callees callees = { 0 };
 
@@ -120,7 +120,7 @@ static bool is_credible(const struct joiner *joiner, const struct known_caller *
 }
 
 /* Code that is not there at this moment cannot be on the stack. */
-static bool is_present(const struct unwound_stack *stack, uint32_t number)
+static bool is_present(const struct stack_with_sps *stack, uint32_t number)
 {
 	const struct frame *frame = frame_at(stack->table, number);
 
@@ -128,7 +128,7 @@ static bool is_present(const struct unwound_stack *stack, uint32_t number)
 	       number;
 }
 
-enum stop joiner_complete(const struct joiner *joiner, const struct unwound_stack *stack,
+enum stop joiner_complete(const struct joiner *joiner, const struct stack_with_sps *stack,
 			  struct numbers *out)
 {
 	size_t own_count = out->count;

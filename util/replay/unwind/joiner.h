@@ -10,7 +10,7 @@
 #include "util/replay/unwind/unwinder.h"
 
 /* The user's part of an unwound stack. */
-struct unwound_stack {
+struct stack_with_sps {
 	struct frames *table; /* the table that the numbers in `frames` refer to */
 	const struct task_snapshot *task;
 	int32_t tid;
@@ -32,11 +32,11 @@ struct joiner *joiner_new(void);
 void joiner_free(struct joiner *joiner); /* accepts NULL */
 
 /* Call this for every sample, before the first call to joiner_complete(). */
-void joiner_learn(struct joiner *joiner, const struct unwound_stack *stack);
+void joiner_learn(struct joiner *joiner, const struct stack_with_sps *stack);
 
 /*
  * Appends all the missing frames to `out` and returns their stop; or appends none, and returns the
  * stack's own stop. `stack->frames` may point into `out`.
  */
-enum stop joiner_complete(const struct joiner *joiner, const struct unwound_stack *stack,
+enum stop joiner_complete(const struct joiner *joiner, const struct stack_with_sps *stack,
 			  struct numbers *out);

@@ -127,8 +127,8 @@ static bool lacks_frame(struct rule_cache *rules, const struct unwind_rule *rule
 	       inspect_frame_setup(&rules->inspector, arch, frame) >= SETUP_NOT_DONE;
 }
 
-static void add_inspected(struct rule_cache *rules, struct unwind_rule *rule,
-			  const struct frame *frame)
+static void refine_rule_from_code(struct rule_cache *rules, struct unwind_rule *rule,
+				  const struct frame *frame)
 {
 	const struct arch *arch = rule->arch;
 	/*
@@ -231,7 +231,7 @@ const struct unwind_rule *rule_cache_find(struct rule_cache *rules, const struct
 	/* aarch64's vDSO describes its signal return as a plain frame, which loses the pc. */
 	if (!rule || (rule->is_signal_frame && pattern_at(arch, frame)->state == FRAME_SIGRETURN))
 		rule = guessed_rule(&request, frame);
-	add_inspected(rules, rule, frame);
+	refine_rule_from_code(rules, rule, frame);
 	rule->reach = 0; /* so that equal rules are kept once */
 
 	uint32_t kept = pool_intern(&rules->distinct, rule, rule_size(rule));

@@ -182,10 +182,10 @@ static void join(struct walk *walk)
 {
 	struct stack_builder *builder = walk->builder;
 	struct stack_draft *draft = walk->draft;
-	struct unwound_stack stack = { builder->frames,	   walk->task,
-				       walk->sample->tid,  draft->list.items + draft->kernel_count,
-				       builder->sps.items, draft->list.count - draft->kernel_count,
-				       draft->stop };
+	struct stack_with_sps stack = { builder->frames,    walk->task,
+					walk->sample->tid,  draft->list.items + draft->kernel_count,
+					builder->sps.items, draft->list.count - draft->kernel_count,
+					draft->stop };
 
 	if (builder->joining == JOINING_LEARNS)
 		joiner_learn(builder->joiner, &stack);

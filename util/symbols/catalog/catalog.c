@@ -407,7 +407,7 @@ static bool may_use_map(const struct jit_catalog *catalog, const struct jit_log 
 	uint64_t life = life_at(&catalog->lives, pid, time);
 	enum authorship authorship = life_authorship(&catalog->lives, pid, life);
 
-	if (authorship == AUTHOR_NOT)
+	if (authorship == AUTHOR_OTHER)
 		return false;
 	if (authorship != AUTHOR_SOLE)
 		diagnose(catalog->file->diagnostics, FINDING_JIT_PID_REUSED, whole_file(log->path),

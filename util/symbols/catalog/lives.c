@@ -96,6 +96,6 @@ enum authorship life_authorship(const struct lives *lives, int32_t pid, uint64_t
 	if (!known || !known->writers)
 		return AUTHOR_SOLE;
 	if (start < known->last_writer)
-		return find_life(known, start)->is_writer ? AUTHOR_OVERWRITTEN : AUTHOR_NOT;
+		return find_life(known, start)->is_writer ? AUTHOR_OVERWRITTEN : AUTHOR_OTHER;
 	return known->writers > 1 || start > known->last_writer ? AUTHOR_LAST : AUTHOR_SOLE;
 }

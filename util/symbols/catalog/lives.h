@@ -35,7 +35,7 @@ enum authorship {
 	AUTHOR_SOLE,
 	AUTHOR_LAST,	    /* an earlier life may have written the file too */
 	AUTHOR_OVERWRITTEN, /* a later life has most likely overwritten the file */
-	AUTHOR_NOT,	    /* this life had no JIT code, and a later life did */
+	AUTHOR_OTHER,	    /* this life had no JIT code, and a later life did */
 };
 
 /* Says how likely the life that began at `start` is to have written the file named for `pid`. */

@@ -6,8 +6,8 @@
 /* Places in the runtime's `moduledata`, in words. The first word points to the table. */
 #define MODULE_NAMES 1
 #define MODULE_TEXT 22
-#define MODULE_EXTRAS_1_18 38
-#define MODULE_EXTRAS_1_20 40
+#define MODULE_FUNCDATA_1_18 38
+#define MODULE_FUNCDATA_1_20 40
 /* A program can carry other Go programs as data. */
 #define MOST_TABLES_TRIED 16
 
@@ -87,7 +87,7 @@ static bool read_module(struct go_table *table, struct image *image, uint64_t ad
 {
 	uint64_t names = addr + table->names_offset;
 	uint64_t module = find_module(image, addr, names);
-	unsigned extras = table->is_before_1_20 ? MODULE_EXTRAS_1_18 : MODULE_EXTRAS_1_20;
+	unsigned funcdata = table->is_before_1_20 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA_1_20;
 
 	if (!module && !image->relocated.count) {
 		read_relocations(image);
@@ -96,7 +96,7 @@ static bool read_module(struct go_table *table, struct image *image, uint64_t ad
 	if (!module)
 		return false;
 	table->text_addr = field_of(image, module, MODULE_TEXT);
-	table->funcdata = binary_bytes_at(image->file, field_of(image, module, extras));
+	table->funcdata = binary_bytes_at(image->file, field_of(image, module, funcdata));
 	return true;
 }
 

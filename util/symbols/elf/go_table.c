@@ -5,8 +5,8 @@
 #define MAGIC_1_20 0xfffffff1
 #define INDEX_ENTRY_SIZE 8
 /* The indexes of a function's pcdata and funcdata that describe inlined calls. */
-#define VALUES_INLINED 2
-#define EXTRA_INLINED 3
+#define PCDATA_INLINED 2
+#define FUNCDATA_INLINED 3
 #define NONE UINT32_MAX
 #define DEEPEST_INLINING 1024
 
@@ -74,13 +74,13 @@ static bool read_function(const struct go_table *table, uint64_t number, struct 
 	out->first_line = table->is_before_1_20 ? 0 : cursor_u32(&c);
 	cursor_skip(&c, 3); /* flags */
 
-	uint8_t extra_count = cursor_u8(&c);
+	uint8_t funcdata_count = cursor_u8(&c);
 	struct cursor lists = cursor_take_array(&c, list_count, sizeof(uint32_t));
-	struct cursor funcdata = cursor_take_array(&c, extra_count, sizeof(uint32_t));
+	struct cursor funcdata = cursor_take_array(&c, funcdata_count, sizeof(uint32_t));
 
-	out->inlined = cursor_u32_at(lists, VALUES_INLINED * sizeof(uint32_t));
-	out->calls = extra_count > EXTRA_INLINED
-			     ? cursor_u32_at(funcdata, EXTRA_INLINED * sizeof(uint32_t))
+	out->inlined = cursor_u32_at(lists, PCDATA_INLINED * sizeof(uint32_t));
+	out->calls = funcdata_count > FUNCDATA_INLINED
+			     ? cursor_u32_at(funcdata, FUNCDATA_INLINED * sizeof(uint32_t))
 			     : NONE;
 	return !c.overrun && out->start == start_of(table, number);
 }

@@ -30,7 +30,7 @@ struct verdict {
 	const struct claimant *function; /* NULL if it is not certain */
 	bool may_be_own;
 	/*
-	 * If all possible owners are in the same file, this is any one of them. Otherwise it is
+	 * If all possible functions are in the same file, this is any one of them. Otherwise it is
 	 * NULL.
 	 */
 	const struct claimant *file_of;

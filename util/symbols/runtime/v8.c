@@ -103,7 +103,7 @@ static enum tier tier_of_mark(struct span rest)
  * Cuts off the tier's mark. An "o" before the mark means code that is entered in mid-loop (OSR),
  * and a "'" after it means code that is specialized for one closure.
  */
-static void cut_mark(struct span *rest, struct jit_name *parts)
+static void cut_tier(struct span *rest, struct jit_name *parts)
 {
 	struct span after = *rest;
 	bool is_for_loop = cut_prefix(&after, "o");
@@ -175,7 +175,7 @@ static bool split_name(struct span name, struct jit_name *parts)
 		/* Node 18 also calls tiers of "LazyCompile:f" Function or InterpretedFunction. */
 		if (strstr(function_kinds[i], "Function:"))
 			parts->bare_kind = "LazyCompile:";
-		cut_mark(&rest, parts);
+		cut_tier(&rest, parts);
 		parts->tier_end = rest.text - name.text;
 		split_function(rest, parts);
 		return true;

@@ -16,7 +16,7 @@ void stripped_map_write(const struct mapped_script *script, struct buffer *out)
 	struct jsonw w = { .out = out, .is_compact = true };
 
 	jsonw_object(&w, NULL);
-	/* Neither a script nor its stripped map has more lines than bytes. */
+	/* A map may name any line, but no real line number exceeds the size of `input`. */
 	source_map_put_positions(&w, &script->map, script->base, script->input.size);
 	jsonw_bool(&w, KEY_BYTE_ORDER_MARK, script->text.has_mark);
 	jsonw_bool(&w, KEY_STALE, script->is_stale);

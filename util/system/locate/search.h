@@ -36,8 +36,8 @@ void search_debug_roots(const struct search *search, struct strings *roots);
 void search_jit_roots(const struct search *search, struct strings *roots);
 
 /*
- * Every path that is built from an input's content must pass this check. A sealed search reads only
- * the archive and what the user has named.
+ * Every path that is built from an input's content must pass this check. A search in an archive
+ * reads only the archive and what the user has named.
  */
 bool search_may_read(const struct search *search, const char *path);
 

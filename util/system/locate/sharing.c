@@ -165,7 +165,7 @@ static bool names_this_host(const struct perf_file *recording)
 
 /*
  * A stranger could guess the host name, so a mapped file must also have its recorded inode number,
- * if the recording has inode numbers. Only a file's first mapping counts, as a recording could
+ * unless a mapping has a build id. Only a file's first mapping counts, as a recording could
  * otherwise try every number.
  */
 static bool was_recorded_here(const struct perf_file *recording)

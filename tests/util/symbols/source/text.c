@@ -51,7 +51,7 @@ Test(source_text, the_longest_end_of_the_path_wins)
 	expect_text("/build/obj/../src/a.c", "recorded|");
 }
 
-Test(source_text, a_sealed_search_reads_only_what_it_was_given)
+Test(source_text, a_search_in_an_archive_reads_only_what_it_was_given)
 {
 	put_text("outside.c", "outside");
 	put_text("named/b.c", "named");

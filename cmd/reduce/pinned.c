@@ -44,9 +44,9 @@ static void tie_data_to_code(struct reduce_case *c)
 	table_free(&files);
 }
 
-void case_spare_unwinding(struct reduce_case *c)
+void case_pin_unwinding(struct reduce_case *c)
 {
-	c->spares_unwinding = true;
+	c->pins_unwinding = true;
 	c->items.items[c->first_feature + FEATURE_ARCH].is_pinned = true;
 	c->items.items[c->first_feature + FEATURE_E_MACHINE].is_pinned = true;
 	tie_data_to_code(c);
@@ -62,7 +62,7 @@ void case_spare_unwinding(struct reduce_case *c)
 	}
 }
 
-static void spare_register(struct reduce_case *c, const struct perf_regs *regs, unsigned number)
+static void pin_register(struct reduce_case *c, const struct perf_regs *regs, unsigned number)
 {
 	const uint8_t *word =
 		regs->values.data + size_of_words(regs->mask & ((UINT64_C(1) << number) - 1));
@@ -81,7 +81,7 @@ static bool has_frame_pointer(const struct arch *arch, const struct perf_regs *r
 	       perf_regs_get(regs, arch->perf_numbers[arch->sp], &sp) && fp - sp < LARGEST_STACK;
 }
 
-void case_spare_registers(struct reduce_case *c)
+void case_pin_registers(struct reduce_case *c)
 {
 	const struct arch *recorded = arch_of_recording(c->file);
 
@@ -100,8 +100,8 @@ void case_spare_registers(struct reduce_case *c)
 		const uint8_t needed[] = { arch->pc, arch->sp, arch->return_column };
 
 		for (size_t k = 0; k < ARRAY_SIZE(needed); k++)
-			spare_register(c, &sample.regs_user, arch->perf_numbers[needed[k]]);
+			pin_register(c, &sample.regs_user, arch->perf_numbers[needed[k]]);
 		if (has_frame_pointer(arch, &sample.regs_user))
-			spare_register(c, &sample.regs_user, arch->perf_numbers[arch->fp]);
+			pin_register(c, &sample.regs_user, arch->perf_numbers[arch->fp]);
 	}
 }
