@@ -66,10 +66,12 @@ export CPYTHON ?= $(TOOLS)/python/bin/python3
 export DOTNET ?= $(TOOLS)/dotnet/lib/dotnet/dotnet
 export JULIA ?= $(TOOLS)/julia/bin/julia
 export NEW_GO ?= $(TOOLS)/go/bin/go
+export JAVA8 ?= $(TOOLS)/java8/bin/java
 export JVMTI_AGENT ?= $(TOOLS)/jvmti/libperf-jvmti.so
 
 .PHONY: runtimes
-runtimes: $(NODE24) $(NODE26) $(DENO) $(BUN) $(RUBY) $(CPYTHON) $(DOTNET) $(JULIA) $(NEW_GO) $(JVMTI_AGENT)
+runtimes: $(NODE24) $(NODE26) $(DENO) $(BUN) $(RUBY) $(CPYTHON) $(DOTNET) $(JULIA) $(NEW_GO) $(JAVA8) \
+	$(JVMTI_AGENT)
 
 $(TOOLS)/node24/bin/node:
 	$(call from_conda_forge,node24,nodejs=24,NODE24)
@@ -99,6 +101,9 @@ $(TOOLS)/julia/bin/julia:
 # Go has changed its table of functions since Debian's 1.19.
 $(TOOLS)/go/bin/go:
 	$(call from_conda_forge,go,go-nocgo=1.26,NEW_GO)
+
+$(TOOLS)/java8/bin/java:
+	$(call from_conda_forge,java8,openjdk=8,JAVA8)
 
 $(TOOLS)/jvmti/libperf-jvmti.so:
 	tests/tools/get-jvmti-agent $(@D)

@@ -287,6 +287,12 @@ class Machines(Recording):
         self.assertIn("no lines and no inlined methods", done.stderr)
         self.assertRegex(self.rows("--own")[0]["func"], r"^shop\.App\.")
 
+    def test_java_8_starts_without_the_agent(self):
+        java = tool("JAVA8", "java8/bin/java")
+        shutil.copy(PJIT, self.home / "pjit")
+        done = self.command(self.home / "pjit", "record", "--", java, "-version")
+        self.assertIn('openjdk version "1.8.', done.stderr)
+
     def test_a_running_jvm_is_asked_for_a_map(self):
         with subprocess.Popen([*self.java(), "forever"], cwd=self.dir, stdout=subprocess.PIPE) as jvm:
             try:

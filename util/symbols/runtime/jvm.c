@@ -426,11 +426,15 @@ bool runtime_may_have_replaced(const char *name)
 	return strpbrk(name, ".;");
 }
 
-/* A JVM before 17 does not know the last flag. */
-#define MAP_AT_EXIT \
-	"-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
-#define BY_HAND \
-	"export JAVA_TOOL_OPTIONS='-XX:+PreserveFramePointer\n-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit'\nperf record -g -- COMMAND"
+/*
+ * A JVM before 17 does not know DumpPerfMapAtExit. Java 8 ignores an unknown flag only if it was
+ * told to in a variable that it has read before, and it reads _JAVA_OPTIONS last.
+ */
+#define IGNORE_UNKNOWN "-XX:+IgnoreUnrecognizedVMOptions"
+#define MAP_AT_EXIT "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+#define BY_HAND                                                             \
+	"export JAVA_TOOL_OPTIONS='-XX:+PreserveFramePointer\n" MAP_AT_EXIT \
+	"'\nperf record -g -- COMMAND   # needs Java 17"
 
 const struct runtime runtime_jvm = {
 	.spell_for_all_runs = spell_for_all_runs,
@@ -455,7 +459,9 @@ const struct runtime runtime_jvm = {
 			{ "JAVA_TOOL_OPTIONS",
 			  "-XX:+PreserveFramePointer '-agentpath:" RECIPE_HELPERS "/" AGENT "'",
 			  " ", .helper = AGENT, .barred_in_path = "'=",
-			  .value_without_helper = "-XX:+PreserveFramePointer " MAP_AT_EXIT },
+			  .value_without_helper = "-XX:+PreserveFramePointer " IGNORE_UNKNOWN },
+			{ "_JAVA_OPTIONS", NULL, " ", .helper = AGENT,
+			  .barred_in_path = "'=", .value_without_helper = MAP_AT_EXIT },
 			{ "JITDUMPDIR", .value = RECIPE_DUMPS }),
 		.loss_without_helper =
 			"pjit's JVM agent is not installed, so Java has no lines and no inlined methods, and discarded code no names; install a JDK, and build pjit again",

@@ -66,7 +66,8 @@ const struct runtime runtime_php = {
 	.role_of_native = role_of_native,
 	.package_paths = (const char *const[]){ "/vendor/", NULL },
 	.advice.for_names =
-		"perf record -k mono -g -- php -d opcache.enable_cli=1 -d opcache.jit=tracing \\\n-d opcache.jit_buffer_size=64M -d opcache.jit_debug=0x20 ...",
+		"perf record -k mono -g -- php -d opcache.enable_cli=1 -d opcache.jit=tracing \\\n-d opcache.jit_buffer_size=64M -d opcache.jit_debug=0x20 ...\n# If `php -v` names no OPcache, both need -d zend_extension=opcache",
+	.advice.oldest_release = "PHP 8.0",
 	.advice.for_frames = "PHP's JIT keeps no frames, so its functions have no callers",
 	.recipes = { { "PHP",
 		       .side_effect =

@@ -14,15 +14,16 @@
 #define RECIPE_PID "{pid}"
 
 struct recipe_setting {
-	const char *variable, *value;
+	const char *variable;
+	const char *value; /* NULL for a variable that is set only when the helper is missing */
 	/* What joins `value` to a value of the user's. If it is NULL, the user's value stays. */
 	const char *separator;
 	/* The variable is a path in which an empty part stands for the default, which must stay. */
 	bool keeps_default;
 	/* The file in RECIPE_HELPERS that `value` needs, or NULL. */
 	const char *helper;
-	const char
-		*barred_in_path; /* characters at which the runtime would cut the helper's path */
+	/* The characters at which the runtime would cut the helper's path. */
+	const char *barred_in_path;
 	const char *value_without_helper; /* may be NULL */
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ruby. YJIT names each basic block "[JIT] total@app.rb:12", and ZJIT a method
- * "zjit::total@app.rb:12". */
+/*
+ * Ruby. YJIT names each basic block "[JIT] total@app.rb:12", or "[JIT] Shop#total" in Ruby 3.3.
+ * ZJIT names a method "zjit::total@app.rb:12".
+ */
 #include "util/symbols/runtime/dialect.h"
 
 static const struct role_rule natives[] = {
@@ -30,9 +32,12 @@ static bool split_name(struct span name, struct jit_name *parts)
 	parts->is_one_block = cut_prefix(&name, "[JIT] ");
 	if (!parts->is_one_block && !cut_prefix(&name, "zjit::"))
 		return false;
-	/* A name without a file is a stub's, or from --yjit-perf=codegen. */
 	if (!cut_number(&name, ":", NULL) || !cut_head(&name, "@", &parts->func)) {
-		parts->role = ROLE_RUNTIME;
+		/* A name without a file or a class is a stub's, or from --yjit-perf=codegen. */
+		if (span_find(name, "#"))
+			parts->func = name;
+		else
+			parts->role = ROLE_RUNTIME;
 		return true;
 	}
 	/* The operators -@ and +@ end in the separator. */

@@ -45,6 +45,7 @@ static const struct example functions[] = {
 	{ "py::Shop.total:/a:b/app.py", "Shop.total", TIER_INTERPRETED, "/a:b/app.py" },
 	{ "[JIT] block in total@a.rb:1", "block in total", TIER_UNKNOWN, "a.rb" },
 	{ "[JIT] -@@/x@2/a.rb:7", "-@", TIER_UNKNOWN, "/x@2/a.rb" },
+	{ "[JIT] Shop::Cart#block in total", "Shop::Cart#block in total" },
 	{ "zjit::block in total@r.rb:1", "block in total", TIER_UNKNOWN, "r.rb" },
 	{ "JS:_ZN3geo4Mesh5relaxEi-0-turbofan", "geo::Mesh::relax(int)", TIER_OPTIMIZED },
 	{ "class [lib]A.Row[] [a] A.Shop::Rows()[Optimized]", "A.Shop.Rows", TIER_OPTIMIZED },
