@@ -250,7 +250,11 @@ class Text(Inputs):
         self.assertEqual(self.counts(path, key="srcline"), {"app/(auth)/p.js:4": 2, "/a (x86)/b.py:3": 1})
 
     def test_a_data_address_is_not_the_sampled_one(self):
-        source = "char pages[1 << 20]; void add(void) { for (int i = 0; i < 1 << 20; i += 4096) pages[i]++; } int main(void) { add(); }"
+        source = """
+            char pages[1 << 20];
+            void add(void) { for (int i = 0; i < 1 << 20; i += 4096) pages[i]++; }
+            int main(void) { add(); }
+        """
         require_recording("-e", "page-faults:u", "--phys-data")
         program = self.compile(source, "-O0")
         self.record("-d", "-W", "--phys-data", "-c", "1", "--", program, event="page-faults:u", frequency=None)

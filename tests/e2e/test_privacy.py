@@ -161,7 +161,7 @@ class Canaries(PrivacyTest):
         made_up = struct.pack("<IHHi24s", 67, 2, 36 + 256, -1, b"\1" * 20) + str(path).encode().ljust(256, b"\0")
         for spellings, features in [([f"{path.parent}/./tool", path], {}), ([path, path], {FEATURE_BUILD_ID: made_up})]:
             data = Recording()
-            for pid, (spelling, number) in enumerate(zip(spellings, (inode + 1, inode)), 1):
+            for pid, (spelling, number) in enumerate(zip(spellings, (inode + 1, inode), strict=True), 1):
                 data.mmap(pid, 1, addr, size, spelling, offset, inode=number)
                 data.sample(pid, 10, tool["main"])
             data.write(self.dir / "perf.data", features)
