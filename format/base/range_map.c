@@ -231,10 +231,18 @@ static bool set_in_branch(struct range_map *map, size_t at, struct range range)
 /* The map is not empty, and has room for a further branch. */
 static void set_in(struct range_map *map, struct range range)
 {
-	(map->height ? split_if_full : make_room)(map, branch_for(map, range.start));
+	size_t at = branch_for(map, range.start);
+
+	(map->height ? split_if_full : make_room)(map, at);
 
 	struct range_branch *branches = map->branches.items;
-	size_t count = map->branches.count, at = branch_for(map, range.start), kept = at;
+	size_t count = map->branches.count;
+
+	/* If the branch was split, the range may start in its upper half. */
+	if (at + 1 < count && branches[at + 1].start <= range.start)
+		at++;
+
+	size_t kept = at;
 
 	do {
 		/*

@@ -13,14 +13,14 @@ struct jit_name {
 	const struct runtime *runtime; /* NULL if none would write such a name */
 	enum role role;
 	enum tier tier;
-	size_t tier_start, tier_end; /* what tells the tier */
-	size_t kind_end;	     /* of a prefix such as "JS:"; 0 if it has none */
+	uint32_t tier_start, tier_end; /* what tells the tier */
+	uint32_t kind_end;	       /* of a prefix such as "JS:"; 0 if it has none */
+	bool is_root;		       /* as in struct jit_description */
+	bool is_one_block; /* the function's other basic blocks are listed under the same name */
 	/* The prefix for the name without a tier, if the tiers have different prefixes; or NULL. */
 	const char *bare_kind;
 	struct span func, file;
 	uint32_t line, column;
-	bool is_root;	   /* as in struct jit_description */
-	bool is_one_block; /* the function's other basic blocks are listed under the same name */
 };
 
 struct claims;
