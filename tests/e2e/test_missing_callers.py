@@ -140,6 +140,25 @@ class MissingCallers(TestCase):
                 {sample["stop"] for sample in self.samples() if sample["frames"][0].get("sym") == "work"}, {"root"}
             )
 
+    @slow
+    def test_a_bytecode_handler_never_goes_to_the_interpreted_functions_caller(self):
+        """Only `cold` has a loop, so it runs nearly every handler. Most handlers have no frame, and end in a jump."""
+        require("node")
+        self.write(
+            "app.js",
+            """
+            function cold(n) { let sum = 0; for (let i = 0; i < n; i++) sum += i % 7; return sum; }
+            function outer() { return cold(1e8) + 1; }
+            outer();""",
+        )
+        node = "node", "--perf-prof", "--interpreted-frames-native-stack", "--no-opt", "--no-sparkplug"
+        for mode in "fp", "dwarf":
+            self.record("--call-graph", mode, "--", *node, "app.js")
+            rows = json.loads(self.pjit("report", "--json", "--only-jit", "-s", "func").stdout)["events"][0]["rows"]
+            samples = {row["func"]: row["samples"] for row in rows}
+            in_cold = samples.get("cold", 0) + (samples.get("[unknown, called by outer]", 0) if mode == "fp" else 0)
+            self.assertGreater(in_cold, 20 * max(1, samples.get("outer", 0)), (mode, samples))
+
     def test_an_erlang_process_is_whole(self):
         dump, recording = synth.Jitdump(7), synth.Recording()
         dump.load(2, 0x10000, 0x100, "shop:total/2")

@@ -245,18 +245,21 @@ static size_t read_in_function(const struct code_reader *reader, uint64_t offset
 bool inspect_is_frameless(const struct arch *arch, const struct frame *frame, int32_t *distance)
 {
 	struct code_window window;
-	struct function_reader from = { { read_in_function }, frame->object, .window = &window };
+	struct function_reader from = { { .read = read_in_function },
+					frame->object,
+					.window = &window };
 
 	window.offset = window.size = 0;
 
 	if (!arch->is_frameless_at || frame->is_return || !find_function(frame, &from.function))
 		return false;
 
+	bool is_builtin = from.function.name && runtime_may_jump_to_jit_code(from.function.name);
 	/* A JIT gives a program's function its frame at once, and takes it down just before the
 	 * return. */
-	bool is_program =
-		object_listing(frame->object) && !runtime_may_jump_to_jit_code(from.function.name);
+	bool is_program = object_listing(frame->object) && !is_builtin;
 
+	from.reader.has_tail_calls = is_builtin;
 	return arch->is_frameless_at(&from.reader, frame->offset - from.function.start,
 				     is_program ? STEPS_IN_EPILOGUE : STEPS_IN_BUILTIN, distance);
 }

@@ -9,6 +9,7 @@
 
 #define LONGEST_X86_INSTRUCTION 15
 #define MOST_BRANCHES 32
+#define RCX 1
 #define RSP 4
 #define RBP 5
 
@@ -122,7 +123,7 @@ static bool decode(const uint8_t *bytes, size_t size, struct x86_instruction *ou
 struct path {
 	uint64_t offset;
 	int64_t popped; /* how far the stack pointer has risen since the sampled address */
-	bool has_just_pushed_rbp;
+	bool has_just_pushed_rbp, has_just_added_to_rcx, has_just_jumped;
 };
 
 enum outcome {
@@ -130,6 +131,8 @@ enum outcome {
 	BRANCHES,
 	LEAVES,	   /* by a jump or a trap, which tells nothing */
 	FRAMELESS, /* the return address is on top of the stack here */
+	TAIL_CALL, /* the same, but the return address may have been moved to make room for
+		      arguments */
 	GIVES_UP,  /* it makes a call, or has a frame to restore */
 };
 
@@ -172,13 +175,16 @@ static enum outcome follow_stack(struct path *path, const struct x86_instruction
 	return GOES_ON;
 }
 
-static enum outcome follow(struct path *path, const struct x86_instruction *instruction)
+static enum outcome follow(const struct code_reader *reader, struct path *path,
+			   const struct x86_instruction *instruction)
 {
 	uint8_t opcode = instruction->opcode, group = instruction->reg & 7;
-	bool follows_push = path->has_just_pushed_rbp;
+	bool follows_push = path->has_just_pushed_rbp, follows_add = path->has_just_added_to_rcx;
 
 	path->offset += instruction->size;
-	path->has_just_pushed_rbp = false;
+	path->has_just_pushed_rbp = path->has_just_jumped = false;
+	path->has_just_added_to_rcx = !instruction->map && (opcode == 0x01 || opcode == 0x03) &&
+				      changes(instruction, RCX);
 	if (instruction->map == 1 && !instruction->is_vector)
 		return (opcode & 0xf0) == 0x80 ? BRANCHES : opcode == 0x0b ? LEAVES : GOES_ON;
 	if (instruction->map)
@@ -187,12 +193,17 @@ static enum outcome follow(struct path *path, const struct x86_instruction *inst
 		return BRANCHES;
 	if (opcode == 0xeb || opcode == 0xe9) {
 		path->offset += (uint64_t)instruction->immediate;
+		path->has_just_jumped = true;
 		return GOES_ON;
 	}
 	if (opcode == 0xc2 || opcode == 0xc3)
 		return FRAMELESS;
 	if (opcode == 0xe8 || opcode == 0xc8 || opcode == 0xc9 || (opcode == 0xff && group == 2))
 		return GIVES_UP;
+	/* A switch may jump by rcx too, just after it has added the address of its table. */
+	if (opcode == 0xff && group == 4 && has_register(instruction, RCX) &&
+	    reader->has_tail_calls && !follows_add)
+		return TAIL_CALL;
 	if (opcode == 0xcc || opcode == 0xf4 || (opcode == 0xff && group == 4))
 		return LEAVES;
 	if (follows_push && changes(instruction, RBP)) {
@@ -213,16 +224,22 @@ bool x86_64_is_frameless_at(const struct code_reader *reader, uint64_t offset, s
 		uint8_t bytes[LONGEST_X86_INSTRUCTION];
 		size_t size = reader->read(reader, path.offset, bytes, sizeof(bytes));
 		struct x86_instruction instruction;
-		enum outcome outcome =
-			decode(bytes, size, &instruction) ? follow(&path, &instruction) : LEAVES;
+		enum outcome outcome = decode(bytes, size, &instruction)
+					       ? follow(reader, &path, &instruction)
+					       : LEAVES;
 
-		if (outcome == FRAMELESS || outcome == GIVES_UP) {
+		/* A jump has led out of the function. */
+		if (!size && path.has_just_jumped && reader->has_tail_calls)
+			outcome = TAIL_CALL;
+		if (outcome == TAIL_CALL && path.popped < 0)
+			path.popped = 0;
+		if (outcome == FRAMELESS || outcome == TAIL_CALL || outcome == GIVES_UP) {
 			*distance = (int32_t)path.popped;
-			return outcome == FRAMELESS && *distance == path.popped;
+			return outcome != GIVES_UP && *distance == path.popped;
 		}
 		if (outcome == BRANCHES) {
 			struct path target = { path.offset + (uint64_t)instruction.immediate,
-					       .popped = path.popped };
+					       .popped = path.popped, .has_just_jumped = true };
 			size_t known = 0;
 
 			while (known < count && targets[known].offset != target.offset)

@@ -24,15 +24,16 @@ static size_t read_text(const struct code_reader *reader, uint64_t offset, void 
 	return size;
 }
 
-static int32_t distance_in(const char *code, size_t size)
+static int32_t distance_in(const char *code, size_t size, bool is_builtin)
 {
-	struct text_reader text = { { read_text }, code, size };
+	struct text_reader text = { { read_text, is_builtin }, code, size };
 	int32_t distance;
 
 	return x86_64_is_frameless_at(&text.reader, 0, 100, &distance) ? distance : NOT_FRAMELESS;
 }
 
-#define DISTANCE(code) distance_in(code, sizeof(code) - 1)
+#define DISTANCE(code) distance_in(code, sizeof(code) - 1, false)
+#define DISTANCE_IN_BUILTIN(code) distance_in(code, sizeof(code) - 1, true)
 
 Test(x86_64_flow, finds_the_return_address)
 {
@@ -53,6 +54,26 @@ Test(x86_64_flow, gives_up_where_there_may_be_a_frame)
 	cr_expect_eq(DISTANCE("\xff\xd0\xc3"), NOT_FRAMELESS);	   /* call *%rax; ret */
 	cr_expect_eq(DISTANCE("\xeb\xfe"), NOT_FRAMELESS);	   /* 1: jmp 1b */
 	cr_expect_eq(DISTANCE("\x48\xb8\xc3\xc3"), NOT_FRAMELESS); /* movabs, cut off */
+}
+
+Test(x86_64_flow, takes_a_jump_out_of_a_builtin_for_a_tail_call)
+{
+	/* pop %rax; jmp .+100 */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x58\xeb\x62"), 8);
+	cr_expect_eq(DISTANCE("\x58\xeb\x62"), NOT_FRAMELESS);
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x90"), NOT_FRAMELESS); /* the code only ends */
+	/* An argument goes under the return address: pop %rax; push %rdx; push %rax; jmp .+100 */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x58\x52\x50\xeb\x62"), 0);
+	/* mov (%r15,%rbx,8), %rcx; jmp *%rcx */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x49\x8b\x0c\xdf\xff\xe1"), 0);
+	cr_expect_eq(DISTANCE("\x49\x8b\x0c\xdf\xff\xe1"), NOT_FRAMELESS);
+	/* pop %rbp; jmp *%rcx */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x5d\xff\xe1"), NOT_FRAMELESS);
+	/* add %r10, %rcx; jmp *%rcx */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x4c\x01\xd1\xff\xe1"), NOT_FRAMELESS);
+	/* jmp *%r9, and jmp *(%rcx) */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x41\xff\xe1"), NOT_FRAMELESS);
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\xff\x21"), NOT_FRAMELESS);
 }
 
 Test(x86_64_flow, steps_over_each_form_of_instruction)
