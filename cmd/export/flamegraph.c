@@ -20,7 +20,8 @@ struct naming {
 /* Where a location's sites are in `all_sites`, outermost first. */
 struct site_range {
 	uint32_t start, count;
-	uint32_t owners; /* SITE_OWN and SITE_PACKAGE, if any of the sites has them */
+	uint16_t owners; /* SITE_OWN and SITE_PACKAGE, if any of the sites has them */
+	bool is_interpreted_frame;
 };
 
 /* All that an entry has beside its stack. */
@@ -80,7 +81,7 @@ static uint32_t owner_flags(const struct code *code, const struct function *hold
 {
 	if (holder->key.why_unnamed == UNNAMED_NATIVE_CALLER)
 		return SITE_UNKNOWN;
-	if (function_is_missing_caller(holder) || holder->key.why_unnamed == UNNAMED_GENERATED)
+	if (function_is_unidentified(holder))
 		return SITE_UNKNOWN | SITE_OWN;
 
 	enum owner owner = source_owner(code, holder, source);
@@ -102,6 +103,7 @@ static void add_sites(struct builder *builder, uint32_t location, struct site_ra
 			  : function_may_be_program(holder) ? SITE_UNNAMED_PROGRAM
 							    : 0);
 
+	site_range->is_interpreted_frame = function_is_interpreted_frame(holder);
 	for (size_t i = funcs.count; i--;) {
 		const struct source *source = sources.count ? &sources.items[i] : &bare;
 		struct page_site site = {
@@ -120,6 +122,21 @@ static void add_sites(struct builder *builder, uint32_t location, struct site_ra
 	}
 }
 
+static struct page_site first_site(const struct builder *builder, const struct site_range *range)
+{
+	return builder->page.sites.items[builder->all_sites.items[range->start]].key;
+}
+
+static uint32_t add_child(struct page *page, uint32_t parent, struct page_site site)
+{
+	return stack_tree_child(&page->tree, parent, page_site(page, site));
+}
+
+static uint32_t func_at(const struct page *page, uint32_t node)
+{
+	return page->sites.items[page->tree.nodes.items[node].frame].key.func;
+}
+
 /* A node's `state` has the owners of its location. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
@@ -134,15 +151,22 @@ static struct mapped_node descend(void *context, struct mapped_node at, uint32_t
 	/* What a native function has called directly has that function's owner. */
 	if (unlikely(at.state && code_location_flags(builder->code)[location].fills_gap) &&
 	    code_function_at(builder->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER) {
-		struct page_site site =
-			builder->page.sites.items[builder->all_sites.items[site_range->start]].key;
+		struct page_site site = first_site(builder, site_range);
 
 		site.flags |= at.state;
-		at.node = stack_tree_child(&builder->page.tree, at.node,
-					   page_site(&builder->page, site));
+		at.node = add_child(&builder->page, at.node, site);
 		return at;
 	}
 	at.state = site_range->owners;
+	/* Among the user's own code, one interpreted frame stands for a run of them. */
+	if (unlikely(site_range->is_interpreted_frame) &&
+	    first_site(builder, site_range).func == func_at(&builder->page, at.node)) {
+		struct page_site site = first_site(builder, site_range);
+
+		site.flags &= ~SITE_OWN;
+		at.node = add_child(&builder->page, at.node, site);
+		return at;
+	}
 	for (size_t i = site_range->start; i < site_range->start + site_range->count; i++)
 		at.node =
 			stack_tree_child(&builder->page.tree, at.node, builder->all_sites.items[i]);

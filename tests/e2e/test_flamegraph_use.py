@@ -52,6 +52,23 @@ class NodeSwitches(EverySwitch, figures.Figures):
 
 
 @slow
+class InterpreterSwitches(EverySwitch, figures.Figures):
+    def setUp(self):
+        stacks = [1, 2, 2, 0], [2, 2, 1, 2, 2, 2], [3, 2, 1, 0], [3, 1, 0]
+        jit_recording(self, [MAIN, LEAF, "Interpreter", "Builtin:LoadIC"], [(7, 1, stack) for stack in stacks])
+
+    def test_every_combination(self):
+        self.check_combinations()
+
+    def test_own_code_has_one_box_for_a_run_of_interpreted_frames(self):
+        for fragment, boxes in ("", 8), ("#own=1", 4):
+            self.open(fragment=fragment)
+            self.assertEqual(
+                self.page.value("page.graph.rows.flat().map(({box}) => box.about.name)").count("Interpreter"), boxes
+            )
+
+
+@slow
 class NativeSwitches(EverySwitch, figures.Figures, NativeTest):
     def test_every_combination(self):
         switches = {name: flag for name, flag in SWITCHES.items() if name != "onlyJit"}

@@ -341,6 +341,20 @@ class Runtime(TestCase):
         self.assertEqual(self.pjit("report", "--callchain").stdout.count(" Interpreter"), 9)
         self.assertTrue(find(report(self, "--tree")[0]["tree"], "main", *["Interpreter"] * 9, "leaf"))
 
+    def test_an_interpreted_function_without_a_name_keeps_its_time(self):
+        """leaf runs once itself. It calls an interpreted function, which runs once and calls a builtin twice."""
+        for interpreter in "Interpreter", "Builtin:InterpreterEntryTrampoline":
+            stacks = [1, 7, 7, 7], [7, 7, 1, 7, 7, 7], [3, 7, 1, 7, 7, 7], [3, 7, 1, 7, 7, 7]
+            jit_recording(self, [*self.NAMES[:7], interpreter], [(7, 1, stack) for stack in stacks])
+            self.pjit("export", "-o", "a.pb.gz")
+            for data in "perf.data", "a.pb.gz":
+                for flag in "--own", "--only-jit":
+                    rows = column(report(self, "-i", data, flag, "-s", "sym")[0], "sym")
+                    self.assertEqual(rows, {interpreter: 3, self.NAMES[1]: 1})
+            self.assertRegex(self.pjit("report").stdout, r"\(--own\):\n# +25.0%  leaf a.js:9\n# Columns")
+            folded = self.pjit("export", "-f", "folded", "--own").stdout
+            self.assertEqual(sorted(line.count(interpreter) for line in folded.splitlines()), [1, 2])
+
     def test_a_long_run_of_a_tree_keeps_the_innermost_functions(self):
         jit_recording(self, list("abcdefghi"), [(7, 1, list(range(9)))])
         self.assertIn(" i > (5 more) > c > b > a\n", self.pjit("report", "--tree").stdout)

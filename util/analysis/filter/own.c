@@ -16,7 +16,7 @@ static uint32_t judge(struct own_filter *filter, uint32_t location)
 	struct sources sources = code_sources(code, location);
 
 	/* What is unknown may be the user's, and must not be charged to its caller. */
-	if (function_is_missing_caller(holder) || holder->key.why_unnamed == UNNAMED_GENERATED)
+	if (function_is_missing_caller(holder) || function_is_unidentified(holder))
 		return location;
 	if (!sources.count)
 		return source_owner(code, holder, &bare) <= filter->widest ? location : HIDDEN;
@@ -47,21 +47,42 @@ static uint32_t judge(struct own_filter *filter, uint32_t location)
 				  : HIDDEN;
 }
 
-/* Returns the location that takes this one's place, or HIDDEN. */
-static uint32_t filter_location(struct own_filter *filter, uint32_t location, bool is_caller_kept)
+/* What has become of a frame's caller. */
+enum caller_state {
+	CALLER_HIDDEN,
+	CALLER_KEPT,
+	CALLER_INTERPRETED,
+};
+
+/*
+ * Returns the location that takes this one's place, or HIDDEN. It also updates `caller`, an enum
+ * caller_state, for the frame that this one has called.
+ */
+static uint32_t filter_location(struct own_filter *filter, uint32_t location, uint32_t *caller)
 {
 	uint32_t *verdict = vector_slot(&filter->verdicts, location);
 
 	if (!*verdict)
 		*verdict = 1 + judge(filter, location);
+
+	struct location_flags flags = code_location_flags(filter->code)[location];
+	uint32_t kept = *verdict - 1;
+
+	/* Interpreted frames all look alike, so one stands for a run of them. */
+	if (flags.role == ROLE_INTERPRETER && kept != HIDDEN) {
+		kept = *caller == CALLER_INTERPRETED ? HIDDEN : kept;
+		*caller = CALLER_INTERPRETED;
+		return kept;
+	}
 	/*
 	 * A missing native caller is hidden if its own caller is, as the two are most likely in one
 	 * library.
 	 */
-	if (!is_caller_kept && code_location_flags(filter->code)[location].fills_gap &&
+	if (*caller == CALLER_HIDDEN && flags.fills_gap &&
 	    code_function_at(filter->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER)
-		return HIDDEN;
-	return *verdict - 1;
+		kept = HIDDEN;
+	*caller = kept == HIDDEN ? CALLER_HIDDEN : CALLER_KEPT;
+	return kept;
 }
 
 static bool apply(struct stage *stage, struct code *code, struct named_sample *sample,
@@ -70,12 +91,13 @@ static bool apply(struct stage *stage, struct code *code, struct named_sample *s
 	struct own_filter *filter = container_of(stage, struct own_filter, stage);
 	struct numbers *frames = &sample->stack.frames;
 	size_t first = frames->count;
-	uint32_t kept = HIDDEN;
+	uint32_t caller = CALLER_HIDDEN;
 
 	(void)err;
 	filter->code = code;
 	for (size_t i = frames->count; i--;) {
-		kept = filter_location(filter, frames->items[i], kept != HIDDEN);
+		uint32_t kept = filter_location(filter, frames->items[i], &caller);
+
 		if (kept != HIDDEN)
 			frames->items[--first] = kept;
 	}
@@ -100,15 +122,15 @@ struct rewrite {
 	struct stack_tree tree;
 };
 
-/* A node's `state` tells whether its frame was kept. */
+/* A node's `state` is an enum caller_state. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
 	struct rewrite *rewrite = context;
-	uint32_t kept = filter_location(&rewrite->filter, location, at.state);
+	uint32_t kept = filter_location(&rewrite->filter, location, &at.state);
 
-	if (kept == HIDDEN)
-		return (struct mapped_node){ at.node, false };
-	return (struct mapped_node){ stack_tree_child(&rewrite->tree, at.node, kept), true };
+	if (kept != HIDDEN)
+		at.node = stack_tree_child(&rewrite->tree, at.node, kept);
+	return at;
 }
 
 /* Returns the percentage of all samples that have a known function in these stacks of `tree`. */
@@ -126,7 +148,7 @@ static double known_share(const struct profile *profile, const struct stack_tree
 				profile_code(profile), tree->nodes.items[node].frame);
 
 			if (!function_is_missing_caller(function) &&
-			    function->key.why_unnamed != UNNAMED_GENERATED)
+			    !function_is_unidentified(function))
 				break;
 			node = tree->nodes.items[node].parent;
 		}

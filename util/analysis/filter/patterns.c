@@ -7,6 +7,7 @@
 #include "util/model/code/derive.h"
 #include "util/symbols/naming/names.h"
 #include "util/symbols/naming/nearest.h"
+#include "util/symbols/naming/owner.h"
 
 #define BIT(use) (1U << (use))
 

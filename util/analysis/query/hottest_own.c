@@ -22,8 +22,7 @@ static uint32_t *judge_locations(const struct code *code, enum owner widest, boo
 
 			owners[number] = 1 + source_owner(code, function, &holder);
 		}
-		if (function->key.why_unnamed == UNNAMED_CALLER ||
-		    function->key.why_unnamed == UNNAMED_GENERATED)
+		if (function_is_unidentified(function))
 			verdicts[location] = UNKNOWN_FUNCTION;
 		else if (owners[number] - 1U <= widest)
 			verdicts[location] = function->key.name ? number + 1 : UNKNOWN_FUNCTION;

@@ -91,13 +91,6 @@ static inline bool function_can_recurse(const struct function *function)
 	       !(function->key.kind == CODE_JIT && function->role == ROLE_INTERPRETER);
 }
 
-/* Whether it is one of a JIT's program's own functions, or is unknown and could be. */
-static inline bool function_may_be_program(const struct function *function)
-{
-	return function->role == ROLE_PROGRAM || function->key.why_unnamed == UNNAMED_GENERATED ||
-	       function->key.why_unnamed == UNNAMED_CALLER;
-}
-
 static inline bool function_is_missing_caller(const struct function *function)
 {
 	return function->key.why_unnamed == UNNAMED_CALLER ||

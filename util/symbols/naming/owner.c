@@ -147,3 +147,21 @@ enum owner source_owner(const struct code *code, const struct function *holder,
 	definition.dso = definition.dso ?: holder->key.dso;
 	return definition_owner(&definition);
 }
+
+bool function_is_interpreted_frame(const struct function *function)
+{
+	return function->role == ROLE_INTERPRETER && function->key.name &&
+	       runtime_is_interpreted_frame(function->key.name);
+}
+
+bool function_is_unidentified(const struct function *function)
+{
+	return function->key.why_unnamed == UNNAMED_GENERATED ||
+	       function->key.why_unnamed == UNNAMED_CALLER ||
+	       function_is_interpreted_frame(function);
+}
+
+bool function_may_be_program(const struct function *function)
+{
+	return function->role == ROLE_PROGRAM || function_is_unidentified(function);
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "util/symbols/runtime/dialect.h"
 
+#include "format/base/strings.h"
 #include "format/io/path.h"
 
 /*
@@ -129,6 +130,16 @@ const struct recipe *recipe_for_object(const char *path)
 			return recipes;
 	}
 	return NULL;
+}
+
+bool runtime_is_interpreted_frame(const char *name)
+{
+	for (size_t i = 0; runtimes[i]; i++) {
+		if (runtimes[i]->interpreted_frames &&
+		    is_one_of(name, runtimes[i]->interpreted_frames))
+			return true;
+	}
+	return false;
 }
 
 bool runtime_may_jump_to_jit_code(const char *name)

@@ -45,6 +45,9 @@ struct runtime {
 	/* As runtime_frameless_stack_use(), for a name that `split_name` accepts. */
 	int (*frameless_stack_use)(struct jit_pc pc);
 
+	/* The names that runtime_is_interpreted_frame() accepts. The list ends with NULL. */
+	const char *const *interpreted_frames;
+
 	/* NULL stands for ENTRIES_START. */
 	enum entry_meaning (*entry_meaning)(const struct jit_name *parts);
 	/* For a runtime that inlines: notes what this code's entries tell; see claims.h. */

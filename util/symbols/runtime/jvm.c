@@ -444,6 +444,7 @@ const struct runtime runtime_jvm = {
 	.spell_func = spell_func,
 	.spell_name = spell_name,
 	.role_of_native = role_of_native,
+	.interpreted_frames = (const char *const[]){ "Interpreter", NULL },
 	.entry_meaning = entry_meaning,
 	.make_claims = make_claims,
 	.find_inlined = find_inlined,

@@ -33,6 +33,12 @@ enum role runtime_role_of_native(const char *demangled_name, const char *object_
 /* Whether a runtime's own function, by its raw name, may end in a jump to JIT code. */
 bool runtime_may_jump_to_jit_code(const char *name);
 
+/*
+ * Whether each frame of the function with this name is that of some interpreted function of the
+ * program. An interpreter's helpers, such as V8's bytecode handlers, have no such frames.
+ */
+bool runtime_is_interpreted_frame(const char *name);
+
 /* An address in a piece of JIT code. */
 struct jit_pc {
 	const char *name;

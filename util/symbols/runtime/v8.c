@@ -279,6 +279,9 @@ const struct runtime runtime_v8 = {
 	.split_name = split_name,
 	.role_of_native = role_of_native,
 	.may_jump_to_jit_code = may_jump_to_jit_code,
+	/* A dump has the first name, and the program's symbol table the second. */
+	.interpreted_frames = (const char *const[]){ "Builtin:InterpreterEntryTrampoline",
+						     "Builtins_InterpreterEntryTrampoline", NULL },
 	.entry_meaning = entry_meaning,
 	.make_claims = make_claims,
 	.find_inlined = find_inlined,
