@@ -41,8 +41,8 @@ static void own_reader_free(struct own_reader *reader)
 	reading_free(&reader->reading);
 }
 
-static void describe(void *context, const struct sample *sample, struct buffer *labels,
-		     struct buffer *b)
+static void put_labels_and_note(void *context, const struct sample *sample, struct buffer *labels,
+				struct buffer *b)
 {
 	struct note note = { sample->record->bytes, sample->fields.stack,
 			     sample->event->sample_type & SAMPLE_CALLCHAIN };
@@ -166,7 +166,7 @@ bool read_own(struct session *session, struct code *code, struct perf_fields fie
 				      take,    context, .sources = source_reader_new() };
 	struct stream_options options = { .code = code,
 					  .detail = DETAIL_LINES,
-					  .describe = describe,
+					  .put_labels_and_note = put_labels_and_note,
 					  .receive = receive,
 					  .context = &reader };
 	struct stream *stream = stream_new(session, &options);

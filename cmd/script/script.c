@@ -49,8 +49,8 @@ void script_put_frames(struct script *script, const struct stack *stack)
 				     (struct frame_list){ stack->frames.items, count });
 }
 
-static void describe(void *context, const struct sample *sample, struct buffer *labels,
-		     struct buffer *note)
+static void put_labels_and_note(void *context, const struct sample *sample, struct buffer *labels,
+				struct buffer *note)
 {
 	struct script *script = context;
 
@@ -168,7 +168,7 @@ bool script_print(struct session *session, struct tool *filter, struct stage *st
 		.detail = detail_for(options, file),
 		.stages = stages,
 		.omits_stacks = !stages && !shows_frames(options),
-		.describe = describe,
+		.put_labels_and_note = put_labels_and_note,
 		.receive = print_sample,
 		.context = &script,
 		.is_in_step = options->shares_stdout,

@@ -46,7 +46,7 @@ const struct pjit_frame *visit_frames_at(struct visit *visit, uint32_t number)
 			.sym = source->name,
 			.func = definition->func,
 			.dso = function->key.dso,
-			.file = source->at.file ?: definition->at.file,
+			.file = code_source_file(visit->code, source),
 			.tier = tier_name(function->tier),
 			.line = source->at.line,
 			.column = source->at.line ? source->at.column : 0,

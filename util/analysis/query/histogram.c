@@ -9,11 +9,15 @@
 #include "util/model/stack/labels.h"
 #include "util/symbols/naming/names.h"
 
+/*
+ * A row is a projected frame and a context, which is the values of the sort keys that look at no
+ * frame. Those mostly follow from the few members of an entry that this key has.
+ */
 struct known_context {
 	struct context_key {
 		uint32_t thread, labels, category;
 	} key;
-	uint32_t number; /* plus 1 */
+	uint32_t number; /* in `contexts`, plus 1 */
 };
 
 struct mixed_row {

@@ -24,7 +24,11 @@ struct projection {
 	uint32_t aspects; /* of enum frame_aspect: all that the keys look at */
 	uint32_t marks;	  /* of enum mark: those that set frames apart */
 	struct pool texts;
-	/* The usual keys need no table: the numbers below this are those of the functions. */
+	/*
+	 * If the keys look only at `sym`, with or without `dso`, a projected frame mostly has the
+	 * number of its function, and this is the number of functions. Otherwise it is 0. The
+	 * frames in `others` are numbered from here on.
+	 */
 	uint32_t plain_count;
 	TABLE(struct { struct projected key; }) others;
 	/* By function: 1 + the frame of its locations that depends_only_on_function() accepts. */
@@ -105,12 +109,14 @@ static const char *texts_of(struct projection *projection, const struct location
 			    const struct source *source)
 {
 	SCOPED(buffer) texts = { 0 };
+	struct source with_file = *source;
 
+	with_file.at.file = code_source_file(projection->code, source);
 	for (size_t i = 0; i < projection->keys.count; i++) {
 		const struct sort_key_type *type = projection->keys.items[i].type;
 
 		if (type->of_source)
-			type->of_source(projection->code, location, source, &texts);
+			type->of_source(projection->code, location, &with_file, &texts);
 		buffer_u8(&texts, 0);
 	}
 	return pool_text(&projection->texts,
@@ -149,10 +155,10 @@ static uint32_t project(struct projection *projection, const struct location *lo
 	/* The unnamed functions of a stripped file stay apart. */
 	if (aspects & BY_FUNC && !placed->name && !placed->is_inlined)
 		frame.function = location->function + 1;
-	frame.file = aspects & (BY_FILE | BY_LINE) ? placed->at.file : NULL;
-	/* Interpreted code has no lines, but its function's name tells the file. */
-	if (aspects & BY_FILE && !frame.file)
-		frame.file = definition->at.file;
+	if (aspects & BY_FILE)
+		frame.file = code_source_file(projection->code, placed);
+	else if (aspects & BY_LINE)
+		frame.file = placed->at.file;
 	frame.line = aspects & BY_LINE ? placed->at.line : 0;
 	frame.offset = aspects & BY_OFFSET ? location->offset : 0;
 	frame.texts = aspects & BY_TEXT ? texts_of(projection, location, placed) : NULL;

@@ -35,7 +35,7 @@ static void put_category(const struct profile *profile, const struct entry_key *
 	buffer_text(b, category_names[entry->category]);
 }
 
-/* Keys that look at a frame. */
+/* Keys that look at one function at a location. */
 
 static void put_tier(const struct code *code, const struct location *location,
 		     const struct source *source, struct buffer *b)

@@ -63,7 +63,7 @@ struct sort_key_type {
 	/* For what an entry of the profile has, such as its thread or its stack. */
 	void (*of_entry)(const struct profile *profile, const struct entry_key *entry,
 			 struct buffer *b);
-	/* For a function at a location, inlined or not. */
+	/* For a function at a location, inlined or not. `source->at.file` is code_source_file(). */
 	void (*of_source)(const struct code *code, const struct location *location,
 			  const struct source *source, struct buffer *b);
 	/*

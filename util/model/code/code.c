@@ -254,6 +254,11 @@ struct sources code_sources(const struct code *code, uint32_t number)
 	return (struct sources){ location->sources, location->source_count };
 }
 
+const char *code_source_file(const struct code *code, const struct source *source)
+{
+	return source->at.file ?: code->definitions.items[source->definition].at.file;
+}
+
 bool code_lacks_files(const struct code *code)
 {
 	return code->lacks_files;

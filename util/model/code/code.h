@@ -239,6 +239,9 @@ size_t code_function_count(const struct code *code);
 /* The function that holds a location, at no place in particular. */
 struct source code_holder(const struct code *code, uint32_t location);
 
+/* The file of the source's line or, for code without lines, of its function. NULL if unknown. */
+const char *code_source_file(const struct code *code, const struct source *source);
+
 /* The line on which a function is declared, or 0. The first line that is set for it stays. */
 void code_set_first_line(struct code *code, uint32_t definition, uint32_t line);
 uint32_t code_first_line(const struct code *code, uint32_t definition);

@@ -26,8 +26,8 @@ static bool count_unfiltered(struct tool *tool, struct sample *sample, struct er
 	return tool_call(tool->next, sample, sample, err);
 }
 
-static void describe(void *context, const struct sample *sample, struct buffer *labels,
-		     struct buffer *note)
+static void put_labels(void *context, const struct sample *sample, struct buffer *labels,
+		       struct buffer *note)
 {
 	const struct collector *collector = context;
 
@@ -148,7 +148,7 @@ static bool run(struct collector *collector, struct error *err)
 		.code = profile_edit_code(collector->profile),
 		.detail = options->detail,
 		.stages = stages_chain(options->stages, &collector->to_columns),
-		.describe = options->label ? describe : NULL,
+		.put_labels_and_note = options->label ? put_labels : NULL,
 		.receive = count,
 		.context = collector,
 	};

@@ -31,6 +31,7 @@ struct session {
 	struct objects *objects;
 	struct frames *frames;
 	struct stack_builder *stacks;
+	/* For session_locate(). A stream has another pair, as its consumer is on another thread. */
 	struct code *code;
 	struct symbolizer *symbolizer;
 	bool has_run, has_learned_stacks;
@@ -240,10 +241,10 @@ struct raw_stack session_stack(struct session *session, struct sample *sample)
 	return sample->stack;
 }
 
-struct raw_stack session_examined_stack(struct session *session, struct sample *sample)
+struct raw_stack session_finished_stack(struct session *session, struct sample *sample)
 {
 	session_stack(session, sample);
-	return sample->stack = stack_examine(session->stacks);
+	return sample->stack = stack_finish(session->stacks);
 }
 
 uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,

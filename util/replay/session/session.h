@@ -60,8 +60,8 @@ struct machine *session_machine(const struct session *session);
 /* Returns the stack of the sample that a tool is being given. The first call builds it. */
 struct raw_stack session_stack(struct session *session, struct sample *sample);
 
-/* The same, for a tool that tells why stacks end; see stack_examine(). */
-struct raw_stack session_examined_stack(struct session *session, struct sample *sample);
+/* The same, for a tool that tells why stacks end; see stack_finish(). */
+struct raw_stack session_finished_stack(struct session *session, struct sample *sample);
 
 /* The frame of one address, which needs no unwinding. */
 uint32_t session_frame(struct session *session, const struct sample *sample, enum cpumode mode,

@@ -80,19 +80,19 @@ static bool put_field(struct sample_supplier *supplier, const char *name, struct
 					     &sample->fields, name, b) != TRACE_VALUE_NONE;
 }
 
-static void describe(struct stream *stream, const struct sample *sample)
+static void add_labels_and_note(struct stream *stream, const struct sample *sample)
 {
 	stream->labels.size = stream->note.size = 0;
-	if (stream->options.describe)
-		stream->options.describe(stream->options.context, sample, &stream->labels,
-					 &stream->note);
+	if (stream->options.put_labels_and_note)
+		stream->options.put_labels_and_note(stream->options.context, sample,
+						    &stream->labels, &stream->note);
 }
 
 /*
- * Describes the sample with the weights that the stages have left it, and returns its note. The
- * stages' own labels come last, so that they win.
+ * Labels the sample with the weights that the stages have left it, and returns its note.
+ * The stages' own labels come last, so that they win.
  */
-static struct cursor describe_after_stages(struct stream *stream)
+static struct cursor label_after_stages(struct stream *stream)
 {
 	struct sample *sample = stream->with_record;
 	struct named_sample *named = &stream->sample;
@@ -102,7 +102,7 @@ static struct cursor describe_after_stages(struct stream *stream)
 		if (sample->counts.items[i].event == sample->event)
 			sample->fields.period = named->weights.items[i].period;
 	}
-	describe(stream, sample);
+	add_labels_and_note(stream, sample);
 	buffer_bytes(&stream->labels, named->labels.data, named->labels.size);
 	named->labels.size = 0;
 	buffer_bytes(&named->labels, stream->labels.data, stream->labels.size);
@@ -149,7 +149,7 @@ static bool deliver(struct stream *stream, const struct queued_sample *queued, s
 	if (queued->weight_count && !sample->weights.count)
 		return true;
 	return options->receive(options->context, sample,
-				stream->with_record ? describe_after_stages(stream) : note, err);
+				stream->with_record ? label_after_stages(stream) : note, err);
 }
 
 static bool consume_samples(struct stream *stream, const struct batch *batch, struct error *err)
@@ -292,7 +292,7 @@ static bool queue_sample(struct tool *tool, struct sample *sample, struct error 
 	if (stream->needs_record)
 		stream->labels.size = stream->note.size = 0;
 	else
-		describe(stream, sample);
+		add_labels_and_note(stream, sample);
 
 	struct queued_sample queued = {
 		.time = sample->fields.time,
@@ -309,7 +309,7 @@ static bool queue_sample(struct tool *tool, struct sample *sample, struct error 
 	vector_push(&batch->samples, queued);
 	if (!stream->options.omits_stacks)
 		queue_stack(stream, batch, vector_last(&batch->samples),
-			    session_examined_stack(tool->session, sample));
+			    session_finished_stack(tool->session, sample));
 	vector_each(count, &sample->counts)
 		vector_push(&batch->weights, (struct weight){ count->event->index, 1, count->period,
 							      count->period });

@@ -20,8 +20,8 @@ struct stream_options {
 	 * Appends the sample's labels, and a note of any bytes for `receive`. It is called while
 	 * the sample's record is still available. May be NULL.
 	 */
-	void (*describe)(void *context, const struct sample *sample, struct buffer *labels,
-			 struct buffer *note);
+	void (*put_labels_and_note)(void *context, const struct sample *sample,
+				    struct buffer *labels, struct buffer *note);
 	/* The consumer calls this. Each weight's column is the index of a recorded event. */
 	bool (*receive)(void *context, const struct named_sample *sample, struct cursor note,
 			struct error *err);

@@ -35,7 +35,8 @@ struct missing_function {
 
 struct known_frame {
 	uint32_t location;
-	uint32_t details; /* how many steps of enum detail it has; 0 if it has no location yet */
+	bool has_location;
+	uint8_t detail; /* an enum detail: how much of the location is known */
 };
 
 struct known_object {

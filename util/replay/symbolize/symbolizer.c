@@ -240,7 +240,7 @@ static uint32_t locate(struct symbolizer *symbolizer, struct frame_lookup *looku
 {
 	struct known_frame *known = vector_slot(&symbolizer->by_frame, lookup->frame);
 
-	if (known->details > lookup->detail)
+	if (known->has_location && known->detail >= lookup->detail)
 		return known->location;
 
 	const struct frame *frame = frame_at(symbolizer->frames, lookup->frame);
@@ -249,13 +249,14 @@ static uint32_t locate(struct symbolizer *symbolizer, struct frame_lookup *looku
 		look_up(symbolizer, symbolizer->reader, frame, lookup, &symbolizer->found);
 		found = &symbolizer->found;
 	}
-	if (!known->details) {
+	if (!known->has_location) {
 		known->location = add_location(symbolizer, frame, lookup);
 		*vector_slot(&symbolizer->frame_by_location, known->location) = lookup->frame + 1;
 	}
 	if (lookup->detail > DETAIL_FUNCTION)
 		add_sources(symbolizer, frame, known->location, lookup, found);
-	known->details = lookup->detail + 1;
+	known->has_location = true;
+	known->detail = lookup->detail;
 	return known->location;
 }
 

@@ -126,7 +126,7 @@ static bool goes_past_root(const struct stack_draft *draft, size_t end)
 				    draft_frame(draft, end - 2)));
 }
 
-void chain_examine(struct gap_cache *cache, const struct perf_file *file, struct stack_draft *draft)
+void chain_finish(struct gap_cache *cache, const struct perf_file *file, struct stack_draft *draft)
 {
 	size_t count = draft->list.count, end = count;
 

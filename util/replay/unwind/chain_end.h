@@ -5,5 +5,4 @@
 #include "util/replay/unwind/gaps.h"
 
 /* Sets the draft's `stop`, and fills its gaps. */
-void chain_examine(struct gap_cache *cache, const struct perf_file *file,
-		   struct stack_draft *draft);
+void chain_finish(struct gap_cache *cache, const struct perf_file *file, struct stack_draft *draft);

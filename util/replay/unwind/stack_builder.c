@@ -19,7 +19,7 @@ struct stack_builder {
 	struct joiner *joiner;
 	struct stack_pointers sps;
 	struct stack_draft draft;
-	bool is_examined, is_unwound;
+	bool is_finished, is_unwound;
 };
 
 /* The work on one sample. */
@@ -286,19 +286,20 @@ struct raw_stack stack_build(struct stack_builder *builder, const struct task_sn
 		drop_replaced_program(&walk);
 	if (event->sample_type & SAMPLE_IP)
 		lead_with_ip(&walk);
-	builder->is_examined = draft->stop == STOP_NO_CALL_CHAIN;
+	/* A sample without a chain has no callers that could be missing. */
+	builder->is_finished = draft->stop == STOP_NO_CALL_CHAIN;
 	builder->is_unwound = unwinds;
 	return stack_of(draft);
 }
 
-struct raw_stack stack_examine(struct stack_builder *builder)
+struct raw_stack stack_finish(struct stack_builder *builder)
 {
 	struct stack_draft *draft = &builder->draft;
 
-	if (!builder->is_examined && !builder->is_unwound)
-		chain_examine(&builder->gaps, builder->file, draft);
-	else if (!builder->is_examined && draft->gap)
+	if (!builder->is_finished && !builder->is_unwound)
+		chain_finish(&builder->gaps, builder->file, draft);
+	else if (!builder->is_finished && draft->gap)
 		gaps_fill(&builder->gaps, draft, draft->list.count);
-	builder->is_examined = true;
+	builder->is_finished = true;
 	return stack_of(draft);
 }

@@ -29,7 +29,7 @@ struct raw_stack stack_build(struct stack_builder *builder, const struct task_sn
  * takes the unwind tables and symbols of its code, which a tool that only copies chains can do
  * without.
  */
-struct raw_stack stack_examine(struct stack_builder *builder);
+struct raw_stack stack_finish(struct stack_builder *builder);
 
 /* To join stacks, build every sample's stack with JOINING_LEARNS, then again with JOINING_ON. */
 enum joining {
