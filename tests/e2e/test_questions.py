@@ -348,7 +348,7 @@ class Runtime(TestCase):
             jit_recording(self, [*self.NAMES[:7], interpreter], [(7, 1, stack) for stack in stacks])
             self.pjit("export", "-o", "a.pb.gz")
             for data in "perf.data", "a.pb.gz":
-                for flag in "--own", "--only-jit":
+                for flag in "--own", "--only-jit", "--show=leaf":
                     rows = column(report(self, "-i", data, flag, "-s", "sym")[0], "sym")
                     self.assertEqual(rows, {interpreter: 3, self.NAMES[1]: 1})
             self.assertRegex(self.pjit("report").stdout, r"\(--own\):\n# +25.0%  leaf a.js:9\n# Columns")

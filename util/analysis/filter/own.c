@@ -68,7 +68,10 @@ static uint32_t filter_location(struct own_filter *filter, uint32_t location, ui
 	struct location_flags flags = code_location_flags(filter->code)[location];
 	uint32_t kept = *verdict - 1;
 
-	/* Interpreted frames all look alike, so one stands for a run of them. */
+	/*
+	 * Of an interpreter, judge() keeps only the interpreted frames. They all look alike, so one
+	 * stands for a run of them.
+	 */
 	if (flags.role == ROLE_INTERPRETER && kept != HIDDEN) {
 		kept = *caller == CALLER_INTERPRETED ? HIDDEN : kept;
 		*caller = CALLER_INTERPRETED;

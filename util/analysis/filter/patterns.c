@@ -152,7 +152,7 @@ static bool is_shown(const struct patterns *patterns, const struct function *hol
 	if (!options->only_jit && !has_show_patterns(options))
 		return true;
 	return uses & (BIT(PATTERN_SHOW) | BIT(PATTERN_SHOW_IN)) ||
-	       holder->key.why_unnamed == UNNAMED_GENERATED ||
+	       function_is_unidentified(holder) ||
 	       (options->only_jit && function_may_be_program(holder));
 }
 

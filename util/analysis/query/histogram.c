@@ -11,7 +11,7 @@
 
 /*
  * A row is a projected frame and a context, which is the values of the sort keys that look at no
- * frame. Those mostly follow from the few members of an entry that this key has.
+ * frame. Unless one of those reads the stack, an entry's thread, labels and category decide it.
  */
 struct known_context {
 	struct context_key {

@@ -131,8 +131,7 @@ enum outcome {
 	BRANCHES,
 	LEAVES,	   /* by a jump or a trap, which tells nothing */
 	FRAMELESS, /* the return address is on top of the stack here */
-	TAIL_CALL, /* the same, but the return address may have been moved to make room for
-		      arguments */
+	TAIL_CALL, /* the same, at a jump to another function */
 	GIVES_UP,  /* it makes a call, or has a frame to restore */
 };
 
@@ -231,7 +230,11 @@ bool x86_64_is_frameless_at(const struct code_reader *reader, uint64_t offset, s
 		/* A jump has led out of the function. */
 		if (!size && path.has_just_jumped && reader->has_tail_calls)
 			outcome = TAIL_CALL;
-		if (outcome == TAIL_CALL && path.popped < 0)
+		/*
+		 * Before a tail call, what is pushed or popped is mostly arguments, and the return
+		 * address is moved past them. So it is likeliest to be on top already.
+		 */
+		if (outcome == TAIL_CALL)
 			path.popped = 0;
 		if (outcome == FRAMELESS || outcome == TAIL_CALL || outcome == GIVES_UP) {
 			*distance = (int32_t)path.popped;

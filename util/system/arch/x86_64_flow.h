@@ -18,7 +18,8 @@ struct code_reader {
 /*
  * True if within `most_steps` instructions the code at `offset` goes on to return, to such a tail
  * call or to set up a frame, without a call and without restoring the frame pointer. The return
- * address is then `distance` bytes above the stack pointer.
+ * address is then `distance` bytes above the stack pointer. Before a tail call that is a guess,
+ * as the address may be in a register; so check that the word there follows a call.
  */
 bool x86_64_is_frameless_at(const struct code_reader *reader, uint64_t offset, size_t most_steps,
 			    int32_t *distance);

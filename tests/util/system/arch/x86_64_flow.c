@@ -58,9 +58,9 @@ Test(x86_64_flow, gives_up_where_there_may_be_a_frame)
 
 Test(x86_64_flow, takes_a_jump_out_of_a_builtin_for_a_tail_call)
 {
-	/* pop %rax; jmp .+100 */
-	cr_expect_eq(DISTANCE_IN_BUILTIN("\x58\xeb\x62"), 8);
-	cr_expect_eq(DISTANCE("\x58\xeb\x62"), NOT_FRAMELESS);
+	/* An argument is dropped: pop %rax; pop %rdx; push %rax; jmp .+100 */
+	cr_expect_eq(DISTANCE_IN_BUILTIN("\x58\x5a\x50\xeb\x62"), 0);
+	cr_expect_eq(DISTANCE("\x58\x5a\x50\xeb\x62"), NOT_FRAMELESS);
 	cr_expect_eq(DISTANCE_IN_BUILTIN("\x90"), NOT_FRAMELESS); /* the code only ends */
 	/* An argument goes under the return address: pop %rax; push %rdx; push %rax; jmp .+100 */
 	cr_expect_eq(DISTANCE_IN_BUILTIN("\x58\x52\x50\xeb\x62"), 0);
