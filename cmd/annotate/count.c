@@ -5,6 +5,7 @@
 #include "util/analysis/weight/weigher.h"
 #include "util/symbols/naming/names.h"
 #include "util/symbols/naming/nearest.h"
+#include "util/symbols/naming/owner.h"
 #include "util/symbols/naming/resolve.h"
 
 struct cached_pc {
@@ -307,7 +308,8 @@ static char *hottest_name(const struct counter *c)
 				      : takes_inlined ? sources.items->definition
 						      : vector_last(&sources)->definition;
 
-		if (c->self.items[location] && holder->key.name && holder->key.dso)
+		if (c->self.items[location] && holder->key.name && holder->key.dso &&
+		    !function_is_interpreted_frame(holder))
 			table_get(&all, *code_definition(code, definition))->period +=
 				c->self.items[location];
 	}

@@ -9,6 +9,7 @@
 #include "util/symbols/naming/owner.h"
 
 #define NS_PER_MICROSECOND 1000
+#define SITE_OWNERS (SITE_OWN | SITE_PACKAGE)
 
 /* The rows of one sort key, as the page's functions. */
 struct naming {
@@ -114,7 +115,7 @@ static void add_sites(struct builder *builder, uint32_t location, struct site_ra
 				 owner_flags(builder->code, holder, source),
 		};
 
-		site_range->owners |= site.flags & (SITE_OWN | SITE_PACKAGE);
+		site_range->owners |= site.flags & SITE_OWNERS;
 
 		site.func = function_of(builder, &builder->by_func, funcs.items[i], source, holder);
 		site.sym = function_of(builder, &builder->by_sym, syms.items[i], source, holder);
@@ -122,55 +123,58 @@ static void add_sites(struct builder *builder, uint32_t location, struct site_ra
 	}
 }
 
-static struct page_site first_site(const struct builder *builder, const struct site_range *range)
-{
-	return builder->page.sites.items[builder->all_sites.items[range->start]].key;
-}
+/* The `state` of a node. Each set of owners has SITE_OWN, SITE_PACKAGE, both or neither. */
+union callers_state {
+	struct {
+		uint16_t owners; /* of the node's location */
+		/* The owners that no location has had since the last interpreted frame, if any. */
+		uint16_t absent;
+	};
+	uint32_t packed;
+};
 
-static uint32_t add_child(struct page *page, uint32_t parent, struct page_site site)
+/* Adds the one site of a location below `parent`, with these owners in place of its own. */
+static uint32_t add_with_owners(struct builder *builder, uint32_t parent,
+				const struct site_range *range, uint32_t owners)
 {
+	struct page *page = &builder->page;
+	struct page_site site = page->sites.items[builder->all_sites.items[range->start]].key;
+
+	site.flags = (site.flags & ~SITE_OWNERS) | owners;
 	return stack_tree_child(&page->tree, parent, page_site(page, site));
 }
 
-static uint32_t func_at(const struct page *page, uint32_t node)
-{
-	return page->sites.items[page->tree.nodes.items[node].frame].key.func;
-}
-
-/* A node's `state` has the owners of its location. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
 	struct builder *builder = context;
 	struct site_range *site_range = vector_slot(&builder->site_ranges, location);
+	union callers_state state = { .packed = at.state };
 
 	if (unlikely(!site_range->count)) {
 		site_range->start = builder->all_sites.count;
 		add_sites(builder, location, site_range);
 		site_range->count = builder->all_sites.count - site_range->start;
 	}
-	/* What a native function has called directly has that function's owner. */
-	if (unlikely(at.state && code_location_flags(builder->code)[location].fills_gap) &&
-	    code_function_at(builder->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER) {
-		struct page_site site = first_site(builder, site_range);
-
-		site.flags |= at.state;
-		at.node = add_child(&builder->page, at.node, site);
-		return at;
-	}
-	at.state = site_range->owners;
-	/* Among the user's own code, one interpreted frame stands for a run of them. */
-	if (unlikely(site_range->is_interpreted_frame) &&
-	    first_site(builder, site_range).func == func_at(&builder->page, at.node)) {
-		struct page_site site = first_site(builder, site_range);
-
-		site.flags &= ~SITE_OWN;
-		at.node = add_child(&builder->page, at.node, site);
-		return at;
-	}
-	for (size_t i = site_range->start; i < site_range->start + site_range->count; i++)
+	if (unlikely(site_range->is_interpreted_frame)) {
+		/* Where only hidden code parts two interpreted frames, the second is hidden too. */
 		at.node =
-			stack_tree_child(&builder->page.tree, at.node, builder->all_sites.items[i]);
-	return at;
+			add_with_owners(builder, at.node, site_range, SITE_OWNERS & ~state.absent);
+		state.owners = SITE_OWN;
+		state.absent = SITE_OWNERS;
+		return (struct mapped_node){ at.node, state.packed };
+	}
+	if (unlikely(state.owners && code_location_flags(builder->code)[location].fills_gap) &&
+	    code_function_at(builder->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER) {
+		/* What a native function has called directly has that function's owner. */
+		at.node = add_with_owners(builder, at.node, site_range, state.owners);
+	} else {
+		state.owners = site_range->owners;
+		for (size_t i = 0; i < site_range->count; i++)
+			at.node = stack_tree_child(&builder->page.tree, at.node,
+						   builder->all_sites.items[site_range->start + i]);
+	}
+	state.absent &= ~state.owners;
+	return (struct mapped_node){ at.node, state.packed };
 }
 
 static uint32_t heading_of(struct builder *builder, const struct entry_key *key)

@@ -190,6 +190,7 @@ static void put_hottest_own(struct printer *printer)
 {
 	const struct report_table *table = printer->table;
 	const struct hottest_own *own = &table->hottest_own;
+	uint64_t interpreted = own->interpreted; /* until it is listed */
 	uint32_t top =
 		table->shown ? histogram_frame(table->histogram, histogram_row(table->histogram, 0))
 				       .function
@@ -208,6 +209,13 @@ static void put_hottest_own(struct printer *printer)
 	for (size_t i = 0; i < min_u64(own->functions.count, OWN_LISTED); i++) {
 		struct projected frame = { .definition = own->functions.items[i].key };
 
+		/* Without this line, the list could lead with a function that hardly matters. */
+		if (interpreted > own->functions.items[i].period) {
+			buffer_printf(printer->b,
+				      "#  %5.1f%%  [interpreted functions without names]\n",
+				      percent(interpreted, table->whole));
+			interpreted = 0;
+		}
 		printer->value.size = 0;
 		projected_put_name(printer->code, &frame, true, &printer->value);
 		projected_put_home(&frame, printer->short_paths, &printer->value);
@@ -248,6 +256,9 @@ static const char *remedy_for(const struct shortfall_key *key, const struct runt
 
 	if (advice && advice->for_names && key->reason == &unnamed_reasons[UNNAMED_GENERATED])
 		return advice->for_names;
+	if (advice && advice->for_interpreted &&
+	    key->reason == &unnamed_reasons[UNNAMED_INTERPRETED])
+		return advice->for_interpreted;
 	if (advice && advice->for_frames && is_of_frames)
 		return advice->for_frames;
 	if (is_distributed && key->reason == &stop_reasons[STOP_FRAME_POINTER])
@@ -297,7 +308,8 @@ void report_put_account(const struct printer *printer)
 {
 	const struct account *account = &printer->table->account;
 	static const struct runtime_advice given_above = { "see the heading",
-							   .for_frames = "see the heading" };
+							   .for_frames = "see the heading",
+							   .for_interpreted = "see the heading" };
 	struct runtime_seen seen = see_runtime(printer->code);
 	struct buffer *b = printer->b;
 

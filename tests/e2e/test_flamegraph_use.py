@@ -54,7 +54,7 @@ class NodeSwitches(EverySwitch, figures.Figures):
 @slow
 class InterpreterSwitches(EverySwitch, figures.Figures):
     def setUp(self):
-        stacks = [1, 2, 2, 0], [2, 2, 1, 2, 2, 2], [3, 2, 1, 0], [3, 1, 0]
+        stacks = [1, 2, 2, 0], [2, 3, 2, 1, 2, 2, 2], [3, 2, 1, 0], [3, 1, 0]
         jit_recording(self, [MAIN, LEAF, "Interpreter", "Builtin:LoadIC"], [(7, 1, stack) for stack in stacks])
 
     def test_every_combination(self):

@@ -344,14 +344,17 @@ class Runtime(TestCase):
     def test_an_interpreted_function_without_a_name_keeps_its_time(self):
         """leaf runs once itself. It calls an interpreted function, which runs once and calls a builtin twice."""
         for interpreter in "Interpreter", "Builtin:InterpreterEntryTrampoline":
-            stacks = [1, 7, 7, 7], [7, 7, 1, 7, 7, 7], [3, 7, 1, 7, 7, 7], [3, 7, 1, 7, 7, 7]
+            stacks = [1, 7, 7, 7], [7, 7, 1, 7, 3, 7], [3, 7, 1, 7, 7, 7], [3, 7, 1, 7, 7, 7]
             jit_recording(self, [*self.NAMES[:7], interpreter], [(7, 1, stack) for stack in stacks])
             self.pjit("export", "-o", "a.pb.gz")
             for data in "perf.data", "a.pb.gz":
                 for flag in "--own", "--only-jit", "--show=leaf":
                     rows = column(report(self, "-i", data, flag, "-s", "sym")[0], "sym")
                     self.assertEqual(rows, {interpreter: 3, self.NAMES[1]: 1})
-            self.assertRegex(self.pjit("report").stdout, r"\(--own\):\n# +25.0%  leaf a.js:9\n# Columns")
+            text = self.pjit("report").stdout
+            self.assertRegex(text, r"\(--own\):\n# +75.0%  \[interpreted functions without names\]\n# +25.0%  leaf a.js:9\n")
+            self.assertRegex(text, r"Names: 25.0% of samples have one\n# +75.0%  they are in or below an interpreted function")
+            self.assertRegex(self.pjit("annotate", "--own").stdout, r"^# leaf has 25")
             folded = self.pjit("export", "-f", "folded", "--own").stdout
             self.assertEqual(sorted(line.count(interpreter) for line in folded.splitlines()), [1, 2])
 

@@ -47,18 +47,17 @@ static uint32_t judge(struct own_filter *filter, uint32_t location)
 				  : HIDDEN;
 }
 
-/* What has become of a frame's caller. */
-enum caller_state {
-	CALLER_HIDDEN,
-	CALLER_KEPT,
-	CALLER_INTERPRETED,
+/* What has become of a frame's callers. */
+enum callers_state {
+	CALLER_IS_KEPT = 1 << 0,
+	LAST_KEPT_IS_INTERPRETED = 1 << 1,
 };
 
 /*
- * Returns the location that takes this one's place, or HIDDEN. It also updates `caller`, an enum
- * caller_state, for the frame that this one has called.
+ * Returns the location that takes this one's place, or HIDDEN. It also updates `callers`, a set of
+ * enum callers_state, for the frame that this one has called.
  */
-static uint32_t filter_location(struct own_filter *filter, uint32_t location, uint32_t *caller)
+static uint32_t filter_location(struct own_filter *filter, uint32_t location, uint32_t *callers)
 {
 	uint32_t *verdict = vector_slot(&filter->verdicts, location);
 
@@ -66,26 +65,24 @@ static uint32_t filter_location(struct own_filter *filter, uint32_t location, ui
 		*verdict = 1 + judge(filter, location);
 
 	struct location_flags flags = code_location_flags(filter->code)[location];
-	uint32_t kept = *verdict - 1;
+	uint32_t kept = *verdict - 1, before = *callers;
 
-	/*
-	 * Of an interpreter, judge() keeps only the interpreted frames. They all look alike, so one
-	 * stands for a run of them.
-	 */
-	if (flags.role == ROLE_INTERPRETER && kept != HIDDEN) {
-		kept = *caller == CALLER_INTERPRETED ? HIDDEN : kept;
-		*caller = CALLER_INTERPRETED;
-		return kept;
-	}
 	/*
 	 * A missing native caller is hidden if its own caller is, as the two are most likely in one
 	 * library.
 	 */
-	if (*caller == CALLER_HIDDEN && flags.fills_gap &&
-	    code_function_at(filter->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER)
-		kept = HIDDEN;
-	*caller = kept == HIDDEN ? CALLER_HIDDEN : CALLER_KEPT;
-	return kept;
+	if (kept == HIDDEN ||
+	    (!(before & CALLER_IS_KEPT) && flags.fills_gap &&
+	     code_function_at(filter->code, location)->key.why_unnamed == UNNAMED_NATIVE_CALLER)) {
+		*callers &= ~CALLER_IS_KEPT;
+		return HIDDEN;
+	}
+	/*
+	 * Of an interpreter, judge() keeps only the interpreted frames. They all look alike, so one
+	 * stands for a run of them.
+	 */
+	*callers = CALLER_IS_KEPT | (flags.role == ROLE_INTERPRETER ? LAST_KEPT_IS_INTERPRETED : 0);
+	return before & *callers & LAST_KEPT_IS_INTERPRETED ? HIDDEN : kept;
 }
 
 static bool apply(struct stage *stage, struct code *code, struct named_sample *sample,
@@ -94,12 +91,12 @@ static bool apply(struct stage *stage, struct code *code, struct named_sample *s
 	struct own_filter *filter = container_of(stage, struct own_filter, stage);
 	struct numbers *frames = &sample->stack.frames;
 	size_t first = frames->count;
-	uint32_t caller = CALLER_HIDDEN;
+	uint32_t callers = 0;
 
 	(void)err;
 	filter->code = code;
 	for (size_t i = frames->count; i--;) {
-		uint32_t kept = filter_location(filter, frames->items[i], &caller);
+		uint32_t kept = filter_location(filter, frames->items[i], &callers);
 
 		if (kept != HIDDEN)
 			frames->items[--first] = kept;
@@ -125,7 +122,7 @@ struct rewrite {
 	struct stack_tree tree;
 };
 
-/* A node's `state` is an enum caller_state. */
+/* A node's `state` is a set of enum callers_state. */
 static struct mapped_node descend(void *context, struct mapped_node at, uint32_t location)
 {
 	struct rewrite *rewrite = context;

@@ -207,7 +207,8 @@ static struct verdict judge(struct patterns *patterns, struct code *code, uint32
 	if (function_is_missing_caller(holder))
 		return judge_missing_caller(patterns, holder, location);
 	patterns->kept.count = 0;
-	patterns->has_seen_program |= holder->role == ROLE_PROGRAM;
+	patterns->has_seen_program |=
+		holder->role == ROLE_PROGRAM || function_is_interpreted_frame(holder);
 	vector_each(source, &sources) {
 		uint8_t uses = uses_of_source(patterns, code, holder, source) |
 			       uses_of_place(patterns, code, holder, source);

@@ -3,6 +3,7 @@
 
 #include "format/base/strings.h"
 #include "format/io/path.h"
+#include "util/symbols/naming/owner.h"
 #include "util/symbols/runtime/runtime.h"
 
 static int compare_shortfalls(const void *left, const void *right)
@@ -12,30 +13,37 @@ static int compare_shortfalls(const void *left, const void *right)
 	return compare_u64(b->samples, a->samples) ?: compare_u64((uintptr_t)a->key.reason, (uintptr_t)b->key.reason) ?: strcmp(a->key.dso ?: "", b->key.dso ?: "");
 }
 
-static bool has_unnamed_jit_code(const struct code *code)
+static bool has_unnamed_program_code(const struct code *code)
 {
 	for (size_t i = 0; i < code_function_count(code); i++) {
-		if (code_function(code, i)->key.why_unnamed == UNNAMED_GENERATED)
+		const struct function *function = code_function(code, i);
+
+		if (function->key.why_unnamed == UNNAMED_GENERATED ||
+		    function_is_interpreted_frame(function))
 			return true;
 	}
 	return false;
 }
 
 /*
- * Returns the nearest caller that may be the program's, if that is generated code without a name.
+ * Returns the innermost function that may be the program's, if that is generated code without a
+ * name or an interpreted frame.
  */
 static const struct function *unnamed_caller(const struct profile *profile, uint32_t node)
 {
 	const struct stack_node *nodes = profile_tree(profile)->nodes.items;
+	const struct code *code = profile_code(profile);
+	const struct location_flags *flags = code_location_flags(code);
 
 	for (; node != EMPTY_STACK; node = nodes[node].parent) {
-		struct location_flags flags =
-			code_location_flags(profile_code(profile))[nodes[node].frame];
+		uint32_t location = nodes[node].frame;
 
-		if (flags.role == ROLE_PROGRAM || flags.is_generated)
-			return flags.is_generated
-				       ? code_function_at(profile_code(profile), nodes[node].frame)
-				       : NULL;
+		if (flags[location].is_generated ||
+		    (flags[location].role == ROLE_INTERPRETER &&
+		     function_is_interpreted_frame(code_function_at(code, location))))
+			return code_function_at(code, location);
+		if (flags[location].role == ROLE_PROGRAM)
+			break;
 	}
 	return NULL;
 }
@@ -49,6 +57,12 @@ static void count_name(struct account *account, const struct profile *profile,
 
 	if (checks_callers && function && function->key.name && !function->key.why_unnamed)
 		function = unnamed_caller(profile, entry->key.stack) ?: function;
+	if (function && function_is_interpreted_frame(function)) {
+		table_get(&account->unnamed,
+			  (struct shortfall_key){ NULL, &unnamed_reasons[UNNAMED_INTERPRETED] })
+			->samples += entry->total.samples;
+		return;
+	}
 	/* A stack that has a category and no frames had them until they were hidden. */
 	if (function ? function->key.name && !function->key.why_unnamed
 		     : entry->key.category != CATEGORY_UNKNOWN)
@@ -103,7 +117,7 @@ static void count_cut(struct account *account, const struct profile *profile,
 
 struct account account_of(const struct profile *profile, uint32_t column)
 {
-	bool checks_callers = has_unnamed_jit_code(profile_code(profile));
+	bool checks_callers = has_unnamed_program_code(profile_code(profile));
 	struct entries entries = profile_entries(profile);
 	struct account account = { 0 };
 

@@ -6,8 +6,9 @@
 /* Code without a name that may be the user's. Its samples go to no function, not even its caller.
  */
 #define UNKNOWN_FUNCTION UINT32_MAX
+#define INTERPRETED_FUNCTION (UINT32_MAX - 1) /* the same, for an interpreted frame */
 
-/* Returns for each location its function plus 1, UNKNOWN_FUNCTION, or 0 if it is passed over. */
+/* Returns for each location its function plus 1, one of those two, or 0 if it is passed over. */
 static uint32_t *judge_locations(const struct code *code, enum owner widest, bool *has_any)
 {
 	uint32_t *verdicts = must_calloc(code_location_count(code) + 1, sizeof(*verdicts));
@@ -22,7 +23,9 @@ static uint32_t *judge_locations(const struct code *code, enum owner widest, boo
 
 			owners[number] = 1 + source_owner(code, function, &holder);
 		}
-		if (function_is_unidentified(function))
+		if (function_is_interpreted_frame(function))
+			verdicts[location] = INTERPRETED_FUNCTION;
+		else if (function_is_unidentified(function))
 			verdicts[location] = UNKNOWN_FUNCTION;
 		else if (owners[number] - 1U <= widest)
 			verdicts[location] = function->key.name ? number + 1 : UNKNOWN_FUNCTION;
@@ -50,9 +53,12 @@ static uint64_t charge(const struct profile *profile, uint32_t column, struct ho
 	for (size_t i = 0; i < entries.count; i++) {
 		uint32_t function = nearest[entries.items[i].key.stack];
 
-		if (entries.items[i].key.column == column && function &&
-		    function != UNKNOWN_FUNCTION)
-			periods[function - 1] += entries.items[i].total.period;
+		if (entries.items[i].key.column != column || !function ||
+		    function == UNKNOWN_FUNCTION)
+			continue;
+		*(function == INTERPRETED_FUNCTION ? &hottest->interpreted
+						   : &periods[function - 1]) +=
+			entries.items[i].total.period;
 	}
 	for (uint32_t i = 0; i < code_function_count(code); i++) {
 		if (periods[i])

@@ -12,7 +12,8 @@ struct own_function {
 
 struct hottest_own {
 	TABLE(struct own_function) functions; /* heaviest first */
-	enum owner widest; /* OWNER_PACKAGE if the user has next to no code in the profile */
+	uint64_t interpreted; /* the period that is nearest to an interpreted frame */
+	enum owner widest;    /* OWNER_PACKAGE if the user has next to no code in the profile */
 };
 
 /* It goes by compiled functions, and so needs no lines or inlined frames. */

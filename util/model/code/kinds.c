@@ -36,6 +36,9 @@ const struct reason unnamed_reasons[UNNAMED_COUNT] = {
 	[UNNAMED_NATIVE_CALLER] = { "native-caller-missing",
 				    "the native caller of a function without a frame is missing",
 				    "record with --call-graph dwarf" },
+	[UNNAMED_INTERPRETED] = { "interpreted",
+				  "they are in or below an interpreted function, which has no name",
+				  "see pjit-runtimes(7)" },
 };
 
 const char *tier_name(enum tier tier)

@@ -58,6 +58,7 @@ enum why_unnamed {
 	UNNAMED_UNSTATED,      /* an imported profile gives neither a name nor a reason */
 	UNNAMED_CALLER,	       /* it stands for a caller that the call chain has skipped */
 	UNNAMED_NATIVE_CALLER, /* the same, and that caller is no JIT code */
+	UNNAMED_INTERPRETED,   /* only in an account, as the function has its interpreter's name */
 	UNNAMED_COUNT,
 };
 

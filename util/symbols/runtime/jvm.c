@@ -23,6 +23,8 @@ static const struct role_rule stubs[] = {
 	{ "VM_Version stub", ROLE_RUNTIME },
 	{ "adapters", ROLE_RUNTIME },
 	{ "getCPUIDBrandString_stub", ROLE_RUNTIME },
+	{ "get_cpu_info_stub", ROLE_RUNTIME },
+	{ "detect_virt_stub", ROLE_RUNTIME },
 	{ "*I2C/C2I adapters", ROLE_RUNTIME },
 	{ "* throw_exception", ROLE_RUNTIME },
 	{ "*_arraycopy", ROLE_RUNTIME },
@@ -453,7 +455,9 @@ const struct runtime runtime_jvm = {
 	.standard_funcs = (const char *const[]){ "java.", "javax.", "jdk.", "sun.", "com.sun.",
 						 "kotlin.", "scala.", "clojure.", NULL },
 	.advice = { "jcmd PID Compiler.perfmap   # if it still runs; or else record again:\n" BY_HAND,
-		    .for_frames = BY_HAND },
+		    .for_frames = BY_HAND,
+		    .for_interpreted =
+			    "java -Xcomp compiles and so names most methods, but starts slowly" },
 	.recipes = { {
 		"Java",
 		RECIPE_SETTINGS(

@@ -65,9 +65,10 @@ enum owner runtime_owner(const char *func, const char *file);
 /* What a runtime's users should do to get a better profile, as lines for a shell. A member may be
  * NULL. */
 struct runtime_advice {
-	const char *for_names;	    /* if the program's functions have no names */
-	const char *oldest_release; /* of the runtime, for `for_names` to work */
-	const char *for_frames;	    /* if chains of frame pointers end in the runtime's code */
+	const char *for_names;	     /* if the program's functions have no names */
+	const char *oldest_release;  /* of the runtime, for `for_names` to work */
+	const char *for_frames;	     /* if chains of frame pointers end in the runtime's code */
+	const char *for_interpreted; /* if much time is in or below its interpreted frames */
 	/* `for_names` also applies if only its interpreted functions lack names. */
 	bool names_interpreted;
 };

@@ -289,6 +289,7 @@ const struct runtime runtime_v8 = {
 	.package_paths = (const char *const[]){ "/node_modules/", "^https://jsr.io/",
 						"^https://deno.land/", "/deno/npm/", NULL },
 	.advice = { "export NODE_OPTIONS='--perf-prof --interpreted-frames-native-stack'\nperf record -k mono -g -- COMMAND",
+		    .for_interpreted = "use `pjit record`, or give node --interpreted-frames-native-stack",
 		    .names_interpreted = true },
 	.recipes = {
 		{ "Node",
