@@ -5,9 +5,9 @@
 
 #include "format/base/heap.h"
 #include "format/base/pool.h"
+#include "util/analysis/query/symbol_nodes.h"
 #include "util/model/stack/category.h"
 #include "util/model/stack/labels.h"
-#include "util/symbols/naming/names.h"
 
 /*
  * A row is a projected frame and a context, which is the values of the sort keys that look at no
@@ -48,17 +48,10 @@ struct histogram {
 	VECTOR(struct row_figures)
 	figures;
 	struct total of_symbol;
-	struct numbers self_rows; /* by entry: 1 + the row of its innermost frame */
-	/* By location: bit 0 is set once it is known, and bit i + 1 if source i is the symbol. */
-	VECTOR(uint64_t)
-	symbol_at;
-	/*
-	 * By node: the nearest one from there to the root that is in the symbol or is called by it.
-	 * EMPTY_STACK stands for none.
-	 */
-	uint32_t *near_symbol;
-	struct stack_path path;	     /* of the entry that is being counted */
-	struct row_stacks *gathered; /* by rank, while histogram_gather() runs */
+	struct numbers self_rows;	  /* by entry: 1 + the row of its innermost frame */
+	struct symbol_nodes symbol_nodes; /* zero without options->symbol */
+	struct stack_path path;		  /* of the entry that is being counted */
+	struct row_stacks *gathered;	  /* by rank, while histogram_gather() runs */
 };
 
 /* An entry on its way into rows. */
@@ -220,57 +213,6 @@ static void count_frames(struct histogram *histogram, const struct visit *visit)
 	}
 }
 
-static bool is_the_symbol(struct histogram *histogram, uint32_t location, size_t source)
-{
-	const size_t most = 62;
-	uint64_t *known = vector_slot(&histogram->symbol_at, location);
-	const struct code *code = histogram->code;
-	const char *symbol = histogram->options->symbol;
-
-	if (likely(*known && source < most))
-		return *known >> (source + 1) & 1;
-
-	struct sources sources = code_sources(code, location);
-
-	*known = 1 | (!sources.count && location_is_in(code, location, symbol)) << 1;
-	for (size_t i = 0; i < min_u64(sources.count, most); i++)
-		*known |= (uint64_t)source_is_named(code, code_function_at(code, location),
-						    &sources.items[i], symbol)
-			  << (i + 1);
-	return source < most ? *known >> (source + 1) & 1
-			     : source_is_named(code, code_function_at(code, location),
-					       &sources.items[source], symbol);
-}
-
-static bool has_the_symbol(struct histogram *histogram, uint32_t location)
-{
-	for (size_t i = code_sources(histogram->code, location).count ?: 1; i--;) {
-		if (is_the_symbol(histogram, location, i))
-			return true;
-	}
-	return false;
-}
-
-/* With this, a stack is not walked frame by frame: most frames have nothing to do with a symbol. */
-static void find_nodes_near_symbol(struct histogram *histogram)
-{
-	const struct stack_tree *tree = profile_tree(histogram->profile);
-	uint32_t *near = histogram->near_symbol = must_calloc(tree->nodes.count + 1, sizeof(*near));
-	SCOPED_FREE bool *has_symbol =
-		must_calloc(code_location_count(histogram->code) + 1, sizeof(*has_symbol));
-
-	for (uint32_t location = 0; location < code_location_count(histogram->code); location++)
-		has_symbol[location] = has_the_symbol(histogram, location);
-	for (uint32_t node = EMPTY_STACK + 1; node < tree->nodes.count; node++) {
-		uint32_t parent = tree->nodes.items[node].parent;
-		bool is_called = parent != EMPTY_STACK && near[parent] == parent &&
-				 has_symbol[tree->nodes.items[parent].frame];
-
-		near[node] = is_called || has_symbol[tree->nodes.items[node].frame] ? node
-										    : near[parent];
-	}
-}
-
 /* Counts the symbol's neighbours among the functions at one node. Returns whether it is there. */
 static bool count_neighbours_at(struct histogram *histogram, const struct visit *visit,
 				uint32_t node)
@@ -281,7 +223,7 @@ static bool count_neighbours_at(struct histogram *histogram, const struct visit 
 	bool is_leaf = node == visit->entry->key.stack, passes = false;
 
 	for (size_t i = 0; i < count; i++) {
-		bool is_symbol = is_the_symbol(histogram, location, i);
+		bool is_symbol = symbol_nodes_match(&histogram->symbol_nodes, location, i);
 		/* The function that calls this one is the next at this node, or the parent's first.
 		 */
 		uint32_t outer = i + 1 < count ? node : parent;
@@ -302,7 +244,7 @@ static bool count_neighbours_at(struct histogram *histogram, const struct visit 
 		if (is_symbol && is_leaf && !i)
 			count_in_row(histogram, visit, NO_FRAME, node, false);
 		if (outer != EMPTY_STACK &&
-		    is_the_symbol(histogram, nodes[outer].frame, outer_index))
+		    symbol_nodes_match(&histogram->symbol_nodes, nodes[outer].frame, outer_index))
 			count_in_row(
 				histogram, visit,
 				projection_of_location(histogram->projection, location).items[i],
@@ -314,10 +256,11 @@ static bool count_neighbours_at(struct histogram *histogram, const struct visit 
 static void count_neighbours(struct histogram *histogram, const struct visit *visit)
 {
 	const struct stack_node *nodes = profile_tree(histogram->profile)->nodes.items;
+	const uint32_t *nearest = histogram->symbol_nodes.nearest;
 	bool passes = false;
 
-	for (uint32_t node = histogram->near_symbol[visit->entry->key.stack]; node != EMPTY_STACK;
-	     node = histogram->near_symbol[nodes[node].parent])
+	for (uint32_t node = nearest[visit->entry->key.stack]; node != EMPTY_STACK;
+	     node = nearest[nodes[node].parent])
 		passes |= count_neighbours_at(histogram, visit, node);
 	if (passes && !histogram->gathered && visit->entry->key.column == histogram->column)
 		total_add(&histogram->of_symbol, visit->entry->total);
@@ -331,8 +274,8 @@ static void count_all(struct histogram *histogram)
 		if (entry->key.column != histogram->column &&
 		    (!histogram->options->is_grouped || histogram->gathered))
 			continue;
-		if (histogram->near_symbol &&
-		    histogram->near_symbol[entry->key.stack] == EMPTY_STACK)
+		if (histogram->symbol_nodes.nearest &&
+		    histogram->symbol_nodes.nearest[entry->key.stack] == EMPTY_STACK)
 			continue;
 
 		struct visit visit = { entry - entries.items, context_of(histogram, &entry->key),
@@ -431,7 +374,6 @@ static void rank_heaviest(struct histogram *histogram, size_t most)
 /* `value` is the first of several strings that follow each other. */
 static const char *value_at(const char *value, size_t index)
 {
-
 	while (index--)
 		value += strlen(value) + 1;
 	return value;
@@ -470,7 +412,7 @@ struct histogram *histogram_new(const struct profile *profile, uint32_t column,
 			key->type->of_entry && !(key->type->flags & KEY_IGNORES_STACK);
 	if (options->symbol) {
 		projection_mark_inferred(histogram->projection);
-		find_nodes_near_symbol(histogram);
+		histogram->symbol_nodes = symbol_nodes_find(profile, options->symbol);
 	}
 	count_all(histogram);
 	(options->is_grouped ? rank_group : rank_heaviest)(histogram, most);
@@ -506,18 +448,13 @@ struct total histogram_of_symbol(const struct histogram *histogram)
 
 void histogram_gather_symbol(struct histogram *histogram, struct row_stacks *stacks)
 {
-	const struct stack_node *nodes = profile_tree(histogram->profile)->nodes.items;
 	struct entries entries = profile_entries(histogram->profile);
 
 	vector_each(entry, &entries) {
-		uint32_t node = histogram->near_symbol[entry->key.stack];
+		uint32_t node = symbol_nodes_innermost(&histogram->symbol_nodes, entry->key.stack);
 
 		if (node != EMPTY_STACK && entry->key.column == histogram->column)
-			vector_push(stacks,
-				    (struct row_stack){ entry - entries.items,
-							has_the_symbol(histogram, nodes[node].frame)
-								? node
-								: nodes[node].parent });
+			vector_push(stacks, (struct row_stack){ entry - entries.items, node });
 	}
 }
 
@@ -604,8 +541,7 @@ void histogram_free(struct histogram *histogram)
 	vector_free(&histogram->ranked);
 	vector_free(&histogram->figures);
 	vector_free(&histogram->self_rows);
-	vector_free(&histogram->symbol_at);
-	free(histogram->near_symbol);
+	symbol_nodes_free(&histogram->symbol_nodes);
 	stack_path_free(&histogram->path);
 	free(histogram);
 }
