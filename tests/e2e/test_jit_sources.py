@@ -323,14 +323,23 @@ class OtherLines(RuntimeCase):
         self.check_names("first")
 
 
+# Bun writes its dump on another thread, and does not wait for that thread when it exits.
+BUN_WAITS_FOR_DUMP = """
+const fs = require("fs");
+const hasRecord = file => file.endsWith(`-${process.pid}.dump`) && fs.readFileSync(file).includes(process.argv[2]);
+while (!fs.readdirSync(".").some(hasRecord)) Bun.sleepSync(10);
+"""
+
+
 @slow
 class NamesOnly(RuntimeCase):
     def test_bun(self):
         bun = fetched("BUN", "bun/node_modules/@oven/bun-linux-x64/bin/bun")
-        self.write("app.js", JS_MAIN.splitlines()[1] + "for (let i = 0; i < 5000; i++) first(20000);")
+        self.write("app.js", JS_MAIN.splitlines()[1] + "for (let i = 0; i < 5000; i++) first(20000);" + BUN_WAITS_FOR_DUMP)
         env = {"BUN_JSC_useJITDump": 1, "BUN_JSC_jitDumpDirectory": self.dir, "BUN_JSC_useConcurrentJIT": 0, "DO_NOT_TRACK": 1}
-        for off, tier in ("useDFGJIT", "baseline"), ("useFTLJIT", "mid-tier"), (None, "optimized"):
-            self.run_recorded(bun, "app.js", env={**env, **({f"BUN_JSC_{off}": 0} if off else {})})
+        runs = ("useDFGJIT", "Baseline", "baseline"), ("useFTLJIT", "DFG", "mid-tier"), (None, "FTL", "optimized")
+        for off, compiler, tier in runs:
+            self.run_recorded(bun, "app.js", f"JSC-{compiler}: first#", env={**env, **({f"BUN_JSC_{off}": 0} if off else {})})
             self.check_names("first", tier)
 
     def test_ruby(self):
